@@ -1,0 +1,127 @@
+/* Tiling for a GPU: coalesced, wide accesses, and enough items in flight to hide their latency. */
+#include "schedule/tiler.h"
+
+enum {
+    GPU_GROUP = 256,
+    WARP = 32,
+    SIDE = FR_TRANSPOSED_SIDE,
+    ITEMS_A_UNIT = 1024,   /* In flight, to keep a GPU's processor busy. */
+    ELEMENTS_AN_ITEM = 16, /* Of a row, by choice, */
+    MAX_IN_REGISTERS = 32, /* and at most. */
+};
+
+static int dimension_with(const fr_tiled_axis *axis, int variable)
+{
+    for (int i = 0; variable != FR_NONE && i < axis->count; i++)
+        if (axis->dimensions[i].variables >> variable & 1) return i;
+    return FR_NONE;
+}
+
+static int vector_for(const fr_tiler *t, const fr_tiled_axis *axis)
+{
+    return t->copies >= FR_MAX_VECTOR && fr__last_extent(axis) % FR_MAX_VECTOR == 0 ? FR_MAX_VECTOR
+                                                                                    : 1;
+}
+
+/* Each item takes a small square, so that reads one way and writes the other both use whole lines.
+ */
+static bool tile_transposition(fr_tiler *t, fr_tiled_axis *rows)
+{
+    int other = fr__transposed_dimension(t, rows);
+    if (other == FR_NONE || fr__last_extent(rows) < SIDE) return false;
+    fr_tiled_axis sides[2];
+    sides[0] = fr__take_dimension(t->s, rows, rows->count - 1);
+    sides[1] = fr__take_dimension(t->s, rows, other);
+    for (int i = 0; i < 2; i++) {
+        sides[i].items = t->max_group >= SIDE * SIDE ? SIDE : t->max_group >= 64 ? SIDE / 2 : 1;
+        sides[i].vector = t->has_sequential ? 1 : vector_for(t, &sides[i]);
+        if (sides[i].vector == 1 && t->copies >= 2 && !t->has_sequential) sides[i].repeat = 2;
+        fr__add_row_axis(t, sides[i]);
+    }
+    fr__add_row_axis(t, *rows);
+    return true;
+}
+
+/* An item for each row, or for a few, with 16 to 32 bytes of each array in flight. */
+static void tile_elements(fr_tiler *t, fr_tiled_axis rows)
+{
+    if (tile_transposition(t, &rows)) return;
+    rows.items = (int)fr__lesser(GPU_GROUP, t->max_group);
+    if (rows.extent >= t->s->units * ITEMS_A_UNIT && !t->has_sequential) {
+        rows.vector = vector_for(t, &rows);
+        int64_t bytes = t->fusion->operations <= 16 ? 32 : 16;
+        int64_t wanted = fr__lesser(bytes / t->accesses->widest_element,
+                                    fr__lesser(t->copies, FR_MAX_ROWS_AN_ITEM));
+        rows.repeat = (int)fr__floor_pow2(fr__greater(wanted / rows.vector, 1));
+    }
+    fr__add_row_axis(t, rows);
+}
+
+/* Columns run along memory: neighbouring items share a row. */
+static void tile_along_columns(fr_tiler *t, fr_tiled_axis rows)
+{
+    int64_t for_the_device = fr__ceil_div(t->s->units * ITEMS_A_UNIT, rows.extent);
+    int64_t team = fr__greater(fr__ceil_div(t->span, ELEMENTS_AN_ITEM),
+                               fr__lesser(for_the_device, t->span / FR_MAX_VECTOR));
+    /* Larger groups fill a processor less well, so they are for rows that need the registers. */
+    int64_t most = GPU_GROUP;
+    if (t->sweeps > 1)
+        most = fr__greater(most, fr__ceil_pow2(fr__ceil_div(t->span, MAX_IN_REGISTERS)));
+    if (for_the_device > 2 * GPU_GROUP) most = t->max_group;
+    t->tiling->team_size = fr__power_of_two_in(team, 4, fr__lesser(most, t->max_group));
+    t->tiling->is_team_minor = true;
+    if (rows.count)
+        rows.items =
+            (int)fr__greater(fr__lesser(GPU_GROUP, t->max_group) / t->tiling->team_size, 1);
+    fr__add_row_axis(t, rows);
+}
+
+/* Rows run along memory: neighbouring items take neighbouring rows. */
+static void tile_along_rows(fr_tiler *t, fr_tiled_axis rows, bool allows_teams)
+{
+    int group = (int)fr__lesser(GPU_GROUP, t->max_group);
+    fr_tiled_axis runs = {.extent = 1};
+    if (allows_teams && t->fusion->root->chunk)
+        runs = fr__take_dimension(t->s, &rows, dimension_with(&rows, 0));
+    if (allows_teams && !t->has_sequential) rows.vector = vector_for(t, &rows);
+    int64_t lanes = fr__ceil_div(rows.extent, rows.vector), all_lanes = lanes * runs.extent;
+    rows.items = group;
+    if (allows_teams) {
+        int64_t team = fr__lesser(fr__ceil_div(t->s->units * ITEMS_A_UNIT, all_lanes), t->span / 4);
+        int narrowest = all_lanes >= t->s->units * WARP ? WARP : 8;
+        team = fr__power_of_two_in(fr__greater(team, 1), 1, fr__greater(group / narrowest, 1));
+        rows.items = fr__power_of_two_in(lanes, 1, group / team);
+        t->tiling->team_size = fr__power_of_two_in(t->span, 1, group / rows.items);
+    }
+    fr__add_row_axis(t, rows);
+    fr__add_row_axis(t, runs);
+}
+
+void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory)
+{
+    bool allows_teams = !t->fusion->needs_single_item && t->span > FR_SMALL_EXTENT;
+    if (t->fusion->space_count == 0)
+        tile_elements(t, rows);
+    else if (allows_teams && (columns_run_along_memory || rows.extent == 1))
+        tile_along_columns(t, rows);
+    else
+        tile_along_rows(t, rows, allows_teams && !t->is_scan);
+}
+
+void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
+{
+    /* A scan's items each take neighbours, aligned or not, to share the team's steps. */
+    if (t->is_scan && t->copies >= FR_MAX_VECTOR)
+        axis->vector = FR_MAX_VECTOR;
+    else if (t->tiling->is_team_minor || axis->items == 1)
+        axis->vector = vector_for(t, axis);
+    if (t->is_scan) return; /* Repeats would not be neighbours. */
+    int64_t room = fr__floor_pow2(fr__greater(t->copies / axis->vector, 1));
+    int64_t needed = fr__ceil_pow2(fr__ceil_div(span, (int64_t)axis->items * axis->vector));
+    int64_t most = MAX_IN_REGISTERS / (axis->vector * t->tiling->rows_an_item);
+    int64_t usual = fr__greater(ELEMENTS_AN_ITEM / (axis->vector * t->tiling->rows_an_item), 1);
+    bool stays_in_registers = t->sweeps > 1 && needed <= fr__lesser(most, room);
+    axis->repeat =
+        (int)(stays_in_registers ? needed
+                                 : fr__lesser(fr__floor_pow2(usual), fr__lesser(needed, room)));
+}
