@@ -25,7 +25,7 @@ static buffer_fate *buffer_fates(fr_scheduler *s)
 static fr_slot *new_slot(fr_scheduler *s, const fr_term *term, int donor)
 {
     fr_slot *slot = FR_SCRATCH(s, fr_slot, 1);
-    *slot = (fr_slot){{(uint64_t)term->size * fr__dtypes[term->dtype].size, donor, false},
+    *slot = (fr_slot){{(uint64_t)term->size * fr__dtypes[term->dtype].size, .donor = donor},
                       .region = FR_NONE};
     return slot;
 }
@@ -129,11 +129,11 @@ void fr__assign_memory(fr_scheduler *s)
     }
     plan->check_region = plan->check_count ? plan->region_count++ : FR_NONE;
     if (plan->check_count)
-        plan->regions[plan->check_region] =
-            (fr_plan_region){(uint64_t)plan->check_count * sizeof(int32_t), FR_NONE, false};
+        plan->regions[plan->check_region] = (fr_plan_region){
+            (uint64_t)plan->check_count * sizeof(int32_t), FR_NONE, .is_cleared = true};
     plan->workspace_region = s->workspace_bytes ? plan->region_count++ : FR_NONE;
     if (s->workspace_bytes)
         plan->regions[plan->workspace_region] =
-            (fr_plan_region){s->workspace_bytes, FR_NONE, false};
+            (fr_plan_region){s->workspace_bytes, .donor = FR_NONE};
     plan->temporary_bytes += s->workspace_bytes;
 }

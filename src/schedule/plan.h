@@ -30,6 +30,7 @@ typedef struct {
     uint64_t bytes;
     int32_t donor;   /* The buffer whose block it takes over, or FR_NONE. */
     bool is_lasting; /* It becomes an array's storage. */
+    bool is_cleared; /* It is zero when the first step starts. `bytes` is a multiple of 4. */
 } fr_plan_region;
 
 typedef struct {

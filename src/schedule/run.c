@@ -1,7 +1,7 @@
 #include "schedule/run.h"
 
-#include "base/fault.h"
 #include "base/memory.h"
+#include "schedule/launch.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -85,86 +85,6 @@ fr_error *fr__run_reserve(fr_run *run)
     return NULL;
 }
 
-static uint64_t argument_of(const fr_run *run, const fr_step *step, uint32_t i)
-{
-    const fr_argument *argument = &step->arguments[i];
-    return argument->value == FR_NONE ? argument->constant : run->values[argument->value];
-}
-
-static fr_error *multiply(fr_run *run, const fr_step *step)
-{
-    fr_matrix_product product = *step->product;
-    fr_matrices *matrices[] = {&product.c, &product.a, &product.b};
-    for (uint32_t i = 0; i < FR_COUNT(matrices); i++) {
-        matrices[i]->memory = argument_of(run, step, 2 * i);
-        matrices[i]->offset = (int64_t)argument_of(run, step, 2 * i + 1);
-    }
-    return run->stream->device->backend->multiply(run->stream->queue, &product);
-}
-
-static fr_error *call_routine(fr_run *run, const fr_step *step)
-{
-    const fr_plan *plan = run->plan;
-    fr_routine_memory memory = {.result = argument_of(run, step, 0)};
-    for (uint32_t i = 1; i < step->argument_count / 2; i++) {
-        memory.inputs[i - 1] = argument_of(run, step, 2 * i);
-        memory.offsets[i - 1] = (int64_t)argument_of(run, step, 2 * i + 1);
-    }
-    if (plan->workspace_region != FR_NONE) {
-        memory.workspace = run->values[plan->buffer_count + plan->workspace_region];
-        memory.workspace_bytes = plan->regions[plan->workspace_region].bytes;
-    }
-    const fr_routine_call *call = step->call;
-    return call->library
-               ? call->library->run(run->stream->queue, &call->routine, &memory)
-               : fr__run_routine_on_host(run->stream, &call->routine, &call->sizes, &memory);
-}
-
-static fr_error *launch_step(fr_run *run, int index)
-{
-    const fr_step *step = &run->plan->steps[index];
-    fr_device_state *device = run->stream->device;
-    if (fr__fault(FR_FAULT_LAUNCH)) return fr__error(FR_ERROR_DEVICE, "injected fault");
-    device->kernels_launched++;
-    if (step->product) return multiply(run, step);
-    if (step->call) return call_routine(run, step);
-    uint64_t arguments[FR_MAX_ARGUMENTS];
-    for (uint32_t i = 0; i < step->argument_count; i++)
-        arguments[i] = argument_of(run, step, i);
-    return device->backend->launch(run->stream->queue, run->plan->kernels[index]->loaded,
-                                   step->groups, arguments);
-}
-
-static fr_error *clear_checks(fr_run *run)
-{
-    const fr_plan *plan = run->plan;
-    if (plan->check_count == 0) return NULL;
-    fr_device_state *device = run->stream->device;
-    return fr__device_error(device, device->backend->zero(run->stream->queue,
-                                                          run->blocks[plan->check_region]->memory,
-                                                          plan->regions[plan->check_region].bytes));
-}
-
-/* Steps after a failed one still run: their results may not depend on it, and no contents of
- * memory can make a kernel stray. */
-static void launch_steps(fr_run *run)
-{
-    fr_plan *plan = run->plan;
-    fr_device_state *device = run->stream->device;
-    if (!device->failure)
-        fr__kernels_build(plan->kernels, (size_t)plan->step_count, run->step_errors);
-    fr_error *not_cleared = device->failure ? NULL : clear_checks(run);
-    for (int i = 0; i < plan->step_count; i++) {
-        fr_error **error = &run->step_errors[i];
-        if (!*error)
-            *error = not_cleared ? fr__error_retain(not_cleared) : fr__device_failure(device);
-        if (!*error) *error = fr__device_error(device, launch_step(run, i));
-        run->has_failed_step |= *error != NULL;
-    }
-    fr__error_release(not_cleared);
-    if (!run->has_failed_step && !plan->is_prepared) plan->is_prepared = true;
-}
-
 static bool launch(fr_job *job)
 {
     fr_run *run = (fr_run *)job;
@@ -178,7 +98,7 @@ static bool launch(fr_job *job)
         }
         may_fail |= input->is_in_doubt || input->error;
     }
-    launch_steps(run);
+    run->has_failed_step = !fr__launch_plan(run->plan, run->stream, run->values, run->step_errors);
     run->may_fail = may_fail || run->has_failed_step;
     for (int i = 0; run->may_fail && i < plan->region_count; i++)
         if (run->outputs[i]) run->outputs[i]->is_in_doubt = true;

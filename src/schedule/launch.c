@@ -1,0 +1,91 @@
+#include "schedule/launch.h"
+
+#include "base/fault.h"
+
+typedef struct {
+    const fr_plan *plan;
+    fr_stream_state *stream;
+    const uint64_t *values;
+} launcher;
+
+static uint64_t argument_of(const launcher *l, const fr_step *step, uint32_t i)
+{
+    const fr_argument *argument = &step->arguments[i];
+    return argument->value == FR_NONE ? argument->constant : l->values[argument->value];
+}
+
+static fr_error *multiply(const launcher *l, const fr_step *step)
+{
+    fr_matrix_product product = *step->product;
+    fr_matrices *matrices[] = {&product.c, &product.a, &product.b};
+    for (uint32_t i = 0; i < FR_COUNT(matrices); i++) {
+        matrices[i]->memory = argument_of(l, step, 2 * i);
+        matrices[i]->offset = (int64_t)argument_of(l, step, 2 * i + 1);
+    }
+    return l->stream->device->backend->multiply(l->stream->queue, &product);
+}
+
+static fr_error *call_routine(const launcher *l, const fr_step *step)
+{
+    const fr_plan *plan = l->plan;
+    fr_routine_memory memory = {.result = argument_of(l, step, 0)};
+    for (uint32_t i = 1; i < step->argument_count / 2; i++) {
+        memory.inputs[i - 1] = argument_of(l, step, 2 * i);
+        memory.offsets[i - 1] = (int64_t)argument_of(l, step, 2 * i + 1);
+    }
+    if (plan->workspace_region != FR_NONE) {
+        memory.workspace = l->values[plan->buffer_count + plan->workspace_region];
+        memory.workspace_bytes = plan->regions[plan->workspace_region].bytes;
+    }
+    const fr_routine_call *call = step->call;
+    return call->library
+               ? call->library->run(l->stream->queue, &call->routine, &memory)
+               : fr__run_routine_on_host(l->stream, &call->routine, &call->sizes, &memory);
+}
+
+static fr_error *launch_step(const launcher *l, int index)
+{
+    const fr_step *step = &l->plan->steps[index];
+    fr_device_state *device = l->stream->device;
+    if (fr__fault(FR_FAULT_LAUNCH)) return fr__error(FR_ERROR_DEVICE, "injected fault");
+    device->kernels_launched++;
+    if (step->product) return multiply(l, step);
+    if (step->call) return call_routine(l, step);
+    uint64_t arguments[FR_MAX_ARGUMENTS];
+    for (uint32_t i = 0; i < step->argument_count; i++)
+        arguments[i] = argument_of(l, step, i);
+    return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded, step->groups,
+                                   arguments);
+}
+
+static fr_error *clear_regions(const launcher *l)
+{
+    const fr_plan *plan = l->plan;
+    const fr_backend *backend = l->stream->device->backend;
+    for (int i = 0; i < plan->region_count; i++)
+        if (plan->regions[i].is_cleared)
+            FR_TRY(backend->zero(l->stream->queue, l->values[plan->buffer_count + i],
+                                 plan->regions[i].bytes));
+    return NULL;
+}
+
+/* Steps after a failed one still run: their results may not depend on it, and no contents of
+ * memory can make a kernel stray. */
+bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *values,
+                     fr_error **errors)
+{
+    const launcher l = {plan, stream, values};
+    fr_device_state *device = stream->device;
+    if (!device->failure) fr__kernels_build(plan->kernels, (size_t)plan->step_count, errors);
+    fr_error *not_cleared = device->failure ? NULL : fr__device_error(device, clear_regions(&l));
+    bool is_sound = true;
+    for (int i = 0; i < plan->step_count; i++) {
+        if (!errors[i])
+            errors[i] = not_cleared ? fr__error_retain(not_cleared) : fr__device_failure(device);
+        if (!errors[i]) errors[i] = fr__device_error(device, launch_step(&l, i));
+        is_sound &= !errors[i];
+    }
+    fr__error_release(not_cleared);
+    if (is_sound && !plan->is_prepared) plan->is_prepared = true;
+    return is_sound;
+}
