@@ -1,5 +1,5 @@
 /* The loops of one SIMD level. The includer defines TARGET (function attributes), VECTOR_BYTES,
- * TABLE and TABLE_NAME, and HAS_F16C if that applies. */
+ * TABLE and TABLE_NAME, and HAS_F16C and FR_HAS_FMA if those apply. */
 #include "backend/cpu/elements.h"
 #include "backend/cpu/loops.h"
 

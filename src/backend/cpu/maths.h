@@ -1,6 +1,6 @@
 /* Elementary functions without branches or tables, so that loops over them vectorise. This header
  * needs only the C library, and gives the same bits on every processor provided that the compiler
- * does not contract multiplications and additions.
+ * does not contract multiplications and additions of its own accord.
  *
  * They have C's special cases, handle subnormals, and err by less than 2 ulp. Each polynomial is a
  * minimax fit for relative error over the interval where it is used, with its coefficients rounded
@@ -49,153 +49,181 @@ FR_BIT_FUNCTIONS(double, 64)
 #define FR_LN2_LOW_64 (-1.7239444525614835e-13)
 #define FR_LOG2_E 1.4426950408889634
 
-/* exp(x) = 2^k exp(high + low), where high is exact and |high + low| <= ln(2) / 2. */
-typedef struct {
-    uint32_t k; /* In the low bits. */
-    float high, low;
-} fr_exp_parts;
-
-FR_INLINE fr_exp_parts fr__split_exp(float x)
+/* x y + z, rounded once. An includer whose functions have the instruction only by an attribute
+ * defines FR_HAS_FMA. Without it, the sum is rounded to odd in float64, after which the second
+ * rounding is harmless; libm's fmaf would take a hundred times as long. */
+FR_INLINE float fr__fma(float x, float y, float z)
 {
-    float rounded = x * (float)FR_LOG2_E + FR_ROUNDER_32, k = rounded - FR_ROUNDER_32;
-    return (fr_exp_parts){fr__bits32(rounded), x - k * FR_LN2_HIGH_32, k * -FR_LN2_LOW_32};
+#if defined(FR_HAS_FMA) || defined(__FMA__) || defined(__aarch64__) || defined(__FP_FAST_FMAF)
+    return fmaf(x, y, z);
+#else
+    double product = (double)x * y, sum = product + z, z_part = sum - product;
+    double lost = (product - (sum - z_part)) + (z - z_part);
+    uint64_t is_inexact = fr__bits64(fr__pick64(fabs(lost) > 0, fr__float64(1), 0));
+    uint64_t is_too_big = (fr__bits64(lost) ^ fr__bits64(sum)) >> 63 & is_inexact;
+    return (float)fr__float64((fr__bits64(sum) - is_too_big) | is_inexact);
+#endif
 }
 
-FR_INLINE float fr__two_to(uint32_t k)
+/* c0 + x (c1 + x (c2 + ...)) */
+#define FR_POLY_1(x, c0, c1) fr__fma(x, c1, c0)
+#define FR_POLY_2(x, c0, ...) fr__fma(x, FR_POLY_1(x, __VA_ARGS__), c0)
+#define FR_POLY_3(x, c0, ...) fr__fma(x, FR_POLY_2(x, __VA_ARGS__), c0)
+#define FR_POLY_4(x, c0, ...) fr__fma(x, FR_POLY_3(x, __VA_ARGS__), c0)
+#define FR_POLY_5(x, c0, ...) fr__fma(x, FR_POLY_4(x, __VA_ARGS__), c0)
+#define FR_POLY_6(x, c0, ...) fr__fma(x, FR_POLY_5(x, __VA_ARGS__), c0)
+
+/* For a positive `most`. It is one instruction, but need not keep a NaN. */
+FR_INLINE float fr__at_most(float x, float most)
 {
-    return fr__float32((k << 23) + fr__bits32(1));
+    int32_t bits = (int32_t)fr__bits32(x), limit = (int32_t)fr__bits32(most);
+    return fr__float32((uint32_t)(bits < limit ? bits : limit));
+}
+
+/* exp(x) = 2^k exp(r), where |r| <= ln(2) / 2 unless k has stopped at `most`. */
+typedef struct {
+    uint32_t biased;  /* k + bias, in the low bits. */
+    float k, high, r; /* r is high - k FR_LN2_LOW_32, and high is exact. */
+} fr_exp_parts;
+
+FR_INLINE fr_exp_parts fr__split_exp(float x, float bias, float most)
+{
+    float rounder = FR_ROUNDER_32 + bias;
+    float rounded = fr__at_most(fr__fma(x, (float)FR_LOG2_E, rounder), rounder + most);
+    float k = rounded - rounder, high = fr__fma(k, -FR_LN2_HIGH_32, x);
+    return (fr_exp_parts){fr__bits32(rounded), k, high, fr__fma(k, -FR_LN2_LOW_32, high)};
+}
+
+/* 2^(biased - 127) */
+FR_INLINE float fr__two_to(uint32_t biased)
+{
+    return fr__float32(biased << 23);
 }
 
 /* For |r| <= 0.3468. */
 FR_INLINE float fr__exp_near_zero(float r)
 {
-    float square = r * r;
-    float p = (0.49999994f + r * 0.16666521f) +
-              square * ((0.04166827f + r * 0.00836868f) + square * 0.0013820437f);
-    return 1 + (r + square * p);
+    return FR_POLY_6(r, 1, 1, 0.49999994f, 0.16666521f, 0.041668266f, 0.008368675f, 0.0013820612f);
 }
 
-/* 2^shift exp(x), for |x| <= 104. Two factors reach subnormals and overflow with one rounding. */
-FR_INLINE float fr__shifted_exp(float x, int shift)
+/* 2^shift exp(x), for x >= -104. Two factors reach subnormals and overflow with one rounding. */
+FR_INLINE float fr__shifted_exp(float x, float shift)
 {
-    fr_exp_parts parts = fr__split_exp(x);
-    uint32_t k = parts.k + (uint32_t)shift, half = k >> 1;
-    return fr__exp_near_zero(parts.high + parts.low) * fr__two_to(half) * fr__two_to(k - half);
-}
-
-FR_INLINE float fr__at_most(float x, float most)
-{
-    return fr__pick32(x > most, most, x);
+    fr_exp_parts parts = fr__split_exp(x, 2 * 127 + shift, 130);
+    uint32_t half = parts.biased >> 1;
+    return fr__exp_near_zero(parts.r) * fr__two_to(half) * fr__two_to(parts.biased - half);
 }
 
 /* Zero is chosen rather than reached by underflow, which is slow on many processors. */
 FR_INLINE float fr__exp_32(float x)
 {
-    float bounded = fr__pick32(x < -104, 0, fr__at_most(x, 89));
-    return fr__pick32(x < -104, 0, fr__shifted_exp(bounded, 0));
+    uint32_t kept = (uint32_t)(x < -104) - 1;
+    float bounded = fr__float32(fr__bits32(x) & kept);
+    return fr__float32(fr__bits32(fr__shifted_exp(bounded, 0)) & kept);
 }
 
 /* The terms that cancel are exact, and are added first. Everything is halved until the end, because
  * 2^k can overflow where the result does not. */
 FR_INLINE float fr__expm1_32(float x)
 {
-    fr_exp_parts parts = fr__split_exp(fr__pick32(x < -20, -20, fr__at_most(x, 89)));
-    float r = parts.high + parts.low, square = r * r, scale = fr__two_to(parts.k - 1);
-    float p = (0.5f + r * 0.16666666f) + square * ((0.041666493f + r * 0.008333544f) +
-                                                   square * (0.0013932334f + r * 0.00019763359f));
-    float half = (scale - 0.5f + scale * parts.high) + scale * (parts.low + square * p);
+    fr_exp_parts parts = fr__split_exp(fr__pick32(x < -20, -20, x), 127 - 1, 128);
+    float r = parts.r, scale = fr__two_to(parts.biased);
+    float p =
+        FR_POLY_5(r, 0.5f, 0.16666666f, 0.041666493f, 0.008333544f, 0.0013932334f, 0.00019763359f);
+    float rest = fr__fma(r * r, p, parts.k * -FR_LN2_LOW_32);
+    float half = fr__fma(scale, rest, fr__fma(scale, parts.high, scale - 0.5f));
     return fr__pick32(fabsf(x) < 0x1p-25f, x, half + half);
 }
 
 FR_INLINE float fr__cosh_32(float x)
 {
-    float half = fr__shifted_exp(fr__at_most(fabsf(x), 90), -1);
+    float half = fr__shifted_exp(fabsf(x), -1);
     return half + 0.25f / half;
 }
 
 FR_INLINE float fr__sinh_32(float x)
 {
-    float size = fabsf(x), z = x * x, half = fr__shifted_exp(fr__at_most(size, 90), -1);
-    float p = 0.16666667f + z * (0.008333311f + z * (0.00019842635f + z * 2.783925e-06f));
-    return copysignf(fr__pick32(size < 1, size + size * z * p, half - 0.25f / half), x);
+    float size = fabsf(x), z = x * x, half = fr__shifted_exp(size, -1);
+    float p = FR_POLY_3(z, 0.16666667f, 0.008333311f, 0.00019842635f, 2.783925e-06f);
+    return copysignf(fr__pick32(size < 1, fr__fma(size * z, p, size), half - 0.25f / half), x);
 }
 
+/* Away from 0 it is (d - 2) / d, where d = exp(2 |x|) + 1 is rounded once. An error in d matters
+ * less and less, so a short reduction and polynomial will do. */
 FR_INLINE float fr__tanh_32(float x)
 {
-    float size = fr__at_most(fabsf(x), 10), z = size * size, z2 = z * z;
-    float p = (-0.33333316f + z * 0.13332726f) +
-              z2 * ((-0.053895276f + z * 0.021460991f) + z2 * (-0.0076715946f + z * 0.0017455011f));
-    fr_exp_parts parts = fr__split_exp(size + size);
-    float power = fr__exp_near_zero(parts.high + parts.low) * fr__two_to(parts.k);
-    return copysignf(fr__pick32(size < 0.75f, size + size * z * p, 1 - 2 / (power + 1)), x);
+    float size = fabsf(x), bounded = fr__at_most(size, 10), z = x * x;
+    float p = FR_POLY_5(z, -0.33333257f, 0.13331234f, -0.053777874f, 0.021061763f, -0.0070586987f,
+                        0.0013965347f);
+    float rounded = fr__fma(bounded, (float)(2 * FR_LOG2_E), FR_ROUNDER_32 + 127);
+    float r = fr__fma(rounded - (FR_ROUNDER_32 + 127), (float)(-0.5 / FR_LOG2_E), bounded);
+    float q = FR_POLY_4(r, 1.999999f, 1.9999697f, 1.3334707f, 0.670206f, 0.26357272f);
+    float scale = fr__two_to(fr__bits32(rounded)), d = fr__fma(r * q, scale, scale + 1);
+    /* The difference rounds to d - 2, but to d where that would be a tie. */
+    float large = (d - 0x1.fffffep0f) / d;
+    return copysignf(fr__pick32(size >= 0.87f, large, fr__fma(size * z, p, size)), x);
 }
 
 /* From 1 on, erf(x) = 1 - exp(q), where q is fitted to log(erfc(x)) for the error in the result. */
 FR_INLINE float fr__erf_32(float x)
 {
-    float size = fr__at_most(fabsf(x), 4), z = size * size, z2 = z * z, t = size - 1, t2 = t * t;
-    float p =
-        0.12837917f +
-        z * ((-0.37612626f + z * 0.11283583f) +
-             z2 * ((-0.026853692f + z * 0.005188074f) + z2 * (-0.0008007878f + z * 7.846108e-05f)));
-    float q = -1.8496056f + t * (-2.6389596f + t * ((-0.8432202f + t * -0.041041534f) +
-                                                    t2 * (0.009040578f + t * -0.0011550322f)));
-    fr_exp_parts parts = fr__split_exp(q);
-    float rest = fr__exp_near_zero(parts.high + parts.low) * fr__two_to(parts.k);
-    return copysignf(fr__pick32(size < 1, size + size * p, 1 - rest), x);
+    float size = fabsf(x), z = x * x, t = fr__at_most(size, 4) - 1;
+    float p = FR_POLY_6(z, 0.12837917f, -0.37612626f, 0.11283583f, -0.026853692f, 0.005188074f,
+                        -0.0008007878f, 7.846108e-05f);
+    float q = FR_POLY_5(t, -1.8496056f, -2.6389596f, -0.8432202f, -0.041041534f, 0.009040578f,
+                        -0.0011550322f);
+    fr_exp_parts parts = fr__split_exp(q, 127, 0);
+    float large = fr__fma(-fr__exp_near_zero(parts.r), fr__two_to(parts.biased), 1);
+    return copysignf(fr__pick32(size >= 1, large, fr__fma(size, p, size)), x);
 }
 
-/* log(x) = k ln(2) + f - excess, where x = 2^k (1 + f) exactly and 1 + f is within a factor of
- * sqrt(2) of 1. The series is that of 2 atanh(s), with s = f / (2 + f). */
+/* log(x) = k ln(2) + f + f^2 p, where x = 2^k (1 + f) exactly and |f| <= 1 / 3. */
 typedef struct {
-    float k, f, excess;
+    float k, f, p;
 } fr_log_parts;
 
 FR_INLINE fr_log_parts fr__split_log(float x)
 {
-    const uint32_t root_half = 0x3f3504f3;
+    const uint32_t two_thirds = 0x3f2aaaab;
     /* A subnormal's bits, read as an integer, are its value times 2^149. */
     float normal = fr__pick32(x < 0x1p-126f, (float)(int32_t)fr__bits32(x), x);
-    uint32_t offset = fr__bits32(normal) - root_half;
+    uint32_t offset = fr__bits32(normal) - two_thirds;
     float k = (float)((int32_t)offset >> 23) - fr__pick32(x < 0x1p-126f, 149, 0);
-    float f = fr__float32((offset & 0x7fffff) + root_half) - 1;
-    float s = f / (2 + f), z = s * s, half_square = 0.5f * f * f;
-    float rest = z * (0.66666776f + z * (0.39977583f + z * 0.29870808f));
-    return (fr_log_parts){k, f, half_square - s * (half_square + rest)};
+    float f = fr__float32((offset & 0x7fffff) + two_thirds) - 1;
+    float upper = FR_POLY_5(f, -0.16679296f, 0.14302717f, -0.12199419f, 0.10769555f, -0.12830102f,
+                            0.119584665f);
+    return (fr_log_parts){k, f, FR_POLY_4(f, -0.5f, 0.33333334f, -0.24999827f, 0.19999681f, upper)};
 }
 
-/* `result` if x is positive and finite, else what any logarithm of x is. */
+/* `result` if x is positive and finite, else what any logarithm of x is. All ones is a NaN. */
 FR_INLINE float fr__log_or_special(float x, float result)
 {
-    float special = fr__pick32(x == 0, -INFINITY, fr__pick32(x < 0, NAN, x + x));
-    return fr__pick32(fr__bits32(x) - 1 < fr__bits32(INFINITY) - 1, result, special);
-}
-
-/* log(x) + small */
-FR_INLINE float fr__log_plus(float x, float small)
-{
-    fr_log_parts parts = fr__split_log(x);
-    float low = parts.k * FR_LN2_LOW_32 + small - parts.excess;
-    return fr__log_or_special(x, parts.k * FR_LN2_HIGH_32 + (parts.f + low));
+    float limit = fr__pick32(x == 0, -INFINITY, fr__pick32(x < INFINITY, result, x));
+    return fr__float32(fr__bits32(limit) | (0 - (uint32_t)(x < 0)));
 }
 
 FR_INLINE float fr__log_32(float x)
 {
-    return fr__log_plus(x, -0.0f);
+    fr_log_parts parts = fr__split_log(x);
+    float near_one = fr__fma(parts.f * parts.f, parts.p, parts.f);
+    return fr__log_or_special(x, fr__fma(parts.k, (float)(1 / FR_LOG2_E), near_one));
 }
 
 FR_INLINE float fr__log1p_32(float x)
 {
     float sum = 1 + x, lost = x - (sum - 1);
-    return fr__pick32(x == 0, x, fr__log_plus(sum, lost / sum));
+    fr_log_parts parts = fr__split_log(sum);
+    float low = fr__fma(parts.f * parts.f, parts.p, fr__fma(parts.k, FR_LN2_LOW_32, lost / sum));
+    float result = fr__fma(parts.k, FR_LN2_HIGH_32, parts.f + low);
+    return fr__pick32(x == 0, x, fr__log_or_special(sum, result));
 }
 
 /* Scaling in float64 keeps the logarithms of the base's powers exact. */
 FR_INLINE float fr__log_in_base(float x, double log_of_2, double log_of_e)
 {
     fr_log_parts parts = fr__split_log(x);
-    double result = parts.k * log_of_2 + ((double)parts.f - parts.excess) * log_of_e;
-    return fr__log_or_special(x, (float)result);
+    double near_one = (double)parts.f + (double)parts.f * parts.f * parts.p;
+    return fr__log_or_special(x, (float)(parts.k * log_of_2 + near_one * log_of_e));
 }
 
 FR_INLINE float fr__log2_32(float x)
@@ -233,7 +261,8 @@ FR_INLINE float fr__cos_32(float x)
     return fr__wave(x, 0.5);
 }
 
-/* The float64 functions follow the same methods. */
+/* The float64 functions follow much the same methods, but without fused multiplications, which
+ * nothing wider could stand in for. */
 
 typedef struct {
     uint64_t k;
@@ -324,6 +353,7 @@ FR_INLINE double fr__erf_64(double x)
     return copysign(fr__pick64(size < 1, small, 1 - rest), x);
 }
 
+/* log(x) + small. The series is that of 2 atanh(s), with s = f / (2 + f). */
 FR_INLINE double fr__log_plus_64(double x, double small)
 {
     const uint64_t root_half = 0x3fe6a09e667f3bcd;
