@@ -92,8 +92,9 @@ typedef struct {
     void (*unload)(void *context, void *kernel);
 
     /* Queues `groups` (1 to 2^31 - 1) work-groups, and sees that they start without a later call.
-     * `arguments` has the kernel's argument_count, including any that it does not name. One kernel
-     * may be launched on several queues at once. */
+     * `arguments` has the kernel's argument_count, including any that it does not name; or the
+     * words of all its members. One kernel may be launched on several queues at once, and an
+     * interpreter may be given several launches on one queue at once. */
     fr_error *(*launch)(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments);
     /* Waits for everything queued before this call. */
     fr_error *(*synchronize)(void *queue);

@@ -99,6 +99,7 @@ const fr_dialect fr__cuda_c = {
     .no_alias = "__restrict__ ",
     .local_array_prefix = "__shared__ __attribute__((aligned(16))) ",
     .vector_literal = {"$V{", "}"},
+    .table_word = "__attribute__((aligned(8))) ",
     .barrier = "__syncthreads()",
     .compute_now = "asm volatile(\"\" :: \"f\"($3) : \"memory\"); ",
     .spellings = spellings,

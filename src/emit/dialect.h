@@ -56,6 +56,7 @@ struct fr_dialect {
     const char *local_array_prefix;
     const char *vector_literal[2]; /* Patterns, around the lanes. */
     const char *barrier;
+    const char *table_word;  /* Aligns a field to 8 bytes, where a parameter can hold pointers. */
     const char *compute_now; /* A pattern that keeps a store's float32 from being computed later. */
     const fr_spelling *spellings; /* Tried before the common ones. Ends with a zeroed row. */
 };

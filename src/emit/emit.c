@@ -1,5 +1,5 @@
 /* The shape of an emitted program: a statement for each instruction, in order. */
-#include "emit/pattern.h"
+#include "emit/members.h"
 
 #include <inttypes.h>
 
@@ -30,11 +30,8 @@ static void write_helpers(const fr_emitter *w)
     }
 }
 
-static void write_signature(const fr_emitter *w)
+static void write_parameters(const fr_emitter *w)
 {
-    const char *const *prefix = w->dialect->kernel_prefix;
-    fr__text_printf(w->source, "%s%u%s " FR_KERNEL_NAME "(", prefix[0], w->ir->group_size,
-                    prefix[1]);
     bool is_first = true;
     for (fr_value value = 1; value < w->ir->count; value++) {
         const fr_instruction *at = &w->ir->code[value];
@@ -50,7 +47,17 @@ static void write_signature(const fr_emitter *w)
         fr__write(w, w->dialect->no_alias);
         fr__write_pattern(w, "$v", value);
     }
-    fr__write(w, is_first ? "void)\n" : ")\n");
+    if (is_first) fr__write(w, "void");
+}
+
+static void write_signature(const fr_emitter *w)
+{
+    const char *const *prefix = w->dialect->kernel_prefix;
+    if (w->ir->members) fr__write_member_table(w);
+    fr__text_printf(w->source, "%s%u%s " FR_KERNEL_NAME "(", prefix[0], w->ir->group_size,
+                    prefix[1]);
+    (w->ir->members ? fr__write_member_parameters : write_parameters)(w);
+    fr__write(w, ")\n");
 }
 
 /* OpenCL allows them only in the kernel's outermost block. */
@@ -122,6 +129,7 @@ static void write_statement(const fr_emitter *w, fr_value value)
     /* What the language lacks is left undeclared, for its compiler to refuse by name. */
     const fr_spelling *spelling = fr__find_spelling(w->dialect, w->ir, at);
     fr__write_pattern(w, spelling ? spelling->pattern : "unsupported_$o", value);
+    if (at->op == FR_OP_GROUP_ID && w->ir->members) fr__write(w, " - first_group");
 }
 
 static fr_value guard_of_write(const fr_ir *ir, fr_value value)
@@ -178,6 +186,7 @@ void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source)
     write_signature(&w);
     fr__write(&w, "{\n");
     write_local_buffers(&w);
+    if (ir->members) fr__write_member_choice(&w);
     write_body(&w);
     fr__write(&w, "}\n");
 }

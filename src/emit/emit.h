@@ -12,7 +12,9 @@ extern const fr_dialect fr__cuda_c, fr__opencl_c;
 
 /* Appends a self-contained program, which includes no header, for a kernel that has been through
  * fr__ir_prepare_for_gpu. Its parameters are the kernel's BUFFER and PARAMETER instructions, in the
- * order that they stand in the list. The text does not depend on the locale. */
+ * order that they stand in the list. A merged kernel has, in CUDA C, one parameter, which is the
+ * launch's words as they are; and in OpenCL C, for each member those parameters and then its first
+ * group. The text does not depend on the locale. */
 void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source);
 
 #endif

@@ -84,9 +84,18 @@ typedef struct {
     uint32_t count;          /* Including code[0]. */
     uint32_t group_size;     /* A power of two. */
     uint32_t argument_count; /* At most FR_MAX_ARGUMENTS, each named by one instruction at most. */
+    /* If not 0, one launch does this many independent ones, its members, on a GPU. Each has in turn
+     * its arguments and then its first group, an int32, and GROUP_ID counts from that. Its groups
+     * end where the next member's begin. A launch has at most FR_MAX_ARGUMENTS words in all. */
+    uint32_t members;
 } fr_ir;
 
 enum { FR_MAX_ARGUMENTS = 480 };
+
+static inline uint32_t fr__member_words(const fr_ir *ir)
+{
+    return ir->argument_count + 1;
+}
 
 void fr__ir_free(fr_ir *ir);
 

@@ -60,6 +60,7 @@ static fr_error *run_pass(const pass *p, const fr_ir *old, uint32_t subgroup_siz
     rewrite.builder.failed |= rewrite.arena.failed;
     fr__arena_free(&rewrite.arena);
     FR_TRY(fr__ir_finish(&rewrite.builder, old->group_size, result));
+    result->members = old->members;
 
     fr_error *error = fr__ir_verify(result);
     if (error) fr__ir_free(result);

@@ -310,6 +310,8 @@ static const char *check_kernel(const fr_ir *ir)
     NEED(first->op == FR_OP_NONE && first->type == 0, "instruction 0 must be empty");
     NEED(is_pow2(ir->group_size), "the group's size must be a power of two");
     NEED(ir->argument_count <= FR_MAX_ARGUMENTS, "there are too many arguments");
+    NEED((uint64_t)ir->members * fr__member_words(ir) <= FR_MAX_ARGUMENTS,
+         "there are too many members");
     return NULL;
 }
 

@@ -12,7 +12,7 @@ enum { MAX_KERNELS = 4096, MAX_BUILD_THREADS = 16 };
 static bool is_same_ir(const fr_ir *a, const fr_ir *b)
 {
     return a->count == b->count && a->group_size == b->group_size &&
-           a->argument_count == b->argument_count &&
+           a->argument_count == b->argument_count && a->members == b->members &&
            memcmp(a->code, b->code, a->count * sizeof *a->code) == 0;
 }
 

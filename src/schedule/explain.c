@@ -39,24 +39,52 @@ static void describe_output(const fr_term *term, fr_text *text)
                     kind_of_work(term), term->op ? fr__ops[term->op].name : "", reason);
 }
 
+static void describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *text)
+{
+    const fr_kernel *kernel = plan->kernels[fusion->step];
+    if (kernel)
+        fr__text_printf(text, "%" PRIu32 " x %" PRIu32 " items, %d fused operations\n",
+                        fusion->groups, kernel->ir.group_size,
+                        fr__is_opaque(fusion->root) ? 1 : fusion->operations);
+    else if (fusion->root->call && !fusion->root->call->library)
+        fr__text_printf(text, "the host's library\n");
+    else
+        fr__text_printf(text, "the vendor's library\n");
+    for (int i = 0; i < fusion->output_count; i++)
+        describe_output(fusion->outputs[i].term, text);
+}
+
+/* How many fusions, from this one on, one launch does. */
+static int members_from(const fr_plan *plan, const fr_fusion *first)
+{
+    int count = 1;
+    for (const fr_fusion *next = first->next; next && next->step != FR_NONE; next = next->next) {
+        if (next->step != first->step && !plan->steps[next->step].joins_previous) break;
+        count++;
+    }
+    return count;
+}
+
 void fr__describe_plan(const fr_scheduler *s, fr_text *text)
 {
     const fr_plan *plan = s->plan;
-    fr__text_printf(text, "%d kernel%s on %s, %" PRIu64 " temporary bytes\n", plan->step_count,
-                    plan->step_count == 1 ? "" : "s", s->device->name, plan->temporary_bytes);
+    int launches = 0;
+    for (int i = 0; i < plan->step_count; i++)
+        launches += !plan->steps[i].joins_previous;
+    fr__text_printf(text, "%d kernel%s on %s, %" PRIu64 " temporary bytes\n", launches,
+                    launches == 1 ? "" : "s", s->device->name, plan->temporary_bytes);
+    int launch = 0, member = 0, members = 0;
     for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         if (fusion->step == FR_NONE) continue;
-        const fr_kernel *kernel = plan->kernels[fusion->step];
-        fr__text_printf(text, "kernel %d: ", fusion->step + 1);
-        if (kernel)
-            fr__text_printf(text, "%" PRIu32 " x %" PRIu32 " items, %d fused operations\n",
-                            plan->steps[fusion->step].groups, kernel->ir.group_size,
-                            fr__is_opaque(fusion->root) ? 1 : fusion->operations);
-        else if (fusion->root->call && !fusion->root->call->library)
-            fr__text_printf(text, "the host's library\n");
-        else
-            fr__text_printf(text, "the vendor's library\n");
-        for (int i = 0; i < fusion->output_count; i++)
-            describe_output(fusion->outputs[i].term, text);
+        if (member == members) {
+            member = 0;
+            members = members_from(plan, fusion);
+            fr__text_printf(text, "kernel %d: ", ++launch);
+            if (members > 1)
+                fr__text_printf(text, "%d independent parts, merged into one launch\n", members);
+        }
+        member++;
+        if (members > 1) fr__text_printf(text, " part %d: ", member);
+        describe_fusion(plan, fusion, text);
     }
 }

@@ -57,9 +57,11 @@ typedef struct {
 
 typedef struct fr_fusion {
     fr_term *root;
-    int position; /* The root's. Fusions are launched in this order. */
+    int position; /* The root's. Fusions are launched in this order, unless they merge. */
     struct fr_fusion *next;
     int step; /* FR_NONE if it turned out to need no launch. */
+    uint32_t groups;
+    double work; /* In additions; an estimate. */
 
     int64_t extents[FR_MAX_VARIABLES];
     int variable_count;

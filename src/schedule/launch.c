@@ -1,6 +1,7 @@
 #include "schedule/launch.h"
 
 #include "base/fault.h"
+#include "base/workers.h"
 
 typedef struct {
     const fr_plan *plan;
@@ -48,7 +49,7 @@ static fr_error *launch_step(const launcher *l, int index)
     const fr_step *step = &l->plan->steps[index];
     fr_device_state *device = l->stream->device;
     if (fr__fault(FR_FAULT_LAUNCH)) return fr__error(FR_ERROR_DEVICE, "injected fault");
-    device->kernels_launched++;
+    if (!step->joins_previous) device->kernels_launched++;
     if (step->product) return multiply(l, step);
     if (step->call) return call_routine(l, step);
     uint64_t arguments[FR_MAX_ARGUMENTS];
@@ -56,6 +57,44 @@ static fr_error *launch_step(const launcher *l, int index)
         arguments[i] = argument_of(l, step, i);
     return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded, step->groups,
                                    arguments);
+}
+
+static void launch_unless_failed(const launcher *l, int index, fr_error **errors)
+{
+    fr_device_state *device = l->stream->device;
+    if (!errors[index]) errors[index] = fr__device_failure(device);
+    if (!errors[index]) errors[index] = fr__device_error(device, launch_step(l, index));
+}
+
+typedef struct {
+    const launcher *l;
+    int first;
+    fr_error **errors;
+} joined_steps;
+
+static void launch_claimed(fr_parallel_job *job)
+{
+    const joined_steps *steps = job->context;
+    for (int64_t begin, end; fr__job_claim(job, &begin, &end);)
+        for (; begin < end; begin++)
+            launch_unless_failed(steps->l, steps->first + (int)begin, steps->errors);
+}
+
+/* Launches a step with those that join it, and returns how many that was. */
+static int launch_together(const launcher *l, int first, fr_error **errors)
+{
+    const fr_step *step = &l->plan->steps[first];
+    if (step->threads <= 1) {
+        launch_unless_failed(l, first, errors);
+        return 1;
+    }
+    fr_parallel_job job = {launch_claimed, &(joined_steps){l, first, errors}, .count = 1};
+    while (first + job.count < l->plan->step_count && step[job.count].joins_previous)
+        job.count++;
+    fr__job_share(&job, (int)step->threads);
+    launch_claimed(&job);
+    fr__job_finish(&job);
+    return (int)job.count;
 }
 
 static fr_error *clear_regions(const launcher *l)
@@ -78,13 +117,13 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
     fr_device_state *device = stream->device;
     if (!device->failure) fr__kernels_build(plan->kernels, (size_t)plan->step_count, errors);
     fr_error *not_cleared = device->failure ? NULL : fr__device_error(device, clear_regions(&l));
+    for (int i = 0; not_cleared && i < plan->step_count; i++)
+        if (!errors[i]) errors[i] = fr__error_retain(not_cleared);
+    for (int i = 0; i < plan->step_count;)
+        i += launch_together(&l, i, errors);
     bool is_sound = true;
-    for (int i = 0; i < plan->step_count; i++) {
-        if (!errors[i])
-            errors[i] = not_cleared ? fr__error_retain(not_cleared) : fr__device_failure(device);
-        if (!errors[i]) errors[i] = fr__device_error(device, launch_step(&l, i));
+    for (int i = 0; i < plan->step_count; i++)
         is_sound &= !errors[i];
-    }
     fr__error_release(not_cleared);
     if (is_sound && !plan->is_prepared) plan->is_prepared = true;
     return is_sound;

@@ -1,5 +1,5 @@
-/* Gives stored terms their memory: updates in place where nothing can tell, and temporaries sharing
- * regions where their lives do not overlap. Numbers the fusions that still need a launch. */
+/* Gives stored terms their memory: a region each, but for updates in place where nothing can tell.
+ * Numbers the fusions that still need a launch. */
 #include "runtime/pool.h"
 #include "schedule/fusion.h"
 
@@ -76,38 +76,13 @@ static void assign_slots(fr_scheduler *s)
         if (s->terms[i]->is_alias) s->terms[i]->slot = s->terms[i]->in[0]->slot;
 }
 
-/* The best fit among the regions that are free by `position`. A result takes only an exact one. */
-static int vacant_region(const fr_plan *plan, fr_slot *const *tenants, const fr_slot *slot,
-                         int position)
-{
-    enum { MAX_SEARCHED = 256 };
-    int best = FR_NONE;
-    if (slot->needs.donor != FR_NONE) return best;
-    for (int i = (int)fr__greater(0, plan->region_count - MAX_SEARCHED); i < plan->region_count;
-         i++) {
-        const fr_plan_region *region = &plan->regions[i];
-        bool is_vacant =
-            !region->is_lasting && region->donor == FR_NONE && tenants[i]->last_reader < position;
-        bool fits = slot->needs.is_lasting ? region->bytes == slot->needs.bytes
-                                           : region->bytes >= slot->needs.bytes;
-        if (is_vacant && fits && (best == FR_NONE || region->bytes < plan->regions[best].bytes))
-            best = i;
-    }
-    return best;
-}
-
-static void assign_region(fr_scheduler *s, fr_slot **tenants, fr_slot *slot, int position)
+static void assign_region(fr_scheduler *s, fr_slot *slot)
 {
     fr_plan *plan = s->plan;
     fr_error *refusal = fr__check_allocation(s->device, slot->needs.bytes);
     if (refusal) fr__give_up(s, refusal);
-    slot->region = vacant_region(plan, tenants, slot, position);
-    if (slot->region == FR_NONE) {
-        slot->region = plan->region_count++;
-        plan->regions[slot->region] = slot->needs;
-    }
-    plan->regions[slot->region].is_lasting = slot->needs.is_lasting;
-    tenants[slot->region] = slot;
+    slot->region = plan->region_count++;
+    plan->regions[slot->region] = slot->needs;
     if (!slot->needs.is_lasting && slot->needs.donor == FR_NONE)
         plan->temporary_bytes += slot->needs.bytes;
 }
@@ -120,11 +95,10 @@ void fr__assign_memory(fr_scheduler *s)
     for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next)
         most += fusion->output_count;
     plan->regions = FR_PLANNED(s, fr_plan_region, most);
-    fr_slot **tenants = FR_SCRATCH(s, fr_slot *, most); /* The latest of each region. */
     for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         for (int i = 0; i < fusion->output_count; i++) {
             fr_slot *slot = fusion->outputs[i].term->slot;
-            if (slot->region == FR_NONE) assign_region(s, tenants, slot, fusion->position);
+            if (slot->region == FR_NONE) assign_region(s, slot);
         }
     }
     plan->check_region = plan->check_count ? plan->region_count++ : FR_NONE;

@@ -58,7 +58,7 @@ static void lower_call(fr_scheduler *s, const fr_term *term, fr_step *step)
             x->offset_class ? fr__binding_value(s, (fr_binding){FR_BIND_OFFSET, x->node, 0})
                             : FR_NONE;
     }
-    *step = (fr_step){0, (uint32_t)count, arguments, term->product, term->call};
+    *step = (fr_step){0, (uint32_t)count, arguments, term->product, .call = term->call};
 }
 
 static void lower(fr_scheduler *s, fr_fusion *fusion, fr_step *step, fr_ir *ir)
@@ -76,7 +76,7 @@ static void lower_fusions(fr_scheduler *s)
     fr_plan *plan = s->plan;
     plan->steps = FR_PLANNED(s, fr_step, plan->step_count);
     plan->kernels = FR_PLANNED(s, fr_kernel *, plan->step_count);
-    bool is_prepared = true, waits = false;
+    bool waits = false;
     double work = 0;
     for (fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         if (fusion->step == FR_NONE) continue;
@@ -85,18 +85,27 @@ static void lower_fusions(fr_scheduler *s)
         lower(s, fusion, &plan->steps[fusion->step], &ir);
         fr_error *error = ir.code ? fr__kernel_acquire(plan->device, &ir, kernel) : NULL;
         if (error) fr__give_up(s, error);
-        is_prepared &= *kernel && (s->is_cpu || (*kernel)->loaded);
         const fr_routine_call *call = fusion->root->call;
         waits |= call && (!call->library || call->library->waits);
-        work += work_of(fusion);
+        fusion->groups = plan->steps[fusion->step].groups;
+        fusion->work = work_of(fusion);
+        work += fusion->work;
     }
-    plan->is_prepared = is_prepared;
     plan->is_quick = s->is_cpu ? work <= small_work : !waits;
     bool runs_wide = s->device->capabilities.is_gpu && !waits;
     plan->seconds = work / (runs_wide ? gpu_unit_rate * (double)s->units : cpu_rate);
     plan->bindings = FR_PLANNED(s, fr_binding, plan->binding_count);
     if (plan->binding_count)
         memcpy(plan->bindings, s->bindings, (size_t)plan->binding_count * sizeof(fr_binding));
+}
+
+static bool is_prepared(const fr_scheduler *s)
+{
+    for (int i = 0; i < s->plan->step_count; i++) {
+        const fr_kernel *kernel = s->plan->kernels[i];
+        if (!kernel || !(s->is_cpu || kernel->loaded)) return false;
+    }
+    return true;
 }
 
 static fr_flow flow_of(const fr_term *term)
@@ -152,7 +161,10 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     fr__place_terms(s);
     fr__assign_memory(s);
     lower_fusions(s);
+    fr__merge_launches(s);
     record_terms(s, head->count);
+    fr__share_regions(s);
+    plan->is_prepared = is_prepared(s);
     if (explanation) fr__describe_plan(s, explanation);
 }
 

@@ -43,11 +43,14 @@ typedef struct {
 typedef struct {
     uint32_t groups;
     uint32_t argument_count;
-    const fr_argument *arguments;
+    fr_argument *arguments;
     /* One of these is set for a library's call instead of a kernel. The arguments are then the
      * memory and the offset of the result, and of each input. */
     const fr_matrix_product *product;
     const fr_routine_call *call;
+    /* On a CPU, steps that are independent make one job, for the first one's number of threads. */
+    bool joins_previous;
+    uint32_t threads;
 } fr_step;
 
 /* A gather or scatter, which puts an index that is out of range in its own int32 of a region. */

@@ -93,7 +93,7 @@ typedef struct fr_term {
 typedef struct fr_slot {
     fr_plan_region needs;
     int last_reader;
-    int region;
+    int region; /* Its own, until fr__share_regions renumbers the plan's. */
 } fr_slot;
 
 typedef struct fr_scheduler {
@@ -191,6 +191,8 @@ void fr__place_terms(fr_scheduler *s);
 void fr__assign_memory(fr_scheduler *s);
 void fr__lower_fusion(fr_scheduler *s, struct fr_fusion *fusion, fr_step *step, fr_ir *ir);
 void fr__lower_product(fr_scheduler *s, const fr_term *term, fr_step *step, fr_ir *ir);
+void fr__merge_launches(fr_scheduler *s);
+void fr__share_regions(fr_scheduler *s);
 void fr__describe_plan(const fr_scheduler *s, fr_text *text);
 
 #endif

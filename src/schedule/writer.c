@@ -33,7 +33,7 @@ void fr__writer_end(fr_writer *w, int group_size, int64_t groups, fr_step *step,
     fr_argument *arguments = FR_PLANNED(w->s, fr_argument, w->argument_count);
     for (int i = 0; i < w->argument_count; i++)
         arguments[i] = w->arguments[i].source;
-    *step = (fr_step){(uint32_t)groups, (uint32_t)w->argument_count, arguments, NULL, NULL};
+    *step = (fr_step){(uint32_t)groups, (uint32_t)w->argument_count, .arguments = arguments};
     fr_error *error = fr__ir_finish(w->b, (uint32_t)group_size, ir);
     if (error) fr__give_up(w->s, error);
 }

@@ -31,8 +31,9 @@ static void read_attributes(const char *at, const char *end, cubin_kernel *kerne
         if (head.attribute == ATTRIBUTE_PARAMETER) {
             parameter_value parameter;
             memcpy(&parameter, at, sizeof parameter);
-            MOCK_REQUIRE(parameter.ordinal < MOCK_MAX_PARAMETERS && parameter.flags >> 18 <= 8);
-            kernel->parameter_sizes[parameter.ordinal] = (uint8_t)(parameter.flags >> 18);
+            MOCK_REQUIRE(parameter.ordinal < MOCK_MAX_PARAMETERS &&
+                         parameter.offset + (parameter.flags >> 18) <= 4096);
+            kernel->parameter_sizes[parameter.ordinal] = (uint16_t)(parameter.flags >> 18);
             kernel->parameter_count++;
         }
         at += head.size;

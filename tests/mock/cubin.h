@@ -8,7 +8,7 @@ typedef struct {
     char name[64];
     unsigned max_group_size; /* From __launch_bounds__; 0 without. */
     unsigned parameter_count;
-    uint8_t parameter_sizes[MOCK_MAX_PARAMETERS];
+    uint16_t parameter_sizes[MOCK_MAX_PARAMETERS];
 } cubin_kernel;
 
 /* False unless `image` is a cubin that holds a kernel. */

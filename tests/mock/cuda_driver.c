@@ -392,9 +392,10 @@ unsigned cuLaunchKernel(fr_cu_function function, unsigned grid_x, unsigned grid_
     last_launch.groups = grid_x;
     last_launch.group_size = block_x;
     last_launch.parameter_count = kernel->parameter_count;
-    for (unsigned i = 0; i < kernel->parameter_count; i++) {
-        last_launch.parameters[i] = 0;
-        memcpy(&last_launch.parameters[i], parameters[i], kernel->parameter_sizes[i]);
+    for (unsigned i = 0, word = 0; i < kernel->parameter_count; i++) {
+        last_launch.parameters[word] = 0;
+        memcpy(&last_launch.parameters[word], parameters[i], kernel->parameter_sizes[i]);
+        word += (kernel->parameter_sizes[i] + 7u) / 8;
     }
     mock_queue_work(stream);
     mock.launches++;

@@ -32,7 +32,7 @@ extern mock_state mock;
 
 typedef struct {
     unsigned groups, group_size, parameter_count;
-    uint64_t parameters[MOCK_MAX_PARAMETERS]; /* Zero-extended. */
+    uint64_t parameters[MOCK_MAX_PARAMETERS]; /* Zero-extended; a table takes several. */
 } mock_launch;
 
 /* These three concern the calling thread. */

@@ -247,10 +247,11 @@ static fr_error *load_module(const fr_cuda_context *context, const fr_text *bina
 static fr_error *load(void *context, const fr_ir *ir, const fr_text *binary, void **loaded)
 {
     cuda_kernel *kernel =
-        fr__alloc_zeroed(1, sizeof *kernel + ir->argument_count * sizeof kernel->argument_of[0]);
+        fr__alloc_zeroed(1, sizeof *kernel + fr__member_words(ir) * sizeof kernel->argument_of[0]);
     if (!kernel) return fr__no_memory();
     kernel->group_size = ir->group_size;
-    for (uint32_t i = 1; i < ir->count; i++)
+    kernel->parameter_count = ir->members != 0; /* A table that starts at the first word. */
+    for (uint32_t i = 1; i < ir->count && !ir->members; i++)
         if (fr__is_argument(&ir->code[i]))
             kernel->argument_of[kernel->parameter_count++] = (uint16_t)ir->code[i].bits;
     fr_error *error = load_module(context, binary, kernel);

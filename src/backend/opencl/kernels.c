@@ -18,14 +18,18 @@ typedef struct {
     parameter parameters[];
 } loaded_kernel;
 
-static void list_parameters(const fr_ir *ir, loaded_kernel *k)
+/* Of one member, whose words start at `first`. */
+static void list_parameters(const fr_ir *ir, uint32_t first, loaded_kernel *k)
 {
     for (fr_value value = 1; value < ir->count; value++) {
         const fr_instruction *at = &ir->code[value];
         if (!fr__is_argument(at)) continue;
         uint16_t size = at->op == FR_OP_BUFFER ? sizeof(fr_cl_mem) : fr__dtypes[at->type].size;
-        k->parameters[k->parameter_count++] = (parameter){(uint16_t)at->bits, size};
+        k->parameters[k->parameter_count++] = (parameter){(uint16_t)(first + at->bits), size};
     }
+    if (ir->members)
+        k->parameters[k->parameter_count++] =
+            (parameter){(uint16_t)(first + ir->argument_count), sizeof(int32_t)};
 }
 
 static fr_error *create_kernel(fr_opencl_context *c, const fr_text *binary, loaded_kernel *k)
@@ -41,10 +45,12 @@ static fr_error *create_kernel(fr_opencl_context *c, const fr_text *binary, load
 fr_error *fr__opencl_load(void *context, const fr_ir *ir, const fr_text *binary, void **kernel)
 {
     *kernel = NULL;
-    loaded_kernel *k = fr__alloc(sizeof *k + ir->argument_count * sizeof(parameter));
+    uint32_t words = (ir->members ? ir->members : 1) * fr__member_words(ir);
+    loaded_kernel *k = fr__alloc(sizeof *k + words * sizeof(parameter));
     if (!k) return fr__no_memory();
     *k = (loaded_kernel){.lock = FR_MUTEX_INIT, .group_size = ir->group_size};
-    list_parameters(ir, k);
+    for (uint32_t first = 0; first < words; first += fr__member_words(ir))
+        list_parameters(ir, first, k);
     fr_error *error = create_kernel(context, binary, k);
     if (error)
         fr__opencl_unload(context, k);
