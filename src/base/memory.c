@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -24,7 +25,7 @@ void *fr__realloc(void *block, size_t bytes)
 
 void *fr__alloc_aligned(size_t bytes)
 {
-    bool is_huge = bytes >= (size_t)2 * HUGE_PAGE;
+    bool is_huge = bytes >= HUGE_PAGE;
     void *block = NULL;
     if (fr__fault(FR_FAULT_HOST_MEMORY)) return NULL;
     if (posix_memalign(&block, is_huge ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1)) return NULL;
@@ -37,4 +38,22 @@ void *fr__alloc_aligned(size_t bytes)
 void fr__free(void *block)
 {
     free(block);
+}
+
+/* The start of the allocation is noted just before the block. */
+void *fr__alloc_staggered(size_t bytes)
+{
+    enum { LEAST_STAGGERED = 256 << 10, PLACES = 16, STEP = 4096 + 1536 };
+    static atomic_uint made;
+    size_t offset = CACHE_LINE + (bytes >= LEAST_STAGGERED ? (size_t)(made++ % PLACES) * STEP : 0);
+    char *start = bytes <= SIZE_MAX - offset ? fr__alloc_aligned(offset + bytes) : NULL;
+    if (!start) return NULL;
+    void **block = (void **)(start + offset);
+    block[-1] = start;
+    return block;
+}
+
+void fr__free_staggered(void *block)
+{
+    free(((void **)block)[-1]);
 }

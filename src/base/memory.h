@@ -15,4 +15,9 @@ void *fr__alloc_aligned(size_t bytes);
 
 void fr__free(void *block);
 
+/* The same for arrays that are streamed side by side. Large ones begin at different places in their
+ * pages, so that equal indices do not compete for the same sets of the caches. */
+void *fr__alloc_staggered(size_t bytes);
+void fr__free_staggered(void *block);
+
 #endif

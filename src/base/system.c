@@ -1,6 +1,8 @@
 #include "base/system.h"
 
+#include "base/quota.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -32,11 +34,22 @@ bool fr__has_gpu_device_file(void)
     return false;
 }
 
+static int64_t processor_quota;
+
+static void read_quota(void)
+{
+    processor_quota = fr__processor_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+}
+
 int fr__processor_count(void)
 {
+    static fr_once once = FR_ONCE_INIT;
+    fr__once(&once, read_quota);
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-    return (int)fr__greater(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : fr__greater(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    return (int)fr__lesser(count, processor_quota);
 }
 
 uint64_t fr__physical_memory(void)

@@ -15,7 +15,8 @@ bool fr__is_executable(const char *path);
 /* False if the system has no device file of any kind that GPU drivers work through. */
 bool fr__has_gpu_device_file(void);
 
-/* The processors that this process may run on. */
+/* The processors that this process may run on, or fewer if its control groups give it time for
+ * fewer. */
 int fr__processor_count(void);
 
 uint64_t fr__physical_memory(void);

@@ -60,6 +60,16 @@ fr_error *fr__thread_start(const char *name, void (*run)(void *), void *argument
                            fr_thread *joinable);
 void fr__thread_join(fr_thread thread);
 
+static inline fr_thread fr__this_thread(void)
+{
+    return pthread_self();
+}
+
+static inline bool fr__is_this_thread(fr_thread thread)
+{
+    return pthread_equal(thread, pthread_self());
+}
+
 /* For foreign code that starts threads of its own, which must not take the host's signals. */
 void fr__with_signals_blocked(void (*run)(void));
 

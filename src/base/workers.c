@@ -1,32 +1,37 @@
+/* Each worker watches a word of its own, so that handing out a job and ending it take no lock. A
+ * shared job is cut into parts, and each thread begins with the same part of every job, whose data
+ * its cache may still hold, before it helps with the others. */
 #include "base/workers.h"
 
 #include "base/processor.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "base/thread.h"
 
-/* Waking a sleeper costs tens of microseconds, so waiting about that long awake loses little. */
-#define SPIN_SECONDS 50e-6
+/* Waking a sleeper costs tens of microseconds, so waiting about that long awake loses little.
+ * Yielding meanwhile would cost a whole time slice on a busy machine. */
+#define SPIN_SECONDS 100e-6
+
+/* A worker's task is IDLE, or the address of a job that it is offered, plus ACCEPTED once it is. */
+enum { IDLE = 0, ACCEPTED = 1 };
 
 typedef struct {
+    _Alignas(128) atomic_uintptr_t task;
+    atomic_int sleepers; /* Until the task changes: the worker, or the owner of its job. */
     fr_mutex mutex;
-    fr_condition has_vacancy, helper_left;
-    fr_parallel_job *jobs; /* Shared and unfinished. */
-    atomic_int vacancies;  /* In all of them. Changed under the mutex, and polled without it. */
-    int started, asleep;
-} worker_pool;
+    fr_condition task_changed;
+} worker;
 
-#define EMPTY_POOL                                                                                 \
-    {                                                                                              \
-        .mutex = FR_MUTEX_INIT, .has_vacancy = FR_CONDITION_INIT, .helper_left = FR_CONDITION_INIT \
-    }
-
-static worker_pool pool = EMPTY_POOL;
+static worker workers[FR_MAX_THREADS - 1];
+static atomic_int started;
+static fr_mutex starting = FR_MUTEX_INIT;
 static int thread_count;
+
+static fr_thread_slot own_worker; /* If it cannot be set, only the choice of part suffers. */
 
 static void forget_workers(void)
 {
-    pool = (worker_pool)EMPTY_POOL;
+    started = 0;
+    starting = (fr_mutex)FR_MUTEX_INIT;
 }
 
 static void configure(void)
@@ -48,124 +53,150 @@ int fr__thread_count(void)
     return thread_count;
 }
 
-/* Spins briefly while `counter` being zero is `is_zero`. Returns whether that has changed. */
-static bool spin_while(const atomic_int *counter, bool is_zero)
+static bool changes_soon(const worker *w, uintptr_t task)
 {
-    double deadline = 0;
-    while ((*counter == 0) == is_zero) {
+    for (double since = 0; w->task == task;) {
         double now = fr__now();
-        if (deadline == 0) deadline = now + SPIN_SECONDS;
-        if (now > deadline) return false;
-        for (int i = 0; i < 4; i++)
+        if (since == 0) since = now;
+        if (now - since > SPIN_SECONDS) return false;
+        for (int i = 0; i < 8 && w->task == task; i++)
             fr__relax();
     }
     return true;
 }
 
-static fr_parallel_job *join_a_job(void)
+/* A worker that wakes too late for one job stays awake for the next. */
+static void await_change(worker *w, uintptr_t task)
 {
-    spin_while(&pool.vacancies, true);
-    fr__lock(&pool.mutex);
-    if (!pool.vacancies) {
-        pool.asleep++;
-        fr__wait(&pool.has_vacancy, &pool.mutex);
-        pool.asleep--;
+    while (!changes_soon(w, task)) {
+        fr__lock(&w->mutex);
+        w->sleepers++;
+        if (w->task == task) fr__wait(&w->task_changed, &w->mutex);
+        w->sleepers--;
+        fr__unlock(&w->mutex);
     }
-    fr_parallel_job *job = pool.jobs;
-    while (job && !job->vacancies)
-        job = job->next;
-    if (job) {
-        job->vacancies--;
-        pool.vacancies--;
-        job->helpers++;
-    }
-    fr__unlock(&pool.mutex);
-    return job;
 }
 
-static void work(void *unused)
+static void announce_change(worker *w)
 {
-    (void)unused;
+    if (!w->sleepers) return;
+    /* A sleeper that missed the change is waiting by the time that it lets go of the mutex. */
+    fr__lock(&w->mutex);
+    fr__unlock(&w->mutex);
+    fr__wake_all(&w->task_changed);
+}
+
+static void work(void *argument)
+{
+    worker *w = argument;
+    fr__thread_slot_set(&own_worker, w);
     for (;;) {
-        fr_parallel_job *job = join_a_job();
-        if (!job) continue;
+        await_change(w, IDLE);
+        uintptr_t offer = w->task;
+        if (offer == IDLE || !atomic_compare_exchange_strong(&w->task, &offer, offer + ACCEPTED))
+            continue;
+        fr_parallel_job *job = (fr_parallel_job *)offer;
         job->help(job);
-        fr__lock(&pool.mutex);
-        /* The job may be gone as soon as this reaches zero. */
-        if (--job->helpers == 0) fr__wake_all(&pool.helper_left);
-        fr__unlock(&pool.mutex);
+        w->task = IDLE; /* The job may be gone at once. */
+        announce_change(w);
     }
 }
 
-/* They were counted in advance, so that they can start outside the mutex. */
 static void start_workers(int count)
 {
-    for (; count > 0; count--) {
-        fr_error *error = fr__thread_start("ferrule-cpu", work, NULL, NULL);
-        if (!error) continue;
-        fr__log("%s; carrying on with fewer threads", error->message);
-        fr__error_release(error);
-        fr__lock(&pool.mutex);
-        pool.started -= count;
-        fr__unlock(&pool.mutex);
-        return;
+    fr_error *error = NULL;
+    fr__lock(&starting);
+    while (started < count && !error) {
+        worker *w = &workers[started];
+        *w = (worker){.mutex = FR_MUTEX_INIT, .task_changed = FR_CONDITION_INIT};
+        error = fr__thread_start("ferrule-cpu", work, w, NULL);
+        if (!error) started++;
     }
+    fr__unlock(&starting);
+    if (error) fr__log("%s; carrying on with fewer threads", error->message);
+    fr__error_release(error);
+}
+
+static void invite_idle_workers(fr_parallel_job *job)
+{
+    for (int i = 0; i < started && job->invited < job->wanted; i++) {
+        uintptr_t task = IDLE;
+        if (!atomic_compare_exchange_strong(&workers[i].task, &task, (uintptr_t)job)) continue;
+        job->invited++;
+        announce_change(&workers[i]);
+    }
+}
+
+static void cut_into_parts(fr_parallel_job *job, int count)
+{
+    int64_t length = job->count / count, longer = job->count % count, begin = 0;
+    for (int i = 0; i < count; i++) {
+        atomic_init(&job->parts[i].next, fr__greater(begin, job->claimed_alone));
+        begin += length + (i < longer);
+        job->parts[i].end = begin;
+    }
+    job->part_count = count;
+    job->owner = fr__this_thread();
 }
 
 void fr__job_share(fr_parallel_job *job, int threads)
 {
     /* An owner that has claimed nothing yet will take one item at least. */
-    int64_t spare = job->count - fr__greater(job->claimed, 1);
-    int wanted = (int)fr__lesser(fr__lesser(threads, fr__thread_count()) - 1 - job->invited, spare);
-    if (wanted <= 0) return;
-
-    fr__lock(&pool.mutex);
-    if (!job->invited) {
-        job->next = pool.jobs;
-        pool.jobs = job;
-    }
-    job->invited += wanted;
-    job->vacancies += wanted;
-    pool.vacancies += wanted;
-    int missing = (int)fr__greater(job->invited - pool.started, 0);
-    pool.started += missing;
-    int sleepers = pool.asleep;
-    fr__unlock(&pool.mutex);
-
-    if (wanted >= sleepers)
-        fr__wake_all(&pool.has_vacancy);
-    else
-        for (int i = 0; i < wanted; i++)
-            fr__wake_one(&pool.has_vacancy);
-    start_workers(missing);
+    int64_t spare = job->count - fr__greater(job->claimed_alone, 1);
+    int wanted = (int)fr__lesser(fr__lesser(threads, fr__thread_count()) - 1, spare);
+    if (wanted <= job->wanted) return;
+    if (!job->part_count) cut_into_parts(job, (int)fr__lesser(wanted + 1, FR_JOB_PARTS));
+    job->wanted = wanted;
+    if (started < wanted) start_workers(wanted);
+    invite_idle_workers(job);
 }
 
-/* Chunks shrink as the job nears its end, so that claims are few and threads finish together. */
+/* Chunks shrink as what is left does, so that claims are few and threads finish together. */
+static int64_t chunk_end(int64_t begin, int64_t end, int64_t takers)
+{
+    return begin + fr__ceil_div(end - begin, 4 * takers);
+}
+
+static bool claim_from_parts(fr_parallel_job *job, int64_t *begin, int64_t *end)
+{
+    const worker *w = fr__thread_slot_get(&own_worker);
+    int count = job->part_count, part = w ? (int)(w - workers + 1) % count : 0;
+    int64_t takers = fr__ceil_div(job->wanted + 1, count);
+    for (int tried = 0; tried < count; tried++, part = part + 1 < count ? part + 1 : 0) {
+        *begin = atomic_load_explicit(&job->parts[part].next, memory_order_relaxed);
+        while (*begin < job->parts[part].end) {
+            *end = chunk_end(*begin, job->parts[part].end, takers);
+            if (atomic_compare_exchange_weak(&job->parts[part].next, begin, *end)) return true;
+        }
+    }
+    return false;
+}
+
 bool fr__job_claim(fr_parallel_job *job, int64_t *begin, int64_t *end)
 {
-    int64_t parts = 4 * (int64_t)fr__thread_count();
-    *begin = atomic_load_explicit(&job->claimed, memory_order_relaxed);
-    do {
-        if (*begin == job->count) return false;
-        *end = *begin + fr__ceil_div(job->count - *begin, parts);
-    } while (!atomic_compare_exchange_weak(&job->claimed, begin, *end));
+    if (!job->part_count) {
+        *begin = job->claimed_alone;
+        *end = job->claimed_alone = chunk_end(*begin, job->count, fr__thread_count());
+        return *begin < *end;
+    }
+    if (!claim_from_parts(job, begin, end)) return false;
+    /* Workers that were busy with another job may be free by now. */
+    if (fr__is_this_thread(job->owner) && job->invited < job->wanted) invite_idle_workers(job);
     return true;
 }
 
 void fr__job_finish(fr_parallel_job *job)
 {
-    if (!job->invited) return;
-    fr__lock(&pool.mutex);
-    fr_parallel_job **link = &pool.jobs;
-    while (*link != job)
-        link = &(*link)->next;
-    *link = job->next;
-    pool.vacancies -= job->vacancies;
-    fr__unlock(&pool.mutex);
+    for (int i = 0, count = job->invited ? started : 0; i < count; i++) {
+        uintptr_t task = workers[i].task;
+        if (task == (uintptr_t)job) atomic_compare_exchange_strong(&workers[i].task, &task, IDLE);
+        if (task == (uintptr_t)job + ACCEPTED) await_change(&workers[i], task);
+    }
+}
 
-    if (spin_while(&job->helpers, false)) return;
-    fr__lock(&pool.mutex);
-    while (job->helpers)
-        fr__wait(&pool.helper_left, &pool.mutex);
-    fr__unlock(&pool.mutex);
+void fr__job_run(fr_parallel_job *job, int64_t threads)
+{
+    fr__job_share(job, (int)fr__lesser(threads, FR_MAX_THREADS));
+    job->help(job);
+    fr__job_finish(job);
 }

@@ -199,9 +199,7 @@ static void stall(fr_parallel_job *job)
 
 static void own_stalling_job(void *job)
 {
-    fr__job_share(job, THREADS);
-    stall(job);
-    fr__job_finish(job);
+    fr__job_run(job, THREADS);
 }
 
 TEST(a_launch_finishes_while_another_job_holds_every_worker)

@@ -66,7 +66,7 @@ static fr_error *cpu_open_queue(void *context, void **queue)
 static fr_error *cpu_allocate(void *context, uint64_t bytes, fr_memory *memory)
 {
     (void)context;
-    *memory = (uintptr_t)fr__alloc_aligned(bytes);
+    *memory = (uintptr_t)fr__alloc_staggered(bytes);
     if (*memory) return NULL;
     return fr__error(FR_ERROR_NO_MEMORY, "the system refused %" PRIu64 " bytes of memory", bytes);
 }
@@ -74,7 +74,7 @@ static fr_error *cpu_allocate(void *context, uint64_t bytes, fr_memory *memory)
 static void cpu_free(void *context, fr_memory memory)
 {
     (void)context;
-    fr__free(fr__pointer(memory));
+    fr__free_staggered(fr__pointer(memory));
 }
 
 static fr_error *cpu_write(void *queue, fr_memory to, uint64_t offset, const void *from,

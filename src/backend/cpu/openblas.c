@@ -180,9 +180,7 @@ static fr_error *share_batch(void *argument)
     fr_parallel_job job = {.help = call_claimed, .context = shared, .count = shared->batch->count};
     fr_float_modes modes;
     fr__float_modes_reset(&modes);
-    fr__job_share(&job, shared->batch->callers);
-    call_claimed(&job);
-    fr__job_finish(&job);
+    fr__job_run(&job, shared->batch->callers);
     fr__float_modes_restore(&modes);
     return NULL;
 }

@@ -98,20 +98,13 @@ static void run_claimed_shares(fr_parallel_job *job)
             run_share(job->context, share);
 }
 
-static void run_together(fr_parallel_job job, int64_t threads)
-{
-    fr__job_share(&job, (int)threads);
-    job.help(&job);
-    fr__job_finish(&job);
-}
-
 static void run_phase(row_sort *r, phase which)
 {
     r->phase = which;
     if (r->shares == 1)
         run_share(r, 0);
     else
-        run_together((fr_parallel_job){run_claimed_shares, r, .count = r->shares}, r->shares);
+        fr__job_run(&(fr_parallel_job){run_claimed_shares, r, .count = r->shares}, r->shares);
 }
 
 static fr_key_range measure_row(row_sort *r)
@@ -252,8 +245,8 @@ static fr_error *run_sort(void *queue, const fr_routine *routine, const fr_routi
         .result = fr__pointer(memory->result),
         .workspace = fr__pointer(memory->workspace),
     };
-    run_together((fr_parallel_job){sort_claimed_rows, &batch, .count = routine->batch},
-                 batch.layout.desks);
+    fr__job_run(&(fr_parallel_job){sort_claimed_rows, &batch, .count = routine->batch},
+                batch.layout.desks);
     return NULL;
 }
 
