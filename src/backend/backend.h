@@ -21,6 +21,10 @@ typedef struct {
     bool is_gpu;
     bool has_float64;
     bool has_atomics64;
+    bool has_narrow_floats; /* Instructions for float16 and bfloat16. */
+    /* No group starts before those with lower ids, and one that has started keeps running. So a
+     * group may AWAIT earlier ones; and on a GPU, later ones up to half its compute units away. */
+    bool starts_groups_in_order;
     uint32_t compute_units;
     uint32_t max_group_size; /* One that any kernel can be built for. */
     uint32_t subgroup_size;  /* 0 without SHUFFLE. */

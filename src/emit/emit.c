@@ -99,6 +99,15 @@ static void write_load(const fr_emitter *w, fr_value value)
     fr__write_pattern(w, "; if ($2) $v = $E", value);
 }
 
+static void write_await(const fr_emitter *w, fr_value value)
+{
+    fr__write_pattern(w, "$T $v = 0; ", value);
+    if (w->ir->code[value].in[2]) fr__write_pattern(w, "if ($2) ", value);
+    fr__write_pattern(w, "do $v = *(volatile ", value);
+    fr__write(w, w->dialect->global_space);
+    fr__write_pattern(w, "$T *)&$E; while ($v == 0)", value);
+}
+
 /* Iterations are counted, since a counter that stepped past its end could overflow. */
 static const char loop_head[] =
     "for ($U $v_count = $0 < $1 ? (($U)$1 - ($U)$0 - 1) / ($U)$2 + 1 : 0, $v_done = 0; "
@@ -112,6 +121,7 @@ static void write_statement(const fr_emitter *w, fr_value value)
 
     switch (at->op) {
     case FR_OP_LOAD: write_load(w, value); return;
+    case FR_OP_AWAIT: write_await(w, value); return;
     case FR_OP_STORE: fr__write_pattern(w, "$E = $3", value); return;
     case FR_OP_PACK: write_vector(w, value, operands); return;
     case FR_OP_EXTRACT:

@@ -1,5 +1,6 @@
 /* OpenCL C 1.2. */
 #include "emit/dialect.h"
+#include "emit/ptx.h"
 
 static const char from_half[] = "float from_half(ushort bits)\n"
                                 "{\n"
@@ -30,6 +31,23 @@ static const char saturating_tanh[] = "$T tanh_$N($T x)\n"
     "    } while (seen != expected);\n"                                                      \
     "}\n"
 
+#define SHUFFLE_WORD(word)                                                      \
+    "    asm volatile(\"shfl.sync.idx.b32 %0, %0, %1, 31, -1;\" : \"+r\"(" word \
+    ") : \"r\"(lane));\n"
+
+static const char shuffle32[] =
+    "$T shuffle_$N($T x, int lane)\n"
+    "{\n"
+    "    uint word = as_uint(x);\n" SHUFFLE_WORD("word") "    return as_$T(word);\n"
+                                                         "}\n";
+
+static const char shuffle64[] =
+    "$T shuffle_$N($T x, int lane)\n"
+    "{\n"
+    "    uint low = (uint)as_ulong(x), high = (uint)(as_ulong(x) >> 32);\n" SHUFFLE_WORD("low")
+        SHUFFLE_WORD("high") "    return as_$T((ulong)high << 32 | low);\n"
+                             "}\n";
+
 static const fr_spelling spellings[] = {
     {FR_OP_MULHI, FR_ALL_TYPES, .pattern = "mul_hi($0, $1)"},
     {FR_OP_TANH, FR_ALL_TYPES, "tanh_$N($0)", .helper = saturating_tanh},
@@ -46,6 +64,13 @@ static const fr_spelling spellings[] = {
      .combine = FR_OP_ADD},
     {FR_OP_ATOMIC, FR_ALL_TYPES, "atomic_max(&$E, $3)", .combine = FR_OP_MAX},
     {FR_OP_ATOMIC, FR_ALL_TYPES, "atomic_xchg(&$E, $3)", .combine = FR_OP_NONE},
+    /* Only NVIDIA's devices are said to have these. */
+    {FR_OP_SHUFFLE, FR_ONLY(FR_FLOAT32) | FR_ONLY(FR_INT32) | FR_ONLY(FR_UINT32),
+     "shuffle_$N($0, $1)", .helper = shuffle32},
+    {FR_OP_SHUFFLE, FR_ALL_TYPES, "shuffle_$N($0, $1)", .helper = shuffle64},
+    {FR_OP_TO_BFLOAT, FR_ALL_TYPES, "to_bfloat($0)", .helper = FR_PTX_TO_BFLOAT},
+    {FR_OP_HALF_FMA, FR_ALL_TYPES, "$o($0, $1, $2)", .helper = FR_PTX_NARROW_FMA("f16")},
+    {FR_OP_BFLOAT_FMA, FR_ALL_TYPES, "$o($0, $1, $2)", .helper = FR_PTX_NARROW_FMA("bf16")},
     {0},
 };
 

@@ -77,6 +77,7 @@ static bool is_pure(const fr_ir_builder *b, const fr_instruction *instruction)
 {
     switch (instruction->op) {
     case FR_OP_LOAD: return !b->entries[instruction->in[0]].is_written;
+    case FR_OP_AWAIT:
     case FR_OP_LOCAL_BUFFER:
     case FR_OP_VARIABLE:
     case FR_OP_GET: return false;
@@ -110,9 +111,8 @@ fr_value fr__ir_add(fr_ir_builder *b, fr_instruction instruction)
 {
     if (!make_room(b)) return 0;
     fr_op op = instruction.op;
-    bool is_access = op == FR_OP_LOAD || op == FR_OP_STORE || op == FR_OP_ATOMIC;
     if (!instruction.lanes) instruction.lanes = 1;
-    if (is_access && !instruction.alignment) instruction.alignment = 1;
+    if (fr__is_access(op) && !instruction.alignment) instruction.alignment = 1;
     fr_value same = drop_identity(b, &instruction);
     if (same) return same;
 

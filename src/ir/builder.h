@@ -18,6 +18,7 @@ typedef struct {
     fr_value *table; /* Pure instructions by hash; twice `capacity` long. */
     fr_ir_region region;
     uint32_t argument_count;
+    bool has_narrow_floats; /* The device's. For those who build, and cleared with the rest. */
     bool failed;
 } fr_ir_builder;
 
@@ -46,6 +47,10 @@ fr_value fr__ir_binary(fr_ir_builder *b, fr_op op, fr_value x, fr_value y);
 fr_value fr__ir_cast(fr_ir_builder *b, fr_dtype type, fr_value x);
 fr_value fr__ir_bitcast(fr_ir_builder *b, fr_dtype type, fr_value x);
 
+/* Any value as an unsigned `word` that is no narrower, and back. */
+fr_value fr__ir_to_word(fr_ir_builder *b, fr_dtype word, fr_value x);
+fr_value fr__ir_from_word(fr_ir_builder *b, fr_dtype type, fr_value word);
+
 /* x with the integer constant `y` of its type. */
 fr_value fr__ir_with(fr_ir_builder *b, fr_op op, fr_value x, int64_t y);
 
@@ -71,6 +76,7 @@ typedef struct {
 fr_value fr__ir_load(fr_ir_builder *b, fr_address at);
 void fr__ir_store(fr_ir_builder *b, fr_address at, fr_value x);
 void fr__ir_atomic(fr_ir_builder *b, fr_op combine, fr_address at, fr_value x);
+fr_value fr__ir_await(fr_ir_builder *b, fr_address at);
 void fr__ir_barrier(fr_ir_builder *b);
 
 fr_value fr__ir_variable(fr_ir_builder *b, fr_value initial);

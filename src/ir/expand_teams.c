@@ -31,23 +31,6 @@ static uint32_t members_together(uint32_t subgroup_size, const fr_instruction *t
     return (uint32_t)fr__greater(1, fr__lesser(subgroup_size / team->team_stride, team->team_size));
 }
 
-static fr_dtype word_for(fr_dtype type)
-{
-    return fr__dtypes[type].size == 8 ? FR_UINT64 : FR_UINT32;
-}
-
-static fr_value to_word(expander *e, fr_value x, fr_dtype word)
-{
-    if (fr__is_kind(e->type, FR_KIND_FLOAT)) x = fr__ir_bitcast(e->b, word_for(e->type), x);
-    return fr__ir_cast(e->b, word, x);
-}
-
-static fr_value from_word(expander *e, fr_value word)
-{
-    if (!fr__is_kind(e->type, FR_KIND_FLOAT)) return fr__ir_cast(e->b, e->type, word);
-    return fr__ir_bitcast(e->b, e->type, fr__ir_cast(e->b, word_for(e->type), word));
-}
-
 static fr_value identity(expander *e)
 {
     return fr__ir_constant(e->b, e->type, fr__identity_bits(e->combine, e->type));
@@ -75,7 +58,9 @@ static fr_value without_digit(expander *e, fr_value index, uint32_t unit, uint32
 static fr_value shuffle(expander *e, fr_value x, fr_value position)
 {
     if (fr__dtypes[e->type].size >= 4) return fr__ir_binary(e->b, FR_OP_SHUFFLE, x, position);
-    return from_word(e, fr__ir_binary(e->b, FR_OP_SHUFFLE, to_word(e, x, FR_UINT32), position));
+    return fr__ir_from_word(
+        e->b, e->type,
+        fr__ir_binary(e->b, FR_OP_SHUFFLE, fr__ir_to_word(e->b, FR_UINT32, x), position));
 }
 
 /* Combines x over `count` lanes, `stride` apart. Each lane builds the same tree with some operands
@@ -103,7 +88,7 @@ static fr_value publish(expander *e, fr_value x, fr_value slot, fr_value predica
     fr_value buffer = e->scratch[e->turn];
     e->turn ^= 1;
     fr__ir_store(e->b, (fr_address){.buffer = buffer, .index = slot, .predicate = predicate},
-                 to_word(e, x, fr__ir_type(e->b, buffer)));
+                 fr__ir_to_word(e->b, fr__ir_type(e->b, buffer), x));
     fr__ir_barrier(e->b);
     return buffer;
 }
@@ -133,7 +118,7 @@ static folded fold_range(expander *e, const slots *s, fr_value limit, uint32_t b
     }
     fr_address at = {s->buffer, s->first, .displacement = (int64_t)begin * s->stride,
                      .alignment = s->stride == 1 ? s->count : 1};
-    fr_value x = from_word(e, fr__ir_load(e->b, at));
+    fr_value x = fr__ir_from_word(e->b, e->type, fr__ir_load(e->b, at));
     if (!limit) return (folded){x, 0};
     fr_value is_late = fr__ir_with(e->b, FR_OP_LE, limit, begin);
     return (folded){x, fr__ir_select(e->b, is_late, identity(e), x)};
@@ -225,7 +210,7 @@ static void add_scratch(expander *e, const fr_ir *ir)
         uint32_t together = members_together(e->subgroup_size, at);
         if (together == at->team_size) continue;
         length = fr__greater(length, ir->group_size / together);
-        if (word_for(at->type) == FR_UINT64) word = FR_UINT64;
+        if (fr__dtypes[at->type].size == 8) word = FR_UINT64;
     }
     for (size_t i = 0; i < FR_COUNT(e->scratch) && length; i++)
         e->scratch[i] = fr__ir_local_buffer(e->b, word, (uint32_t)length);

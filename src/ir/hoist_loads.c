@@ -22,7 +22,8 @@ typedef struct {
 
 static bool is_boundary(fr_op op)
 {
-    return op == FR_OP_LOOP || op == FR_OP_END || op == FR_OP_BARRIER || op == FR_OP_SHUFFLE;
+    return op == FR_OP_LOOP || op == FR_OP_END || op == FR_OP_BARRIER || op == FR_OP_SHUFFLE ||
+           op == FR_OP_AWAIT;
 }
 
 static bool is_pinned(const fr_rewrite *rewrite, const fr_instruction *at)

@@ -26,7 +26,9 @@ typedef uint32_t fr_value;
  * BITCAST       in[0]'s bits as a `type` of the same size. Not for bool.
  * FROM_HALF     The float32 whose float16 encoding is the uint16 in[0].
  * TO_HALF       The uint16 float16 encoding of the float32 in[0], rounded to nearest even.
- * CONSTANT      `bits`: the value's bytes, zero-extended.
+ * TO_BFLOAT     The same for bfloat16. Only devices that have narrow floats take this and the next.
+ * HALF_FMA      in[0] * in[1] + in[2], rounded once, on uint16 encodings of float16; and of
+ * bfloat16 BFLOAT_FMA    for the second. CONSTANT      `bits`: the value's bytes, zero-extended.
  * PARAMETER     The launch's argument number `bits`, a scalar of `type` in its low bytes.
  * GROUP_ID      int32.
  * LOCAL_ID      int32, below the kernel's group_size.
@@ -41,6 +43,10 @@ typedef uint32_t fr_value;
  * STORE         The same, writing in[3].
  * ATOMIC        The same, combining in[3] into a global element by `combine`: ADD (32- and 64-bit
  *               types) or MAX (int32), or NONE to replace it (int32). No result.
+ * AWAIT         A LOAD of a global uint64 that waits until it is not 0. An ATOMIC of another group
+ *               must make it so, in one step; nothing else that the group wrote is made visible.
+ *               Only for devices that start groups in order, and fr_capabilities says for whom a
+ *               group may wait.
  * PACK          A vector of `lanes` (2 or 4) values, in[0] onward. Vectors exist only to be loaded
  *               and stored whole, at addresses aligned to their size.
  * EXTRACT       Lane `bits` of the vector in[0].

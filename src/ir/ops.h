@@ -76,6 +76,9 @@ enum {
     X(BITCAST, "bitcast")           \
     X(FROM_HALF, "from_half")       \
     X(TO_HALF, "to_half")           \
+    X(TO_BFLOAT, "to_bfloat")       \
+    X(HALF_FMA, "half_fma")         \
+    X(BFLOAT_FMA, "bfloat_fma")     \
     X(CONSTANT, "constant")         \
     X(PARAMETER, "parameter")       \
     X(GROUP_ID, "group_id")         \
@@ -85,6 +88,7 @@ enum {
     X(LOAD, "load")                 \
     X(STORE, "store")               \
     X(ATOMIC, "atomic")             \
+    X(AWAIT, "await")               \
     X(PACK, "pack")                 \
     X(EXTRACT, "extract")           \
     X(VARIABLE, "variable")         \
@@ -118,6 +122,12 @@ static inline bool fr__is_arithmetic(fr_op op)
 static inline bool fr__is_comparison(fr_op op)
 {
     return op == FR_OP_EQ || op == FR_OP_NE || op == FR_OP_LT || op == FR_OP_LE;
+}
+
+/* Whether its operands are a buffer, an index and a predicate. */
+static inline bool fr__is_access(fr_op op)
+{
+    return op == FR_OP_LOAD || op == FR_OP_STORE || op == FR_OP_ATOMIC || op == FR_OP_AWAIT;
 }
 
 /* The bits of the value that ADD, MUL, MIN, MAX, AND or OR leaves operands unchanged with. For

@@ -55,7 +55,7 @@ void fr__ir_print_instruction(const fr_ir *ir, fr_value value, fr_text *text)
     fr__text_printf(text, "v%u = %s", value, op_name(at->op));
     if (at->type) fr__text_printf(text, " %s", fr_dtype_name(at->type));
     if (at->lanes != 1) fr__text_printf(text, "x%u", at->lanes);
-    if (at->op == FR_OP_LOAD || at->op == FR_OP_STORE || at->op == FR_OP_ATOMIC) {
+    if (fr__is_access(at->op)) {
         print_access(at, text);
         return;
     }

@@ -15,7 +15,7 @@ fr_value fr__ir_unary(fr_ir_builder *b, fr_op op, fr_value x)
 {
     fr_dtype type = fr__ir_type(b, x);
     if (op == FR_OP_FROM_HALF) type = FR_FLOAT32;
-    if (op == FR_OP_TO_HALF) type = FR_UINT16;
+    if (op == FR_OP_TO_HALF || op == FR_OP_TO_BFLOAT) type = FR_UINT16;
     return fr__ir_add(b, (fr_instruction){op, type, .in = {x}});
 }
 
@@ -38,6 +38,24 @@ fr_value fr__ir_cast(fr_ir_builder *b, fr_dtype type, fr_value x)
 fr_value fr__ir_bitcast(fr_ir_builder *b, fr_dtype type, fr_value x)
 {
     return fr__ir_add(b, (fr_instruction){FR_OP_BITCAST, type, .in = {x}});
+}
+
+static fr_dtype bits_of_float(fr_dtype type)
+{
+    return type == FR_FLOAT64 ? FR_UINT64 : FR_UINT32;
+}
+
+fr_value fr__ir_to_word(fr_ir_builder *b, fr_dtype word, fr_value x)
+{
+    fr_dtype type = fr__ir_type(b, x);
+    if (fr__is_kind(type, FR_KIND_FLOAT)) x = fr__ir_bitcast(b, bits_of_float(type), x);
+    return fr__ir_cast(b, word, x);
+}
+
+fr_value fr__ir_from_word(fr_ir_builder *b, fr_dtype type, fr_value word)
+{
+    if (!fr__is_kind(type, FR_KIND_FLOAT)) return fr__ir_cast(b, type, word);
+    return fr__ir_bitcast(b, type, fr__ir_cast(b, bits_of_float(type), word));
 }
 
 fr_value fr__ir_select(fr_ir_builder *b, fr_value predicate, fr_value x, fr_value y)
@@ -89,6 +107,11 @@ void fr__ir_store(fr_ir_builder *b, fr_address at, fr_value x)
 void fr__ir_atomic(fr_ir_builder *b, fr_op combine, fr_address at, fr_value x)
 {
     add_access(b, FR_OP_ATOMIC, combine, at, x);
+}
+
+fr_value fr__ir_await(fr_ir_builder *b, fr_address at)
+{
+    return add_access(b, FR_OP_AWAIT, FR_OP_NONE, at, 0);
 }
 
 void fr__ir_barrier(fr_ir_builder *b)

@@ -67,6 +67,10 @@ static unsigned roles_allowed(const fr_instruction *at, int i)
         [FR_OP_BITCAST] = {SCALAR},
         [FR_OP_FROM_HALF] = {SCALAR},
         [FR_OP_TO_HALF] = {SCALAR},
+        [FR_OP_TO_BFLOAT] = {SCALAR},
+        [FR_OP_HALF_FMA] = {SCALAR, SCALAR, SCALAR},
+        [FR_OP_BFLOAT_FMA] = {SCALAR, SCALAR, SCALAR},
+        [FR_OP_AWAIT] = {MEMORY, SCALAR, SCALAR | ABSENT},
         [FR_OP_LOAD] = {MEMORY, SCALAR, SCALAR | ABSENT},
         [FR_OP_STORE] = {MEMORY, SCALAR, SCALAR | ABSENT, SCALAR | VECTOR},
         [FR_OP_ATOMIC] = {MEMORY, SCALAR, SCALAR | ABSENT, SCALAR},
@@ -166,6 +170,8 @@ static const char *check_access(const verifier *v, const fr_instruction *at)
          "a vector must be aligned to its size");
     NEED(!at->in[3] || (stored->type == at->type && stored->lanes == at->lanes),
          "the value written has another type");
+    NEED(at->op != FR_OP_AWAIT || (at->type == FR_UINT64 && operand(v, at, 0)->op == FR_OP_BUFFER),
+         "only a global uint64 can be awaited");
     return at->op == FR_OP_ATOMIC ? check_atomic(v, at) : NULL;
 }
 
@@ -208,7 +214,12 @@ static const char *check_meaning(verifier *v, const fr_instruction *at)
     case FR_OP_FROM_HALF:
         return from == FR_UINT16 && type == FR_FLOAT32 ? NULL : "it turns uint16 into float32";
     case FR_OP_TO_HALF:
+    case FR_OP_TO_BFLOAT:
         return from == FR_FLOAT32 && type == FR_UINT16 ? NULL : "it turns float32 into uint16";
+    case FR_OP_HALF_FMA:
+    case FR_OP_BFLOAT_FMA:
+        NEED(type == FR_UINT16, "it works on uint16");
+        return check_same_types(v, at, 0, type);
     case FR_OP_CONSTANT:
         return at->bits <= fr__integer_bits(type, -1) ? NULL : "the bits do not fit the type";
     case FR_OP_PARAMETER:
@@ -220,6 +231,7 @@ static const char *check_meaning(verifier *v, const fr_instruction *at)
         return at->bits > 0 && at->bits <= INT32_MAX ? NULL : "the length is out of range";
     case FR_OP_LOAD:
     case FR_OP_STORE:
+    case FR_OP_AWAIT:
     case FR_OP_ATOMIC: return check_access(v, at);
     case FR_OP_EXTRACT:
         NEED(at->bits < operand(v, at, 0)->lanes, "the lane is out of range");

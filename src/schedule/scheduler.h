@@ -106,6 +106,7 @@ typedef struct fr_scheduler {
     int64_t units; /* Processors to keep busy. */
 
     uint64_t workspace_bytes; /* The most that any routine needs. */
+    bool has_signals;         /* Some kernel's groups may wait for one another; see signals.h. */
 
     fr_term **terms;
     int term_count, term_capacity;

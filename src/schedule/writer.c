@@ -19,6 +19,7 @@ typedef struct fr_known_argument {
 
 fr_writer fr__writer_begin(fr_scheduler *s, bool is_wide, int reserved)
 {
+    s->builder.has_narrow_floats = s->device->capabilities.has_narrow_floats;
     return (fr_writer){s, &s->builder, is_wide ? FR_INT64 : FR_INT32,
                        .sizes_left = (int)s->device->capabilities.max_arguments - reserved};
 }
@@ -84,6 +85,12 @@ fr_value fr__buffer_argument(fr_writer *w, const fr_term *term, bool is_written)
 fr_value fr__checks_argument(fr_writer *w)
 {
     return memory_argument(w, w->s->plan->buffer_count + w->s->plan->check_region, FR_INT32, true);
+}
+
+fr_value fr__signals_argument(fr_writer *w)
+{
+    return memory_argument(w, w->s->plan->buffer_count + w->s->plan->signal_region, FR_UINT64,
+                           true);
 }
 
 fr_value fr__bound_argument(fr_writer *w, fr_binding binding, fr_dtype type)

@@ -26,6 +26,7 @@ int fr__binding_value(fr_scheduler *s, fr_binding binding);
 /* The memory of data or of a stored term, as numbers of the type that it is kept in. */
 fr_value fr__buffer_argument(fr_writer *w, const fr_term *term, bool is_written);
 fr_value fr__checks_argument(fr_writer *w);
+fr_value fr__signals_argument(fr_writer *w);
 fr_value fr__bound_argument(fr_writer *w, fr_binding binding, fr_dtype type);
 
 /* An extent or a stride, of the index type. The first is compiled in if it is small; the second is

@@ -116,6 +116,8 @@ TEST(refuses_bad_types)
             "sizes differ");
     REFUSES((code[TOTAL] = (fr_instruction){FR_OP_FROM_HALF, FR_FLOAT32, 1, .in = {X}}),
             "turns uint16");
+    REFUSES((code[TOTAL] = (fr_instruction){FR_OP_HALF_FMA, FR_FLOAT32, 1, .in = {X, X, X}}),
+            "works on uint16");
     REFUSES((code[TOTAL] = (fr_instruction){FR_OP_SHUFFLE, FR_BOOL, 1, .in = {INSIDE, ZERO}}),
             "32- or 64-bit");
 }
@@ -123,6 +125,9 @@ TEST(refuses_bad_types)
 TEST(refuses_bad_accesses)
 {
     REFUSES(code[IN].type = FR_INT32, "holds another type");
+    REFUSES((code[TOTAL] =
+                 (fr_instruction){FR_OP_AWAIT, FR_FLOAT32, 1, .alignment = 1, .in = {OUT, ZERO}}),
+            "only a global uint64");
     REFUSES(code[STORE].in[1] = X, "an index must be");
     REFUSES(code[STORE].in[2] = ZERO, "a predicate must be bool");
     REFUSES(code[STORE].in[3] = QUAD, "value written has another type");

@@ -81,6 +81,8 @@ static fr_error *describe_device(int device, fr_capabilities *capabilities, int 
         .is_gpu = true,
         .has_float64 = true,
         .has_atomics64 = true,
+        .has_narrow_floats = major >= 8,
+        .starts_groups_in_order = true,
         .compute_units = (uint32_t)units,
         .max_group_size = 1024, /* __launch_bounds__ keeps a kernel's registers within it. */
         .subgroup_size = 32,

@@ -40,34 +40,35 @@ typedef struct _cl_event *fr_cl_event;
     X(INVALID_GLOBAL_WORK_SIZE, -63)                  \
     X(PLATFORM_NOT_FOUND_KHR, -1001)
 
-#define FR_CL_CONSTANTS(X)                      \
-    X(SUCCESS, 0)                               \
-    X(PLATFORM_VERSION, 0x0901)                 \
-    X(PLATFORM_NAME, 0x0902)                    \
-    X(DEVICE_TYPE_CPU, 1 << 1)                  \
-    X(DEVICE_TYPE_GPU, 1 << 2)                  \
-    X(DEVICE_TYPE_ACCELERATOR, 1 << 3)          \
-    X(DEVICE_TYPE, 0x1000)                      \
-    X(DEVICE_MAX_COMPUTE_UNITS, 0x1002)         \
-    X(DEVICE_MAX_WORK_GROUP_SIZE, 0x1004)       \
-    X(DEVICE_MAX_WORK_ITEM_SIZES, 0x1005)       \
-    X(DEVICE_MAX_MEM_ALLOC_SIZE, 0x1010)        \
-    X(DEVICE_MAX_PARAMETER_SIZE, 0x1017)        \
-    X(DEVICE_SINGLE_FP_CONFIG, 0x101B)          \
-    X(DEVICE_GLOBAL_MEM_SIZE, 0x101F)           \
-    X(DEVICE_LOCAL_MEM_SIZE, 0x1023)            \
-    X(DEVICE_AVAILABLE, 0x1027)                 \
-    X(DEVICE_COMPILER_AVAILABLE, 0x1028)        \
-    X(DEVICE_NAME, 0x102B)                      \
-    X(DRIVER_VERSION, 0x102D)                   \
-    X(DEVICE_VERSION, 0x102F)                   \
-    X(DEVICE_EXTENSIONS, 0x1030)                \
-    X(FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 1 << 7) \
-    X(CONTEXT_PLATFORM, 0x1084)                 \
-    X(MEM_READ_WRITE, 1 << 0)                   \
-    X(PROGRAM_BINARY_SIZES, 0x1165)             \
-    X(PROGRAM_BINARIES, 0x1166)                 \
-    X(PROGRAM_BUILD_LOG, 0x1183)                \
+#define FR_CL_CONSTANTS(X)                        \
+    X(SUCCESS, 0)                                 \
+    X(PLATFORM_VERSION, 0x0901)                   \
+    X(PLATFORM_NAME, 0x0902)                      \
+    X(DEVICE_TYPE_CPU, 1 << 1)                    \
+    X(DEVICE_TYPE_GPU, 1 << 2)                    \
+    X(DEVICE_TYPE_ACCELERATOR, 1 << 3)            \
+    X(DEVICE_TYPE, 0x1000)                        \
+    X(DEVICE_MAX_COMPUTE_UNITS, 0x1002)           \
+    X(DEVICE_MAX_WORK_GROUP_SIZE, 0x1004)         \
+    X(DEVICE_MAX_WORK_ITEM_SIZES, 0x1005)         \
+    X(DEVICE_MAX_MEM_ALLOC_SIZE, 0x1010)          \
+    X(DEVICE_MAX_PARAMETER_SIZE, 0x1017)          \
+    X(DEVICE_SINGLE_FP_CONFIG, 0x101B)            \
+    X(DEVICE_GLOBAL_MEM_SIZE, 0x101F)             \
+    X(DEVICE_LOCAL_MEM_SIZE, 0x1023)              \
+    X(DEVICE_AVAILABLE, 0x1027)                   \
+    X(DEVICE_COMPILER_AVAILABLE, 0x1028)          \
+    X(DEVICE_NAME, 0x102B)                        \
+    X(DRIVER_VERSION, 0x102D)                     \
+    X(DEVICE_VERSION, 0x102F)                     \
+    X(DEVICE_EXTENSIONS, 0x1030)                  \
+    X(DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 0x4000) \
+    X(FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 1 << 7)   \
+    X(CONTEXT_PLATFORM, 0x1084)                   \
+    X(MEM_READ_WRITE, 1 << 0)                     \
+    X(PROGRAM_BINARY_SIZES, 0x1165)               \
+    X(PROGRAM_BINARIES, 0x1166)                   \
+    X(PROGRAM_BUILD_LOG, 0x1183)                  \
     X(EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)
 
 #define FR_ROW(name, value) FR_CL_##name = (value),

@@ -164,6 +164,11 @@ static bool is_oclgrind(const device_texts *t)
     return mentions(&t->platform, "Oclgrind");
 }
 
+static bool is_pocl(const device_texts *t)
+{
+    return mentions(&t->platform, "Portable Computing Language");
+}
+
 static fr_error *check_usable(fr_cl_device device, const device_texts *t)
 {
     const char *name = fr__text_string(&t->name);
@@ -202,13 +207,25 @@ static uint32_t largest_group(fr_cl_device device)
     return size;
 }
 
+/* The major compute capability of a device under NVIDIA's own driver, which takes PTX; else 0. */
+static uint32_t nvidia_generation(fr_cl_device device, const device_texts *t)
+{
+    if (!mentions(&t->platform, "NVIDIA CUDA")) return 0;
+    return DEVICE_FACT(uint32_t, device, FR_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+}
+
 static void describe(const fr_opencl_context *c, const device_texts *t, fr_capabilities *out)
 {
     size_t argument_bytes = DEVICE_FACT(size_t, c->device, FR_CL_DEVICE_MAX_PARAMETER_SIZE);
+    uint32_t nvidia = nvidia_generation(c->device, t);
     *out = (fr_capabilities){
         .is_gpu = c->is_gpu,
         .has_float64 = c->has_float64,
         .has_atomics64 = mentions(&t->extensions, "cl_khr_int64_base_atomics"),
+        .has_narrow_floats = nvidia >= 8,
+        /* PoCL's threads take runs of groups in order. */
+        .starts_groups_in_order = nvidia >= 7 || (is_pocl(t) && !c->is_gpu),
+        .subgroup_size = nvidia >= 7 ? 32 : 0,
         .compute_units = DEVICE_FACT(uint32_t, c->device, FR_CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group_size = largest_group(c->device),
         .max_arguments = (uint32_t)fr__lesser((int64_t)(argument_bytes / 8), FR_MAX_ARGUMENTS),
@@ -251,7 +268,7 @@ static fr_error *open_device(int index, const device_texts *t, fr_opencl_context
         .build_options = choose_build_options(listed.device, t),
         .is_gpu = fr__opencl_is_gpu(index),
         .has_float64 = mentions(&t->extensions, "cl_khr_fp64"),
-        .source_is_binary = mentions(&t->platform, "Portable Computing Language"),
+        .source_is_binary = is_pocl(t),
         .takes_turns = is_oclgrind(t),
         .turn = FR_MUTEX_INIT,
         .spares_lock = FR_MUTEX_INIT,
