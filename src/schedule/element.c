@@ -66,7 +66,9 @@ static fr_value rounded(fr_ir_builder *b, fr_dtype dtype, fr_value x)
 {
     if (dtype == FR_FLOAT16)
         return fr__ir_unary(b, FR_OP_FROM_HALF, fr__ir_unary(b, FR_OP_TO_HALF, x));
-    return dtype == FR_BFLOAT16 ? round_to_bfloat16(b, x) : x;
+    if (dtype != FR_BFLOAT16) return x;
+    return b->has_narrow_floats ? from_memory(b, dtype, fr__ir_unary(b, FR_OP_TO_BFLOAT, x))
+                                : round_to_bfloat16(b, x);
 }
 
 /* To float32 toward zero, with the last bit set if that lost anything. Rounding this on to a half
@@ -124,6 +126,23 @@ static fr_element complex_product(fr_ir_builder *b, fr_element x, fr_element y)
     return (fr_element){{real, fr__ir_binary(b, FR_OP_ADD, products[0][1], products[1][0])}};
 }
 
+/* A sum, difference or product by one instruction on the encodings. Float32 has over twice their
+ * digits, so rounding through that gives the same. */
+static fr_value narrow_arithmetic(fr_ir_builder *b, fr_op op, fr_dtype dtype, fr_value x,
+                                  fr_value y)
+{
+    enum { SIGN = 0x8000, FLOAT16_ONE = 0x3c00, BFLOAT16_ONE = 0x3f80 };
+    int one = dtype == FR_FLOAT16 ? FLOAT16_ONE : BFLOAT16_ONE;
+    x = to_memory(b, dtype, x);
+    y = to_memory(b, dtype, y);
+    fr_instruction fma = {dtype == FR_FLOAT16 ? FR_OP_HALF_FMA : FR_OP_BFLOAT_FMA, FR_UINT16,
+                          .in = {y}};
+    fma.in[1] =
+        op == FR_OP_MUL ? x : fr__ir_integer(b, FR_UINT16, op == FR_OP_SUB ? SIGN | one : one);
+    fma.in[2] = op == FR_OP_MUL ? fr__ir_integer(b, FR_UINT16, SIGN) : x;
+    return from_memory(b, dtype, fr__ir_add(b, fma));
+}
+
 fr_element fr__apply(fr_ir_builder *b, fr_op op, fr_dtype from, fr_dtype to,
                      const fr_element *operands)
 {
@@ -139,6 +158,9 @@ fr_element fr__apply(fr_ir_builder *b, fr_op op, fr_dtype from, fr_dtype to,
     }
     if (op == FR_OP_MUL && fr__is_kind(from, FR_KIND_COMPLEX))
         return complex_product(b, operands[0], operands[1]);
+    if (b->has_narrow_floats && fr__is_half(to) &&
+        (op == FR_OP_ADD || op == FR_OP_SUB || op == FR_OP_MUL))
+        return (fr_element){{narrow_arithmetic(b, op, to, x, operands[1].part[0])}};
     fr_element result = {0};
     for (int part = 0; part < fr__part_count(to); part++) {
         fr_instruction instruction = {.op = op, .type = fr__register_type(to)};

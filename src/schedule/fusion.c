@@ -229,8 +229,9 @@ fr_fusion *fr__fusion_new(fr_scheduler *s, fr_term *root)
 
     bool is_update = root->kind == FR_NODE_UPDATE || root->kind == FR_NODE_SCATTER;
     fr_term *ranged = is_update ? root->in[root->input_count - 1] : root;
-    uint64_t run =
-        root->kind == FR_NODE_SCAN && root->chunk ? new_variable(fusion, root->in[1]->shape[0]) : 0;
+    uint64_t run = 0;
+    if (root->kind == FR_NODE_SCAN && root->chunk)
+        run = new_variable(fusion, fr__ceil_div(root->shape[root->axis], root->chunk));
     fusion->root_variables = run;
     for (int axis = 0; axis < ranged->rank; axis++)
         if (ranged->shape[axis] > 1)
@@ -409,7 +410,7 @@ static void expand_scan(fr_scheduler *s, fr_use *use)
     const fr_term *term = use->term;
     use->fusion->needs_single_item |= fr__needs_single_item(term);
     use_input(s, use, 0, use->index, 1);
-    if (!term->chunk) return;
+    if (term->input_count == 1) return;
     const fr_form **index = new_index(s, term->rank + 1);
     memcpy(index + 1, use->index, (size_t)term->rank * sizeof(fr_form *));
     const fr_form *previous =

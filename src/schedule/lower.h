@@ -33,9 +33,18 @@ fr_element fr__reduction_item(fr_lowering *l, fr_use *reduction);
 fr_element fr__reduction_step(fr_lowering *l, const fr_use *reduction, fr_element state,
                               fr_element later, fr_value valid);
 
+/* The items that share a row: `size` of them in each of `gang` neighbouring groups. */
+typedef struct {
+    int size, stride;
+    fr_value member; /* This item's place in its group's share; 0 if it is alone. */
+    int gang;
+    int64_t groups; /* Of the whole launch. */
+    fr_value rank;  /* This group's place in the gang; 0 if it is alone. */
+} fr_team;
+
 /* The result, from the states of a team's members. */
 fr_element fr__reduction_end(fr_lowering *l, const fr_use *reduction, fr_element state,
-                             int team_size, int team_stride);
+                             const fr_team *team);
 
 /* States that a loop carries from step to step. Opening one leaves the states as they are at the
  * top of its body; closing it takes them at the bottom, and leaves them as they are after it. */

@@ -1,5 +1,6 @@
 /* The running states of reductions, and loops that carry them. */
 #include "schedule/lower.h"
+#include "schedule/signals.h"
 
 static bool finds_position(const fr_use *reduction)
 {
@@ -56,29 +57,45 @@ fr_element fr__reduction_step(fr_lowering *l, const fr_use *reduction, fr_elemen
     return fr__combine(b, term->op, term->dtype, state, later);
 }
 
-static fr_value across_team(fr_ir_builder *b, fr_op op, fr_value x, int size, int stride)
+static fr_value across_group(fr_ir_builder *b, fr_op op, fr_value x, const fr_team *team)
 {
-    return size == 1 ? x
-                     : fr__ir_team(b, FR_OP_TEAM_REDUCE, op, x, (uint32_t)size, (uint32_t)stride);
+    return fr__ir_team(b, FR_OP_TEAM_REDUCE, op, x, (uint32_t)team->size, (uint32_t)team->stride);
+}
+
+/* Every group of a gang combines the same totals in the same order, and so gets the same bits. */
+static fr_value across_team(fr_writer *w, fr_op op, fr_value x, const fr_team *team)
+{
+    fr_ir_builder *b = w->b;
+    if (team->size == 1) return x;
+    x = across_group(b, op, x, team);
+    if (!team->rank) return x;
+    fr_dtype type = fr__ir_type(b, x);
+    fr_board totals = fr__new_board(w, type, team->groups);
+    fr_value group = fr__ir_cast(b, w->index_type, fr__ir_id(b, FR_OP_GROUP_ID));
+    fr__publish(w, totals, group, fr__ir_with(b, FR_OP_LT, team->member, 1), x);
+    fr_value peer =
+        fr__ir_binary(b, FR_OP_ADD, fr__ir_binary(b, FR_OP_SUB, group, team->rank), team->member);
+    fr_value has_peer = fr__ir_binary(b, FR_OP_LT, team->member, fr__size_argument(w, team->gang));
+    x = fr__await(w, totals, peer, has_peer, fr__ir_constant(b, type, fr__identity_bits(op, type)));
+    return across_group(b, op, x, team);
 }
 
 fr_element fr__reduction_end(fr_lowering *l, const fr_use *reduction, fr_element state,
-                             int team_size, int team_stride)
+                             const fr_team *team)
 {
     fr_ir_builder *b = l->w.b;
     const fr_term *term = reduction->term;
     if (!finds_position(reduction)) {
         for (int part = 0; part < fr__part_count(term->dtype); part++)
-            state.part[part] = across_team(b, term->op, state.part[part], team_size, team_stride);
+            state.part[part] = across_team(&l->w, term->op, state.part[part], team);
         return state;
     }
     fr_value position = state.part[1];
-    if (team_size > 1) {
-        fr_value extreme = across_team(b, term->op, state.part[0], team_size, team_stride);
+    if (team->size > 1) {
+        fr_value extreme = across_team(&l->w, term->op, state.part[0], team);
         fr_value has_lost = beats(b, term->op, extreme, state.part[0]);
         fr_value last = fr__identity(b, FR_OP_MIN, fr__ir_type(b, position)).part[0];
-        position = across_team(b, FR_OP_MIN, fr__ir_select(b, has_lost, last, position), team_size,
-                               team_stride);
+        position = across_team(&l->w, FR_OP_MIN, fr__ir_select(b, has_lost, last, position), team);
     }
     return (fr_element){{fr__ir_cast(b, FR_INT64, position)}};
 }

@@ -218,8 +218,8 @@ static fr_element lower_sequential(fr_lowering *l, fr_use *use)
         fr_index_value bound = l->bound[fr__pop_variable(&variables)];
         b->region = fr__ir_deeper(b, fr__ir_deeper(b, b->region, bound.base), bound.valid);
     }
-    fr_element value =
-        fr__reduction_end(l, use, fold_in_order(l, use, 0, fr__reduction_start(l, use)), 1, 1);
+    fr_element value = fr__reduction_end(
+        l, use, fold_in_order(l, use, 0, fr__reduction_start(l, use)), &(fr_team){.size = 1});
     b->region = current;
     remember(l, use, value);
     return value;

@@ -50,6 +50,7 @@ static bool can_be_rows(const fr_scheduler *s, const fr_fusion *fusion, uint64_t
         return false;
     if (variables == fusion->row_variables) return true;
     if (fusion->has_rows || (variables & ~fusion->root_variables)) return false;
+    if (reduction->is_ganged) return true;
     uint64_t columns = fusion->root_variables & ~variables;
     return !fr__split_chunk(s, fr__extent_of(fusion, variables), fr__extent_of(fusion, columns),
                             columns > variables);
@@ -128,13 +129,12 @@ static fr_reason reason_to_cut(fr_scheduler *s, const fr_term *term)
     int uses = 0;
     for (const fr_use *use = term->uses; use; use = use->next_of_term, uses++)
         if (!can_expand(s, use)) return FR_STORED_FULL;
-    if (fr__is_cooperative(term) && uses > 1) return FR_STORED_SHARED;
     /* If a reduction has to be stored, what follows from it alone can be stored instead. */
     bool ends_reduction =
         term->reduction && fr__is_cooperative(term->reduction) &&
         (term->reduction == term || (term->reduction->consumers == 1 && !fr__is_view(term->kind)));
-    if (ends_reduction && uses == 1 && !lines_up_with_rows(s, term->uses))
-        return FR_STORED_REDUCTION;
+    if (ends_reduction && uses > 1) return FR_STORED_SHARED;
+    if (ends_reduction && !lines_up_with_rows(s, term->uses)) return FR_STORED_REDUCTION;
     if (fr__is_view(term->kind) && uses <= 4 * MAX_USES) return FR_NOT_STORED;
     if (fr__is_huge_expansion(term)) return uses > 4 * MAX_USES ? FR_STORED_SHARED : FR_NOT_STORED;
     return uses > MAX_USES || is_cheaper_stored(s, term) ? FR_STORED_SHARED : FR_NOT_STORED;

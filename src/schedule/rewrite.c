@@ -2,6 +2,7 @@
  * identity, and gets new inputs. */
 #include "schedule/rewrite.h"
 #include "graph/layout.h"
+#include "schedule/tiling.h"
 
 enum {
     /* One item does a reduction this short; or this long, over a broadcast with many rows. */
@@ -9,6 +10,8 @@ enum {
     LONGEST_SEQUENTIAL = 1024,
     /* Chunks are multiples of this, which keeps them aligned. */
     CHUNK_UNIT = 64,
+    /* Elements that a processor reads in about the time of a second launch. */
+    BRIEF_A_UNIT = 1 << 15,
 };
 
 fr_term *fr__new_term(fr_scheduler *s, fr_node_kind kind, fr_op op, fr_dtype dtype, fr_ints shape,
@@ -87,6 +90,7 @@ int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bo
     }
     /* At most 1,000 runs, so that reducing them needs no second split. */
     if (rows >= 64 * s->units || columns <= 1024) return 0;
+    if (rows >= 4 * s->units && rows * columns <= BRIEF_A_UNIT * s->units) return 0;
     int64_t runs = fr__lesser(16 * s->units / fr__ceil_div(rows, 128), 1000);
     return chunk_for(columns, runs, fr__greater(256, 4096 / rows), CHUNK_UNIT);
 }
@@ -129,11 +133,16 @@ static void add_reduction(fr_scheduler *s, fr_term *term)
                           (columns <= LONGEST_SEQUENTIAL && has_many_rows && fr__is_expansion(x));
     term->is_unrepeatable = !term->is_sequential && fr__is_kind(term->dtype, FR_KIND_INEXACT) &&
                             (term->op == FR_OP_ADD || term->op == FR_OP_MUL);
+    /* A row that is needed again after its reduction is worth keeping on the chip. */
+    term->is_ganged = !term->is_sequential && term->spread >= x->size &&
+                      fr__runs_along_memory(term) && !fr__needs_single_item(term) &&
+                      fr__suits_gang(s, columns);
+    s->has_signals |= term->is_ganged;
     int64_t chunk = fr__needs_single_item(term)
                         ? split_chunk_for_items(s, rows, columns)
                         : fr__split_chunk(s, rows, columns, fr__runs_along_memory(term));
     /* What reduces the runs of a split is not split again. */
-    if (term->is_sequential || !chunk || x->reason == FR_STORED_PARTIAL) {
+    if (term->is_sequential || term->is_ganged || !chunk || x->reason == FR_STORED_PARTIAL) {
         fr__add_term(s, term);
         return;
     }
@@ -161,10 +170,13 @@ static void add_scan(fr_scheduler *s, fr_term *term)
     int64_t columns = x->shape[term->axis], rows = x->size / columns;
     bool has_teams = fr__runs_along_memory(term) && !fr__needs_single_item(term);
     give_own_kernel(term);
-    if (x->reason != FR_STORED_PARTIAL)
+    int64_t link = has_teams ? fr__chain_link(s, x, rows, columns) : 0;
+    s->has_signals |= link != 0;
+    term->chunk = link;
+    if (!link && x->reason != FR_STORED_PARTIAL)
         term->chunk = has_teams ? fr__split_chunk(s, rows, columns, true)
                                 : split_chunk_for_items(s, rows, columns);
-    if (term->chunk) {
+    if (term->chunk && !link) {
         int64_t reduced[FR_MAX_TERM_RANK];
         memcpy(reduced, x->shape, (size_t)x->rank * sizeof *reduced);
         reduced[term->axis] = 1;

@@ -46,15 +46,17 @@ typedef struct fr_term {
     unsigned flags;   /* FR_SIGNED_... */
     int node, buffer; /* Places in the walk, or FR_NONE. */
     int offset_class;
+    int64_t spread; /* The size of the largest array that follows from it element for element. */
 
     /* Set by rewriting. A reduction with a `chunk` reduces each run of that many elements on its
      * own, and has an extra first axis for the runs. An ARG_REDUCE with in[1] gives that element
-     * instead of its position. A scan with a `chunk` starts each run from the one before's total,
-     * in[1]. */
+     * instead of its position. A scan with a `chunk` starts each run from the one before's total:
+     * in[1], or without that, what the same launch's earlier groups tell it. */
     int64_t chunk;
-    bool is_sequential;   /* A reduction that one item does in index order, so it can be redone. */
-    bool is_unrepeatable; /* Its bits depend on how its kernel is laid out. */
-    bool is_alone;        /* Its kernel stores nothing else. */
+    bool is_sequential; /* A reduction that one item does in index order, so it can be redone. */
+    bool is_ganged; /* A reduction whose rows are each held in the registers of several groups. */
+    bool is_unrepeatable;             /* Its bits depend on how its kernel is laid out. */
+    bool is_alone;                    /* Its kernel stores nothing else. */
     const fr_matrix_product *product; /* A MATMUL's layout; its inputs are the operands' memory. */
     const fr_routine *routine;        /* That a ROUTINE is, or is a step of. */
     const fr_routine_call *call;
@@ -66,11 +68,12 @@ typedef struct fr_term {
     int position; /* Inputs come before their consumers. */
     int consumers;
     int64_t size;
-    int64_t source_size;             /* As for a node. */
-    int fast_axis;                   /* Along which its chief source lies in memory, or FR_NONE. */
-    int64_t cost, loads;             /* Of computing one element in place; estimates. */
-    uint64_t sources;                /* A bit for each array that it reads, hashed. */
-    const struct fr_term *reduction; /* One that it is, or follows from element for element. */
+    int64_t source_size;       /* As for a node. */
+    int fast_axis;             /* Along which its chief source lies in memory, or FR_NONE. */
+    int64_t cost, loads;       /* Of computing one element in place; estimates. */
+    uint64_t sources;          /* A bit for each array that it reads, hashed. */
+    struct fr_term *reduction; /* One that it is, or follows from element for element. */
+    bool is_reduced_again; /* A reduction that a team reduces further, so that it must be stored. */
 
     /* Set by placement. */
     struct fr_use *uses;
@@ -154,6 +157,12 @@ static inline bool fr__is_opaque(const fr_term *term)
 static inline bool fr__is_cooperative(const fr_term *term)
 {
     return fr__is_reduction(term) && !term->is_sequential;
+}
+
+/* A scan in one pass, whose groups look back at one another. */
+static inline bool fr__is_chained(const fr_term *term)
+{
+    return term->kind == FR_NODE_SCAN && term->chunk && term->input_count == 1;
 }
 
 /* Whether a reduction runs over this axis of its input. */

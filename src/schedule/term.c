@@ -82,7 +82,7 @@ static void describe_computed(fr_term *term)
         term->sources |= input->sources;
         bool is_one_for_one = term->kind != FR_NODE_CONCAT && term->kind != FR_NODE_GATHER &&
                               input->size == term->size;
-        if (is_one_for_one && input->reduction &&
+        if (is_one_for_one && input->reduction && !input->reduction->is_reduced_again &&
             (!term->reduction || term->reduction->is_sequential))
             term->reduction = input->reduction;
         if (input->size < term->size && term->kind != FR_NODE_CONCAT) continue;
@@ -118,7 +118,11 @@ static void describe(fr_term *term)
     } else {
         describe_computed(term);
     }
-    if (fr__is_reduction(term)) term->reduction = term;
+    if (!fr__is_reduction(term)) return;
+    fr_term *earlier = term->in[0]->reduction;
+    if (earlier && fr__is_cooperative(earlier) && fr__is_cooperative(term))
+        earlier->is_reduced_again = true;
+    term->reduction = term;
 }
 
 fr_term *fr__add_term(fr_scheduler *s, fr_term *term)
@@ -133,6 +137,16 @@ fr_term *fr__add_term(fr_scheduler *s, fr_term *term)
         term->in[i]->consumers++;
     describe(term);
     return term;
+}
+
+static void measure_spreads(fr_term *terms, uint32_t count)
+{
+    for (fr_term *term = terms + count; term-- > terms;) {
+        if (term->kind != FR_NODE_MAP && !fr__is_view(term->kind)) continue;
+        int64_t spread = fr__greater(term->spread, elements_after(term, -1));
+        for (int i = 0; i < term->input_count; i++)
+            term->in[i]->spread = fr__greater(term->in[i]->spread, spread);
+    }
 }
 
 void fr__read_signature(fr_scheduler *s)
@@ -163,6 +177,8 @@ void fr__read_signature(fr_scheduler *s)
         at += entry.rank + fr__signed_attribute_count(entry.kind, entry.rank);
         for (int i = 0; i < entry.input_count; i++)
             term->in[i] = &terms[entry.in[i]];
-        fr__add_rewritten(s, term);
     }
+    measure_spreads(terms, head->count);
+    for (uint32_t node = 0; node < head->count; node++)
+        fr__add_rewritten(s, &terms[node]);
 }

@@ -12,7 +12,8 @@ typedef struct {
     int max_group;
     int64_t copies; /* Of the kernel's body, that there is still room to unroll. */
     int64_t span;   /* The longest sweep. */
-    bool has_sequential, is_scan;
+    bool has_sequential, is_scan, has_ganged;
+    bool sweeps_broadcast; /* So arithmetic bounds it, rather than memory. */
     int sweeps;
 } fr_tiler;
 

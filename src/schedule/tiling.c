@@ -62,6 +62,9 @@ static void measure(fr_tiler *t)
                 fr__lesser(fr__extent_of(fusion, use->variables & fusion->sequential_variables),
                            FR_SMALL_EXTENT);
         t->has_sequential |= use->term->is_sequential;
+        t->sweeps_broadcast |=
+            fr__is_cooperative(use->term) && fr__is_huge_expansion(use->term->in[0]);
+        t->has_ganged |= use->term->is_ganged;
         t->sweeps += fr__is_cooperative(use->term);
     }
     for (int i = 0; i < fusion->output_count; i++)
@@ -76,7 +79,8 @@ static void add_up(fr_tiler *t)
 {
     fr_tiling *tiling = t->tiling;
     tiling->group_size = tiling->team_size;
-    tiling->groups = tiling->rows_an_item = 1;
+    tiling->groups = tiling->gang;
+    tiling->rows_an_item = 1;
     for (int i = 0; i < tiling->row_axis_count; i++) {
         const fr_tiled_axis *axis = &tiling->rows[i];
         tiling->group_size *= axis->items;
@@ -91,7 +95,7 @@ static void add_up(fr_tiler *t)
 
 void fr__choose_tiling(fr_scheduler *s, const fr_fusion *fusion, fr_tiling *tiling)
 {
-    *tiling = (fr_tiling){.team_size = 1};
+    *tiling = (fr_tiling){.team_size = 1, .gang = 1};
     int unrolled = variable_to_unroll(fusion);
     uint64_t unrolled_set = unrolled == FR_NONE ? 0 : (uint64_t)1 << unrolled;
     uint64_t row_variables = fusion->row_variables & ~unrolled_set, column_variables = 0;

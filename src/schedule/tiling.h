@@ -35,8 +35,11 @@ typedef struct {
      * sweeps need stay in registers. */
     fr_tiled_axis columns[FR_MAX_SPACES];
     int team_size;
+    int gang; /* If more than 1, a team is that many whole groups, each with a share of the columns.
+               */
     bool is_team_minor; /* A team's items are neighbours; otherwise neighbours take different rows.
                          */
+    bool peels_tail; /* Whole tiles go unmasked, and a second loop takes the columns left over. */
     int group_size;
     int rows_an_item;
     int64_t groups;
@@ -44,6 +47,12 @@ typedef struct {
 } fr_tiling;
 
 void fr__choose_tiling(fr_scheduler *s, const fr_fusion *fusion, fr_tiling *tiling);
+
+/* Whether rows this long overflow one group's registers, but fit a gang's. */
+bool fr__suits_gang(const fr_scheduler *s, int64_t columns);
+
+/* The run of columns that each group of a chained scan of x takes; 0 if it is not to be chained. */
+int64_t fr__chain_link(const fr_scheduler *s, const fr_term *x, int64_t rows, int64_t columns);
 
 /* The columns that one team sweeps in a space. */
 static inline int64_t fr__span(const fr_fusion *fusion, int space)
