@@ -3,13 +3,14 @@
 #if defined(__x86_64__)
 
 #include <cpuid.h>
+#include <stdatomic.h>
 
 static bool has_all(unsigned bits, unsigned wanted)
 {
     return (bits & wanted) == wanted;
 }
 
-fr_simd fr__simd_level(void)
+static fr_simd ask_for_level(void)
 {
     enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
     unsigned a, b, c, d, saved;
@@ -21,6 +22,14 @@ fr_simd fr__simd_level(void)
         return FR_SIMD_BASELINE;
     bool has_avx512 = has_all(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
     return has_avx512 && has_all(saved, SAVES_ZMM) ? FR_SIMD_AVX512 : FR_SIMD_AVX2;
+}
+
+/* Asking takes tens of microseconds in a virtual machine. */
+fr_simd fr__simd_level(void)
+{
+    static atomic_int level = -1;
+    if (level < 0) level = (int)ask_for_level();
+    return (fr_simd)level;
 }
 
 static uint64_t read_status(void)

@@ -13,6 +13,10 @@ typedef enum {
     FR_SIMD_AVX512,   /* F, BW, DQ and VL. */
 } fr_simd;
 
+/* Function attributes that allow each level's instructions. */
+#define FR_TARGET_AVX2 __attribute__((target("avx2,fma,f16c")))
+#define FR_TARGET_AVX512 __attribute__((target("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")))
+
 /* The highest level that both the processor and the system support. */
 fr_simd fr__simd_level(void);
 

@@ -1,7 +1,8 @@
 #include "backend/cpu/loops.h"
+#include "base/processor.h"
 
 #ifdef __x86_64__
-#define TARGET __attribute__((target("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")))
+#define TARGET FR_TARGET_AVX512
 #define VECTOR_BYTES 64
 #define HAS_F16C
 #define FR_HAS_FMA

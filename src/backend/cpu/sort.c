@@ -1,245 +1,75 @@
-/* A radix sort from the lowest digit up, over only the bits that a row's keys differ in. Wide keys
- * are mostly told apart by their upper bits, so those are tried alone, with insertion for the rest.
- * Threads take whole rows, or share each row if the rows are few and long. */
+/* Chooses a method, and spreads it over threads: they take whole rows, or share each row if the
+ * rows are few and long. */
 #include "backend/cpu/sort.h"
 
 #include "base/workers.h"
 
-#include <string.h>
-
 enum {
-    NARROW_DIGIT = 8,
-    WIDE_DIGIT = 11,
-    SHORTEST_WIDE_ROW = 1 << 12, /* Below this, clearing and adding up the counts would dominate. */
-    ELEMENTS_PER_THREAD = 1 << 14, /* Fewer are not worth waking one for. */
-    SHORTEST_SHARE = 1 << 15,
-    SPARE_BITS = 12, /* Beyond what tells a row's elements apart, for a float's exponent. */
-    LINE = 64,
+    ELEMENTS_PER_THREAD = 1 << 13, /* Fewer are not worth waking one for. */
+    SHORTEST_SHARE = 1 << 14,
+    SHORTEST_VECTOR_ROW = 4,
 };
 
-/* A thread's notes on its span of a row. */
+/* A desk is the workspace for one row at a time, and `threads` work at each. */
 typedef struct {
-    _Alignas(LINE) uint32_t counts[1 << WIDE_DIGIT];
-    fr_key_range range;
-    bool has_settled;
-} tally;
-
-/* How a routine is spread over threads. A desk is the workspace for one row at a time: a tally for
- * each share, and spare rows for the passes to go back and forth between. */
-typedef struct {
-    int64_t desks, shares;
-    size_t tallies_bytes, elements_bytes, desk_bytes;
+    bool uses_vectors;
+    int64_t desks, threads;
+    size_t desk_bytes;
 } layout;
 
-static layout layout_of(const fr_routine *routine)
+static layout layout_of(const fr_routine *routine, fr_simd level)
 {
     int64_t threads = fr__lesser(fr__thread_count(),
                                  fr__ceil_div(routine->batch * routine->n, ELEMENTS_PER_THREAD));
-    int64_t shares = fr__lesser(threads, routine->n / SHORTEST_SHARE);
-    layout l = {fr__lesser(threads, routine->batch), .shares = 1};
-    if (shares > l.desks) l = (layout){1, .shares = shares};
-    if (routine->n <= FR_LONGEST_RANKED_ROW) return l;
-
-    size_t length = (size_t)fr__ceil_div(routine->n, LINE) * LINE;
-    l.tallies_bytes = (size_t)l.shares * sizeof(tally);
-    l.elements_bytes = length * fr__dtypes[routine->dtype].size;
-    l.desk_bytes = l.tallies_bytes + l.elements_bytes;
-    if (routine->variant == FR_SORT_POSITIONS)
-        l.desk_bytes += l.elements_bytes + length * sizeof(int64_t);
+    int64_t sharers = fr__lesser(threads, routine->n / SHORTEST_SHARE);
+    layout l = {.desks = fr__lesser(threads, routine->batch), .threads = 1};
+    if (sharers > l.desks) l = (layout){.desks = 1, .threads = sharers};
+    l.uses_vectors = level > FR_SIMD_BASELINE && fr__dtypes[routine->dtype].size >= 4 &&
+                     routine->n >= SHORTEST_VECTOR_ROW;
+    l.desk_bytes = l.uses_vectors ? fr__vector_sort_workspace(routine)
+                                  : fr__radix_sort_workspace(routine, l.threads);
     return l;
 }
 
-typedef enum { MEASURE, COUNT, MOVE, SETTLE } phase;
-
 typedef struct {
-    const fr_sort_loops *loops;
-    fr_sort_span row;
-    int64_t shares;
-    tally *tallies;
-    phase phase;
-    fr_digit digit;
-} row_sort;
-
-/* The first place from here on where the last pass's digit changes. No element settles across it.
- */
-static int64_t next_digit_start(const row_sort *r, int64_t place)
-{
-    const uint32_t *end = r->tallies[r->shares - 1].counts;
-    while (*end < place)
-        end++;
-    return place ? *end : 0;
-}
-
-static void run_share(const row_sort *r, int64_t share)
-{
-    fr_sort_span span = r->row;
-    span.begin = r->row.end * share / r->shares;
-    span.end = r->row.end * (share + 1) / r->shares;
-    tally *notes = &r->tallies[share];
-    switch (r->phase) {
-    case MEASURE: notes->range = r->loops->measure(&span); break;
-    case COUNT:
-        memset(notes->counts, 0, sizeof *notes->counts << r->digit.bits);
-        r->loops->count(&span, r->digit, notes->counts);
-        break;
-    case MOVE: r->loops->move(&span, r->digit, notes->counts); break;
-    case SETTLE:
-        span.begin = next_digit_start(r, span.begin);
-        span.end = next_digit_start(r, span.end);
-        notes->has_settled = r->loops->settle(&span);
-        break;
-    }
-}
-
-static void run_claimed_shares(fr_parallel_job *job)
-{
-    for (int64_t share, end; fr__job_claim(job, &share, &end);)
-        for (; share < end; share++)
-            run_share(job->context, share);
-}
-
-static void run_phase(row_sort *r, phase which)
-{
-    r->phase = which;
-    if (r->shares == 1)
-        run_share(r, 0);
-    else
-        fr__job_run(&(fr_parallel_job){run_claimed_shares, r, .count = r->shares}, r->shares);
-}
-
-static fr_key_range measure_row(row_sort *r)
-{
-    run_phase(r, MEASURE);
-    fr_key_range whole = r->tallies[0].range;
-    for (int64_t share = 1; share < r->shares; share++) {
-        fr_key_range part = r->tallies[share].range;
-        if (whole.least > part.least) whole.least = part.least;
-        if (whole.greatest < part.greatest) whole.greatest = part.greatest;
-    }
-    return whole;
-}
-
-/* Each count becomes the place where its elements start. */
-static inline void add_up(tally *tallies, int64_t shares, int digits)
-{
-    uint32_t place = 0;
-    for (int digit = 0; digit < digits; digit++) {
-        for (int64_t share = 0; share < shares; share++) {
-            uint32_t count = tallies[share].counts[digit];
-            tallies[share].counts[digit] = place;
-            place += count;
-        }
-    }
-}
-
-static int passes_for(const row_sort *r, int bits)
-{
-    return (int)fr__ceil_div(bits, r->row.end < SHORTEST_WIDE_ROW ? NARROW_DIGIT : WIDE_DIGIT);
-}
-
-/* Sorts by the bits from `low` up to `high` at least, going back and forth to end in turns[0]. */
-static void sort_by_bits(row_sort *r, const fr_sort_row *turns, int low, int high)
-{
-    int passes = passes_for(r, high - low);
-    r->digit.bits = (int)fr__ceil_div(high - low, passes);
-    r->digit.shift = low;
-    for (int left = passes - 1; left >= 0; left--) {
-        r->row.to = turns[left % 2];
-        run_phase(r, COUNT);
-        /* The constant removes the inner loop, which short rows would spend most of their time on.
-         */
-        if (r->shares == 1)
-            add_up(r->tallies, 1, 1 << r->digit.bits);
-        else
-            add_up(r->tallies, r->shares, 1 << r->digit.bits);
-        run_phase(r, MOVE);
-        r->row.from = r->row.to;
-        r->digit.shift += r->digit.bits;
-    }
-}
-
-static bool settle_row(row_sort *r)
-{
-    run_phase(r, SETTLE);
-    bool has_settled = true;
-    for (int64_t share = 0; share < r->shares; share++)
-        has_settled &= r->tallies[share].has_settled;
-    return has_settled;
-}
-
-static int bit_width(uint64_t x)
-{
-    return 64 - __builtin_clzll(x | 1);
-}
-
-static void sort_by_digits(const fr_sort_loops *loops, fr_sort_span row, const layout *l,
-                           char *desk)
-{
-    char *spare = desk + l->tallies_bytes;
-    fr_sort_row turns[2] = {row.to, {spare, NULL}};
-    if (row.to.positions) {
-        turns[0].elements = spare + l->elements_bytes;
-        turns[1].positions = (int64_t *)(spare + 2 * l->elements_bytes);
-    }
-    row_sort r = {loops, row, l->shares, .tallies = (tally *)desk};
-    fr_key_range range = measure_row(&r);
-    r.digit.least = range.least;
-    int bits = bit_width(range.greatest - range.least);
-    int upper_bits = bit_width((uint64_t)row.end) + SPARE_BITS;
-    if (passes_for(&r, upper_bits) + 1 < passes_for(&r, bits)) {
-        sort_by_bits(&r, turns, bits - upper_bits, bits);
-        if (settle_row(&r)) return;
-        r.row = row;
-    }
-    sort_by_bits(&r, turns, 0, bits);
-}
-
-typedef struct {
-    const fr_routine *routine;
+    fr_sort_rows all;
+    fr_simd level;
     layout layout;
-    char *input, *result, *workspace;
     atomic_size_t desks_taken;
 } batch_sort;
 
 static void sort_claimed_rows(fr_parallel_job *job)
 {
     batch_sort *batch = job->context;
-    const fr_routine *routine = batch->routine;
-    const fr_sort_loops *loops = fr__sort_loops(routine->dtype);
-    int64_t row_bytes = routine->n * fr__dtypes[routine->dtype].size;
-    size_t desk_at = batch->desks_taken++ * batch->layout.desk_bytes;
-    fr_sort_span span = {fr__key_format(routine->dtype), .end = routine->n};
-    if (routine->options & FR_SORT_DESCENDING) span.flip = span.format.all;
-
-    for (int64_t row, end; fr__job_claim(job, &row, &end);) {
-        for (; row < end; row++) {
-            span.from.elements = batch->input + row * row_bytes;
-            if (routine->variant == FR_SORT_POSITIONS)
-                span.to.positions = (int64_t *)batch->result + row * routine->n;
-            else
-                span.to.elements = batch->result + row * row_bytes;
-            if (routine->n <= FR_LONGEST_RANKED_ROW)
-                loops->rank(&span);
-            else
-                sort_by_digits(loops, span, &batch->layout, batch->workspace + desk_at);
-        }
+    fr_sort_rows rows = batch->all;
+    int64_t input_bytes = rows.routine->n * fr__dtypes[rows.routine->dtype].size;
+    int64_t result_bytes = rows.routine->variant == FR_SORT_POSITIONS
+                               ? rows.routine->n * (int64_t)sizeof(int64_t)
+                               : input_bytes;
+    if (rows.workspace) rows.workspace += batch->desks_taken++ * batch->layout.desk_bytes;
+    for (int64_t first, end; fr__job_claim(job, &first, &end);) {
+        rows.count = end - first;
+        rows.input = batch->all.input + first * input_bytes;
+        rows.result = batch->all.result + first * result_bytes;
+        if (batch->layout.uses_vectors)
+            fr__vector_sort(&rows, batch->level);
+        else
+            fr__radix_sort(&rows);
     }
 }
 
-static fr_error *prepare_sort(void *context, const fr_routine *routine, uint64_t *workspace_bytes)
+uint64_t fr__cpu_sort_workspace(const fr_routine *routine, fr_simd level)
 {
-    (void)context;
-    layout l = layout_of(routine);
-    *workspace_bytes = (uint64_t)l.desks * l.desk_bytes;
-    return NULL;
+    layout l = layout_of(routine, level);
+    return (uint64_t)l.desks * l.desk_bytes;
 }
 
-static fr_error *run_sort(void *queue, const fr_routine *routine, const fr_routine_memory *memory)
+void fr__cpu_sort_run(const fr_routine *routine, const fr_routine_memory *memory, fr_simd level)
 {
-    (void)queue;
-    batch_sort batch = {
+    batch_sort batch = {.level = level, .layout = layout_of(routine, level)};
+    batch.all = (fr_sort_rows){
         routine,
-        layout_of(routine),
+        .threads = batch.layout.threads,
         .input = fr__pointer(memory->inputs[0] +
                              (uint64_t)memory->offsets[0] * fr__dtypes[routine->dtype].size),
         .result = fr__pointer(memory->result),
@@ -247,6 +77,19 @@ static fr_error *run_sort(void *queue, const fr_routine *routine, const fr_routi
     };
     fr__job_run(&(fr_parallel_job){sort_claimed_rows, &batch, .count = routine->batch},
                 batch.layout.desks);
+}
+
+static fr_error *prepare_sort(void *context, const fr_routine *routine, uint64_t *workspace_bytes)
+{
+    (void)context;
+    *workspace_bytes = fr__cpu_sort_workspace(routine, fr__simd_level());
+    return NULL;
+}
+
+static fr_error *run_sort(void *queue, const fr_routine *routine, const fr_routine_memory *memory)
+{
+    (void)queue;
+    fr__cpu_sort_run(routine, memory, fr__simd_level());
     return NULL;
 }
 

@@ -3,49 +3,52 @@
 #define FR_BACKEND_CPU_SORT_H
 
 #include "backend/sort.h"
+#include "base/processor.h"
 
 extern const fr_routine_library fr__cpu_sort;
 
-/* A row's elements, and the positions that they began at. A source without positions is in its
- * first order. A destination may lack either. */
-typedef struct {
-    void *elements;
-    int64_t *positions;
-} fr_sort_row;
+/* What that runs, but with a `level` that the processor has. */
+uint64_t fr__cpu_sort_workspace(const fr_routine *routine, fr_simd level);
+void fr__cpu_sort_run(const fr_routine *routine, const fr_routine_memory *memory, fr_simd level);
 
-/* The part of a row that one thread works on, and how its keys are made. */
+/* Neighbouring rows, for one thread to sort with the help of `threads` - 1 others. */
 typedef struct {
-    fr_key_format format;
-    uint64_t flip; /* format.all for a descending order, else 0. */
-    fr_sort_row from, to;
-    int64_t begin, end;
-} fr_sort_span;
+    const fr_routine *routine;
+    int64_t count, threads;
+    const char *input;
+    char *result, *workspace;
+} fr_sort_rows;
+
+/* The two methods. The workspace is a multiple of 64 bytes, and does not depend on `count`. */
+size_t fr__radix_sort_workspace(const fr_routine *routine, int64_t threads);
+void fr__radix_sort(const fr_sort_rows *rows);
+
+/* For elements of 4 or 8 bytes, and a level above the baseline. */
+size_t fr__vector_sort_workspace(const fr_routine *routine);
+void fr__vector_sort(const fr_sort_rows *rows, fr_simd level);
 
 typedef struct {
     uint64_t least, greatest;
 } fr_key_range;
 
-/* The `bits` bits of key - least from `shift` up. */
-typedef struct {
-    uint64_t least;
-    int shift, bits;
-} fr_digit;
+/* The key of a float's bits, without a branch on the sign, which would be unpredictable. */
+#define FR_DEFINE_FLOAT_KEY(T)                                        \
+    static inline T fr__float_key_##T(T bits, T infinity)             \
+    {                                                                 \
+        const int last = 8 * sizeof(T) - 1;                           \
+        T sign = (T)((T)1 << last), magnitude = bits & (T)(sign - 1); \
+        T negative = (T)(0 - (bits >> last));                         \
+        T key = (T)(sign + (T)((magnitude ^ negative) - negative));   \
+        return key | (T)(0 - (T)(magnitude > infinity));              \
+    }
+FR_DEFINE_FLOAT_KEY(uint16_t)
+FR_DEFINE_FLOAT_KEY(uint32_t)
+FR_DEFINE_FLOAT_KEY(uint64_t)
 
-enum { FR_LONGEST_RANKED_ROW = 64 };
-
-/* The inner loops, compiled for each kind of key. */
-typedef struct {
-    /* Sorts a whole short row by counting, for each key, those that go before it. */
-    void (*rank)(const fr_sort_span *span);
-    fr_key_range (*measure)(const fr_sort_span *span);
-    /* Adds one to `counts` at each element's digit. */
-    void (*count)(const fr_sort_span *span, fr_digit digit, uint32_t *counts);
-    /* Moves each element to the place that `next` has for its digit, and advances that. */
-    void (*move)(const fr_sort_span *span, fr_digit digit, uint32_t *next);
-    /* Sorts `to` by insertion, or gives up if its elements are not all near their places. */
-    bool (*settle)(const fr_sort_span *span);
-} fr_sort_loops;
-
-const fr_sort_loops *fr__sort_loops(fr_dtype dtype);
+/* At least 1. */
+static inline int fr__bit_width(uint64_t x)
+{
+    return 64 - __builtin_clzll(x | 1);
+}
 
 #endif

@@ -1,26 +1,12 @@
-/* The inner loops of sorting, for each size and kind of element. They copy their span, since a
- * store might otherwise change it for all that the compiler knows. */
-#include "backend/cpu/sort.h"
+/* The inner loops of the radix sort, for each size and kind of element. They copy their span, since
+ * a store might otherwise change it for all that the compiler knows. */
+#include "backend/cpu/sort_radix.h"
 
 enum { MOVES_PER_ELEMENT = 2 };
 
 #define INTEGER_KEY(T, bits, format) ((bits) ^ (T)(format).sign)
 #define BOOL_KEY(T, bits, format) ((bits) != 0)
-#define FLOAT_KEY(T, bits, format) float_key_##T(bits, (T)(format).infinity)
-
-/* Without a branch on the sign, which would be unpredictable. */
-#define DEFINE_FLOAT_KEY(T)                                           \
-    static inline T float_key_##T(T bits, T infinity)                 \
-    {                                                                 \
-        const int last = 8 * sizeof(T) - 1;                           \
-        T sign = (T)((T)1 << last), magnitude = bits & (T)(sign - 1); \
-        T negative = (T)(0 - (bits >> last));                         \
-        T key = (T)(sign + (T)((magnitude ^ negative) - negative));   \
-        return key | (T)(0 - (T)(magnitude > infinity));              \
-    }
-DEFINE_FLOAT_KEY(uint16_t)
-DEFINE_FLOAT_KEY(uint32_t)
-DEFINE_FLOAT_KEY(uint64_t)
+#define FLOAT_KEY(T, bits, format) fr__float_key_##T(bits, (T)(format).infinity)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
 #define DEFINE_LOOPS(name, T, KEY)                                                               \
