@@ -12,7 +12,7 @@ set_target_properties(ferrule_objects PROPERTIES
 target_compile_options(ferrule_objects PRIVATE
   -O3 -fno-trapping-math -fno-semantic-interposition -fno-plt)
 set(recording_sources ${library_sources})
-list(FILTER recording_sources INCLUDE REGEX "/src/(graph|ops)/[^/]*$")
+list(FILTER recording_sources INCLUDE REGEX "/src/(graph|ops|transform)/[^/]*$")
 set_source_files_properties(${recording_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 add_library(ferrule SHARED $<TARGET_OBJECTS:ferrule_objects>)

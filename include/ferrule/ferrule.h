@@ -12,6 +12,7 @@
 #include <ferrule/dtype.h>
 #include <ferrule/elementwise.h>
 #include <ferrule/fft.h>
+#include <ferrule/function.h>
 #include <ferrule/indexing.h>
 #include <ferrule/io.h>
 #include <ferrule/linalg.h>

@@ -84,6 +84,7 @@ typedef enum fr_status {
     FR_ERROR_NUMERIC = 19,       /* A matrix is singular, indefinite, or defeats an iteration. */
     FR_ERROR_INTERRUPTED = 20,   /* The host's check ended a wait; the work goes on. */
     FR_ERROR_OVERFLOW = 21,      /* An integer does not fit the type that it must have. */
+    FR_ERROR_PLACEHOLDER = 22,   /* A value is needed that depends on a function's input. */
     FR_STATUS_FORCE_32 = 0x7fffffff
 } fr_status;
 

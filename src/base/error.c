@@ -29,7 +29,8 @@
     X(FR_ERROR_INTERNAL, "internal error")                                \
     X(FR_ERROR_NUMERIC, "a matrix cannot be factorised")                  \
     X(FR_ERROR_INTERRUPTED, "a wait was interrupted")                     \
-    X(FR_ERROR_OVERFLOW, "an integer does not fit its type")
+    X(FR_ERROR_OVERFLOW, "an integer does not fit its type")              \
+    X(FR_ERROR_PLACEHOLDER, "an array that depends on a placeholder has no value")
 
 #define FR_ROW(status, message) [status] = {0, status, message, 0},
 static fr_error static_errors[] = {FR_STATUSES(FR_ROW)};

@@ -13,6 +13,7 @@ typedef enum {
     FR_HANDLE_STREAM,
     FR_HANDLE_SCOPE,
     FR_HANDLE_ARCHIVE,
+    FR_HANDLE_FUNCTION,
     FR_HANDLE_ARRAY
 } fr_handle_kind;
 

@@ -54,6 +54,12 @@ fr_node *fr__iota(fr_builder *b, int64_t count);
 /* Only as the base of fr__update and fr__scatter, which must write whatever is later read. */
 fr_node *fr__undefined(fr_builder *b, fr_ints shape, fr_dtype dtype);
 
+/* A function's input. */
+fr_node *fr__placeholder(fr_builder *b, fr_ints shape, fr_dtype dtype);
+
+/* The primitive of a pending node, on other inputs of the same shapes and types. */
+fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const *in);
+
 /* Dense storage, taking over one reference to it even on failure. NULL storage if empty. */
 fr_node *fr__data(fr_builder *b, struct fr_storage *storage, fr_ints shape, fr_dtype dtype);
 

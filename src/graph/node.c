@@ -21,26 +21,41 @@ static struct {
     int count;
 } recycled[RECYCLED_CLASSES];
 
+static inline fr_node *allocate(int size_class)
+{
+    if (size_class >= RECYCLED_CLASSES || !recycled[size_class].first)
+        return fr__alloc(sizeof(fr_node) + (size_t)size_class * WORDS_A_CLASS * sizeof(int64_t));
+    if (fr__fault(FR_FAULT_HOST_MEMORY)) return NULL;
+    fr_node *node = recycled[size_class].first;
+    recycled[size_class].first = node->next;
+    recycled[size_class].count--;
+    return node;
+}
+
 fr_node *fr__node_allocate(int rank, int attribute_count)
 {
     int words = rank + (attribute_count > rank ? attribute_count : rank);
     int size_class = (words + WORDS_A_CLASS - 1) / WORDS_A_CLASS;
-    fr_node *node;
-    if (size_class < RECYCLED_CLASSES && recycled[size_class].first) {
-        if (fr__fault(FR_FAULT_HOST_MEMORY)) return NULL;
-        node = recycled[size_class].first;
-        recycled[size_class].first = node->next;
-        recycled[size_class].count--;
-    } else {
-        node = fr__alloc(sizeof *node + (size_t)size_class * WORDS_A_CLASS * sizeof(int64_t));
-        if (!node) return NULL;
-    }
+    fr_node *node = allocate(size_class);
+    if (!node) return NULL;
     /* In halves, since GCC clears this many bytes at once with a slow string instruction. */
     memset(node, 0, sizeof *node / 2);
     memset((char *)node + sizeof *node / 2, 0, sizeof *node / 2);
     node->refs = 1;
     node->rank = (uint8_t)rank;
     node->size_class = (uint8_t)size_class;
+    return node;
+}
+
+fr_node *fr__node_like(const fr_node *original)
+{
+    fr_node *node = allocate(original->size_class);
+    if (!node) return NULL;
+    *node = *original;
+    node->refs = 1;
+    if (node->kind == FR_NODE_DATA) node->storage = NULL;
+    for (int i = 0; i < 2 * node->rank; i++)
+        node->shape[i] = original->shape[i];
     return node;
 }
 

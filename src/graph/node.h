@@ -32,6 +32,7 @@ typedef enum {
     FR_NODE_UPDATE,  /* in[0] with a slice replaced by in[1]. Attributes as for SLICE. */
     FR_NODE_SCATTER, /* in[0] with in[2] combined in by `op` at the indices in[1] along `axis`. */
     FR_NODE_ROUTINE, /* Attributes: the bytes of an fr_routine. */
+    FR_NODE_PLACEHOLDER, /* A function's input, which has no value. Never scheduled. */
 } fr_node_kind;
 
 enum { FR_MAX_INPUTS = 3, FR_MAX_FOLDED_VIEWS = 8 };
@@ -41,6 +42,7 @@ enum {
     FR_NODE_WEAK = 1,       /* An untyped scalar, which takes the type of what it meets. */
     FR_NODE_COMPUTED = 2,   /* A kernel has computed it without storing it. */
     FR_NODE_SEQUENTIAL = 4, /* A sum that was computed in index order, and so always must be. */
+    FR_NODE_TRACED = 8,     /* It is a placeholder, or depends on one. */
 };
 
 typedef struct fr_node {
@@ -79,6 +81,18 @@ static inline int64_t *fr__attributes(const fr_node *node)
     return (int64_t *)node->shape + node->rank;
 }
 
+static inline int fr__attribute_count(fr_node_kind kind, int rank)
+{
+    switch (kind) {
+    case FR_NODE_DATA:
+    case FR_NODE_PERMUTE: return rank;
+    case FR_NODE_SLICE:
+    case FR_NODE_UPDATE: return 2 * rank;
+    case FR_NODE_ROUTINE: return FR_ROUTINE_WORDS;
+    default: return 0;
+    }
+}
+
 static inline fr_ints fr__shape_of(const fr_node *node)
 {
     return (fr_ints){node->shape, node->rank};
@@ -87,6 +101,11 @@ static inline fr_ints fr__shape_of(const fr_node *node)
 static inline bool fr__is_untyped(const fr_node *node)
 {
     return (node->flags & FR_NODE_WEAK) != 0;
+}
+
+static inline bool fr__is_traced(const fr_node *node)
+{
+    return (node->flags & FR_NODE_TRACED) != 0;
 }
 
 /* Whether an array is far larger than what it is computed from, as a product of broadcasts is. */
@@ -111,6 +130,9 @@ static inline fr_node *fr__node_retain(fr_node *node)
  * NULL without memory. */
 fr_node *fr__node_allocate(int rank, int attribute_count);
 
+/* A copy of a node that has no inputs. That of data has no storage yet. NULL without memory. */
+fr_node *fr__node_like(const fr_node *node);
+
 /* Frees whatever only this kept alive, without recursion. */
 void fr__node_release(fr_node *node);
 
@@ -120,6 +142,12 @@ void fr__node_realise(fr_node *node, struct fr_storage *storage);
 /* Turns a view of evaluated data into data itself, where strides can express it. Looks through a
  * few views in a row. Returns whether the node is now data. */
 bool fr__node_fold_view(fr_node *node);
+
+/* Whether evaluating it would compute anything. Accepts NULL. */
+static inline bool fr__is_pending(fr_node *node)
+{
+    return node && node->kind != FR_NODE_DATA && !fr__is_untyped(node) && !fr__node_fold_view(node);
+}
 
 /* The error that the node is known to carry by now, borrowed; or NULL. */
 static inline fr_error *fr__node_error(const fr_node *node)

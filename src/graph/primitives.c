@@ -31,6 +31,7 @@ static void link_inputs(fr_node *node, fr_node *const *in)
     uint64_t pinned_by_data = 0, pinned_by_pending = 0;
     for (; count < FR_MAX_INPUTS && in[count]; count++) {
         const fr_node *input = node->in[count] = fr__node_retain(in[count]);
+        node->flags |= input->flags & FR_NODE_TRACED;
         depth = fr__greater(depth, input->depth + 1);
         quiet_until = fr__greater(quiet_until, input->quiet_until);
         source_size = fr__greater(source_size, input->source_size);
@@ -56,9 +57,7 @@ static fr_node *make(fr_builder *b, const recipe *r)
     if (fr__dtypes[r->dtype].part == FR_FLOAT64 && !device->capabilities.has_float64)
         return fr__fail(b, FR_ERROR_UNSUPPORTED, "%s has no float64 arithmetic", device->name);
     int rank = (int)r->shape.count;
-    bool has_starts = r->kind == FR_NODE_SLICE || r->kind == FR_NODE_UPDATE;
-    int attribute_count = r->kind == FR_NODE_ROUTINE ? FR_ROUTINE_WORDS : has_starts ? 2 * rank : 0;
-    fr_node *node = fr__node_allocate(rank, attribute_count);
+    fr_node *node = fr__node_allocate(rank, fr__attribute_count(r->kind, rank));
     if (!node) return fr__fail_with(b, fr__no_memory());
     node->kind = r->kind;
     node->op = r->op;
@@ -108,6 +107,13 @@ fr_node *fr__iota(fr_builder *b, int64_t count)
 fr_node *fr__undefined(fr_builder *b, fr_ints shape, fr_dtype dtype)
 {
     return make(b, &(recipe){FR_NODE_UNDEFINED, .dtype = dtype, .shape = shape});
+}
+
+fr_node *fr__placeholder(fr_builder *b, fr_ints shape, fr_dtype dtype)
+{
+    fr_node *node = make(b, &(recipe){FR_NODE_PLACEHOLDER, .dtype = dtype, .shape = shape});
+    if (node && node->size) node->flags = FR_NODE_TRACED;
+    return node;
 }
 
 fr_node *fr__data(fr_builder *b, fr_storage *storage, fr_ints shape, fr_dtype dtype)
@@ -225,6 +231,24 @@ static fr_node *folded(fr_node *view)
 {
     if (view && view->input_count && view->in[0]->kind == FR_NODE_DATA) fr__node_fold_view(view);
     return view;
+}
+
+fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const *in)
+{
+    fr_node *node = make(b, &(recipe){original->kind,
+                                      original->op,
+                                      original->dtype,
+                                      original->axis,
+                                      fr__shape_of(original),
+                                      {in[0], in[1], in[2]},
+                                      original->size});
+    if (!node) return NULL;
+    node->operation = original->operation;
+    node->flags |= original->flags & (FR_NODE_WEAK | FR_NODE_SEQUENTIAL);
+    if (!node->input_count) node->number = original->number;
+    memcpy(fr__attributes(node), fr__attributes(original),
+           (size_t)fr__attribute_count(node->kind, node->rank) * sizeof(int64_t));
+    return folded(node);
 }
 
 fr_node *fr__reshape(fr_builder *b, fr_node *x, fr_ints shape)

@@ -39,6 +39,12 @@ static inline bool fr__is_private(const fr_storage *storage)
     return !storage->block->is_loan && !storage->block->is_exported;
 }
 
+/* Whether a job on the stream may write over it, once it has no other holder. */
+static inline bool fr__may_take_over(const fr_storage *storage, const fr_stream_state *stream)
+{
+    return storage->stream == stream && fr__is_private(storage);
+}
+
 /* End a hold, and an observation. Both accept NULL, and are safe under the handle lock. */
 void fr__storage_drop(fr_storage *storage);
 void fr__storage_forget(fr_storage *storage);

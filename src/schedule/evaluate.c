@@ -5,7 +5,7 @@
 #include "graph/layout.h"
 #include "runtime/interrupt.h"
 #include "runtime/loan.h"
-#include "schedule/run.h"
+#include "schedule/attempt.h"
 
 enum {
     /* A chain this long starts by itself; one that ends in a large broadcast gets longer to shrink.
@@ -51,22 +51,26 @@ static fr_error *close_request(request *r)
     return r->error;
 }
 
-/* NULL for an array that is stale or has failed, after noting why. */
+static fr_error *flaw_of(const request *r, size_t i, const fr_node *node)
+{
+    if (!node) return fr__handle_error(r->operation, r->arrays[i].id, FR_HANDLE_ARRAY);
+    FR_TRY(fr__error_retain(fr__node_error(node)));
+    FR_TRY(fr__device_failure(node->stream->device));
+    return fr__error(
+        FR_ERROR_PLACEHOLDER,
+        "%s: the array has no value, since it depends on a placeholder (an argument of "
+        "a function being compiled); return it from the function instead",
+        r->operation);
+}
+
+/* NULL for an array that is stale, has failed or can have no value, after noting why. */
 static fr_node *sound_node(request *r, size_t i)
 {
     fr_node *node = fr__handle_object(r->arrays[i].id, FR_HANDLE_ARRAY);
-    fr_error *error = node ? fr__node_error(node) : NULL;
-    if (node && !error) error = node->stream->device->failure;
-    if (node && !error) return node;
-    if (!r->error)
-        r->error = node ? fr__error_retain(error)
-                        : fr__handle_error(r->operation, r->arrays[i].id, FR_HANDLE_ARRAY);
+    if (node && !fr__node_error(node) && !node->stream->device->failure && !fr__is_traced(node))
+        return node;
+    if (!r->error) r->error = flaw_of(r, i, node);
     return NULL;
-}
-
-static bool is_pending(fr_node *node)
-{
-    return node && !fr__is_untyped(node) && !fr__node_fold_view(node);
 }
 
 /* False without memory. */
@@ -83,9 +87,7 @@ static bool is_passed_over(const request *r, const fr_stream_state *stream)
     return false;
 }
 
-/* What a view of a broadcast spreads; the view becomes strides once that is evaluated. A scalar is
- * not such: whoever evaluates an array of zeros wants the memory. */
-static fr_node *node_to_compute(fr_node *target)
+fr_node *fr__node_to_compute(fr_node *target)
 {
     fr_node *view = target;
     for (int i = 0; i < FR_MAX_FOLDED_VIEWS && fr__is_view(view->kind); i++, view = view->in[0]) {
@@ -105,75 +107,32 @@ static fr_error *sign_next(request *r, size_t *first, fr_stream_state **stream, 
     *stream = NULL;
     for (size_t i = *first; i < r->count; i++) {
         fr_node *node = sound_node(r, i);
-        if (!is_pending(node) || is_passed_over(r, node->stream)) continue;
+        if (!fr__is_pending(node) || is_passed_over(r, node->stream)) continue;
         if (!*stream) {
             *stream = node->stream;
             *first = i;
         }
-        if (node->stream == *stream) r->pending[count++] = node_to_compute(node);
+        if (node->stream == *stream) r->pending[count++] = fr__node_to_compute(node);
     }
     if (!*stream) return NULL;
     FR_TRY(fr__walk(r->pending, count, walk));
     return fr__sign_walk(walk, *stream, signature);
 }
 
-/* Call with the lock held; drops it meanwhile. */
-static fr_error *build_plan(fr_signature signature, fr_text *explanation, fr_plan **plan)
-{
-    void *copy = fr__alloc(signature.length);
-    if (!copy) return fr__no_memory();
-    signature.bytes = memcpy(copy, signature.bytes, signature.length);
-    fr__unlock_handles();
-    fr_error *error = fr__plan_build(&signature, explanation, plan);
-    fr__free(copy);
-    fr__lock_handles();
-    return error;
-}
-
-/* What one stream's evaluation has in hand while the lock is dropped. */
-typedef struct {
-    fr_plan *plan;
-    fr_run *run;
-    fr_stream_state *stream;
-} attempt;
-
-static void abandon(attempt *a)
-{
-    fr__run_cancel(a->run);
-    fr__plan_release(a->plan);
-    *a = (attempt){0};
-}
-
-/* Gets one step nearer to a run with its plan and memory. Whatever takes long is done with the lock
- * dropped; `is_ready` then stays false, as the graph must be walked again. */
-static fr_error *prepare(attempt *a, fr_stream_state *stream, const fr_signature *signature,
+/* Gets one step nearer to a run. Unless that `is_ready`, the graph must be walked again. */
+static fr_error *prepare(fr_attempt *a, fr_stream_state *stream, const fr_signature *signature,
                          bool *is_ready)
 {
-    if (a->plan && (a->stream != stream || !fr__plan_matches(a->plan, signature))) abandon(a);
-    a->stream = stream;
-    fr_plan *plan = a->plan ? a->plan : fr__plan_cache_find(signature);
-    if (!plan) {
-        FR_TRY(build_plan(*signature, NULL, &a->plan));
-        stream->device->plans_built++;
-        if (!fr__plan_cache_find(&a->plan->signature)) fr__plan_cache_add(a->plan);
-        return NULL;
-    }
-    if (!a->run) a->run = fr__run_new(plan, stream);
-    if (!a->run) return fr__no_memory();
-    *is_ready = fr__run_reserve_cached(a->run);
-    if (*is_ready) return NULL;
-    if (!a->plan) a->plan = fr__plan_retain(plan);
-    fr__unlock_handles();
-    fr_error *error = fr__run_reserve(a->run);
-    fr__lock_handles();
-    return error;
+    fr_plan *plan;
+    FR_TRY(fr__attempt_plan(a, signature, &plan));
+    return plan ? fr__attempt_reserve(a, plan, stream, is_ready) : NULL;
 }
 
 /* Submits the next stream's share of the arrays, and says which stream and ticket that was. Returns
  * false when nothing is left. The ticket is 0 if that stream's share could not start. */
 static bool submit_next(request *r, size_t *first, fr_stream_state **stream, uint64_t *ticket)
 {
-    attempt a = {0};
+    fr_attempt a = {0};
     fr_error *error = NULL;
     fr_walk walk;
     bool is_ready = false;
@@ -187,10 +146,10 @@ static bool submit_next(request *r, size_t *first, fr_stream_state **stream, uin
     if (is_ready) {
         *ticket = fr__run_submit(a.run, &walk);
         a.run = NULL;
-        while (*first < r->count && !is_pending(sound_node(r, *first)))
+        while (*first < r->count && !fr__is_pending(sound_node(r, *first)))
             ++*first;
     }
-    abandon(&a);
+    fr__attempt_end(&a);
     fr__unlock_handles();
     if (!error) return is_ready;
     fr__error_keep_first(&r->error, fr__error_within(error, "%s", r->operation));
@@ -255,8 +214,9 @@ fr_error *fr__explain(const fr_array *arrays, size_t count, fr_text *text)
         fr__error_keep_first(&r.error, sign_next(&r, &first, &stream, &walk, &signature));
         if (!stream || r.error) break;
         fr_plan *plan = NULL;
-        fr__error_keep_first(&r.error, pass_over(&r, stream) ? build_plan(signature, text, &plan)
-                                                             : fr__no_memory());
+        fr__error_keep_first(&r.error, pass_over(&r, stream)
+                                           ? fr__plan_build_unlocked(signature, text, &plan)
+                                           : fr__no_memory());
         fr__plan_release(plan);
     }
     fr__unlock_handles();
@@ -301,7 +261,7 @@ static bool pins_too_much(fr_node *node)
 
 bool fr__is_overdue(fr_node *node)
 {
-    if (node->depth <= node->quiet_until) return false;
+    if (node->depth <= node->quiet_until || fr__is_traced(node)) return false;
     if (node->depth < OVERDUE_DEPTH) return pins_too_much(node);
     if (node->depth < LATEST_DEPTH && fr__expands_hugely(node->size, node->source_size))
         return false;

@@ -12,6 +12,11 @@ fr_error *fr__evaluate(const char *operation, const fr_array *arrays, size_t cou
 /* Describes what fr__evaluate would launch. Call under no lock. */
 fr_error *fr__explain(const fr_array *arrays, size_t count, fr_text *text);
 
+/* What evaluating `target` computes: itself, or what a view of a broadcast spreads, since the view
+ * becomes strides once that is evaluated. A scalar is not such: whoever evaluates an array of zeros
+ * wants the memory. */
+fr_node *fr__node_to_compute(fr_node *target);
+
 /* Whether so much is pending behind the node that it should start by itself. Call under the
  * handle lock. */
 bool fr__is_overdue(fr_node *node);

@@ -31,7 +31,7 @@ static void *carve(char **next, int32_t count)
 fr_run *fr__run_new(fr_plan *plan, fr_stream_state *stream)
 {
     int32_t values = plan->buffer_count + plan->region_count + plan->binding_count;
-    int32_t operations = plan->result_count + plan->check_count + plan->step_count;
+    int32_t operations = (int32_t)fr__operation_count(plan);
     size_t words = (size_t)values + (size_t)(plan->buffer_count + 2 * plan->region_count +
                                              plan->step_count + operations);
     fr_run *run = fr__alloc(sizeof *run + words * sizeof(uint64_t));
@@ -218,79 +218,104 @@ static uint64_t bound_value(const fr_node *node, fr_binding binding)
     }
 }
 
-/* Takes from the nodes all that the launches will need, so that the nodes can go. */
-static void gather_values(fr_run *run, const fr_walk *walk)
+void fr__read_walk(const fr_plan *plan, const fr_walk *walk, uint64_t *bindings,
+                   const char **operations)
+{
+    for (int i = 0; i < plan->binding_count; i++)
+        bindings[i] = bound_value(walk->visits[plan->bindings[i].node].node, plan->bindings[i]);
+    for (int i = 0; i < plan->result_count; i++)
+        *operations++ = walk->visits[plan->results[i].node].node->operation;
+    for (int i = 0; i < plan->check_count; i++)
+        *operations++ = walk->visits[plan->checks[i].node].node->operation;
+    for (int i = 0; i < plan->step_count; i++) {
+        const fr_routine_call *call = plan->steps[i].call;
+        if (call && call->node != FR_NONE) operations[i] = walk->visits[call->node].node->operation;
+    }
+}
+
+fr_run_slots fr__run_slots(fr_run *run)
+{
+    uint64_t *bindings = run->values + run->plan->buffer_count + run->plan->region_count;
+    return (fr_run_slots){run->inputs, bindings, run->operations, run->outputs};
+}
+
+static void take_inputs(fr_run *run)
+{
+    for (int i = 0; i < run->plan->buffer_count; i++) {
+        fr_storage *input = fr__storage_observe(run->inputs[i]);
+        run->values[i] = input->block->memory;
+        if (input->stream == run->stream) continue;
+        fr__storage_hold(input);
+        if (input->stream->completed < input->ticket) {
+            run->job.is_quick = false;
+            run->job.seconds += input->stream->backlog_seconds;
+        }
+    }
+}
+
+static void place_outputs(fr_run *run)
 {
     const fr_plan *plan = run->plan;
-    uint64_t *value = run->values;
-    for (int i = 0; i < plan->buffer_count; i++) {
-        fr_storage *input = walk->buffers[i].storage;
-        run->inputs[i] = fr__storage_observe(input);
-        if (input->stream != run->stream) fr__storage_hold(input);
-        *value++ = input->block->memory;
-    }
     for (int i = 0; i < plan->region_count; i++) {
         if (plan->regions[i].donor != FR_NONE) {
             fr_storage *donor = run->inputs[plan->regions[i].donor];
             run->blocks[i] = donor->block;
             donor->block = NULL;
         }
-        *value++ = run->blocks[i]->memory;
-    }
-    for (int i = 0; i < plan->binding_count; i++)
-        *value++ = bound_value(walk->visits[plan->bindings[i].node].node, plan->bindings[i]);
-    for (int i = 0; i < plan->result_count; i++)
-        run->operations[i] = walk->visits[plan->results[i].node].node->operation;
-    for (int i = 0; i < plan->check_count; i++)
-        run->operations[plan->result_count + i] =
-            walk->visits[plan->checks[i].node].node->operation;
-    for (int i = 0; i < plan->step_count; i++) {
-        const fr_routine_call *call = plan->steps[i].call;
-        if (call && call->node != FR_NONE)
-            step_operations(run)[i] = walk->visits[call->node].node->operation;
+        run->values[plan->buffer_count + i] = run->blocks[i]->memory;
+        if (!run->outputs[i]) continue;
+        run->outputs[i]->block = run->blocks[i];
+        run->outputs[i]->ticket = run->job.ticket;
+        run->blocks[i] = NULL;
     }
 }
 
-/* Results come inputs first, so none is freed by the realising of a later one before its own. */
-static void realise_results(fr_run *run, const fr_walk *walk, uint64_t ticket)
+/* The ticket comes before any node goes: blocks that are freed from here on are in use up to it. */
+static void take_ticket(fr_run *run)
 {
     const fr_plan *plan = run->plan;
-    for (uint32_t i = 0; i < walk->count; i++)
-        walk->visits[i].node->flags |= plan->node_flags[i];
+    run->job = (fr_job){.is_prepared = plan->is_prepared, .launch = launch, .finish = finish};
+    run->job.is_quick = run->job.is_prepared && plan->is_quick;
+    run->job.seconds = run->job.is_prepared ? plan->seconds : INFINITY;
+    take_inputs(run);
+    if (plan->temporary_bytes) plan->device->temporary_bytes += plan->temporary_bytes;
+    fr__stream_issue_ticket(run->stream, &run->job);
+    place_outputs(run);
+}
+
+static uint64_t hand_over(fr_run *run)
+{
+    const fr_plan *plan = run->plan;
     for (int i = 0; i < plan->region_count; i++) {
-        if (!run->outputs[i]) continue;
-        run->outputs[i]->block = run->blocks[i];
-        run->outputs[i]->ticket = ticket;
-        run->blocks[i] = NULL;
+        if (run->outputs[i])
+            fr__storage_drop(fr__storage_observe(run->outputs[i]));
+        else if (i != plan->check_region)
+            fr__pool_give(run->blocks[i]);
     }
-    for (int i = 0; i < plan->result_count; i++)
-        fr__node_realise(walk->visits[plan->results[i].node].node,
-                         fr__storage_hold(run->outputs[plan->results[i].region]));
-    for (int i = 0; i < plan->region_count; i++) {
-        if (run->outputs[i]) fr__storage_drop(fr__storage_observe(run->outputs[i]));
-        if (i != plan->check_region) fr__pool_give(run->blocks[i]);
-    }
+    uint64_t ticket = run->job.ticket;
+    fr__stream_enqueue(run->stream, &run->job);
+    return ticket;
+}
+
+uint64_t fr__run_submit_filled(fr_run *run)
+{
+    take_ticket(run);
+    return hand_over(run);
 }
 
 uint64_t fr__run_submit(fr_run *run, const fr_walk *walk)
 {
     const fr_plan *plan = run->plan;
-    fr_stream_state *stream = run->stream;
-    run->job = (fr_job){.is_prepared = plan->is_prepared, .launch = launch, .finish = finish};
-    run->job.is_quick = run->job.is_prepared && plan->is_quick;
-    run->job.seconds = run->job.is_prepared ? plan->seconds : INFINITY;
-    gather_values(run, walk);
-    for (int i = 0; i < plan->buffer_count; i++) {
-        const fr_storage *input = run->inputs[i];
-        if (input->stream != stream && input->stream->completed < input->ticket) {
-            run->job.is_quick = false;
-            run->job.seconds += input->stream->backlog_seconds;
-        }
-    }
-    if (plan->temporary_bytes) stream->device->temporary_bytes += plan->temporary_bytes;
-    /* The ticket comes first: blocks that are freed from here on are in use up to it. */
-    uint64_t ticket = fr__stream_issue_ticket(stream, &run->job);
-    realise_results(run, walk, ticket);
-    fr__stream_enqueue(stream, &run->job);
-    return ticket;
+    for (int i = 0; i < plan->buffer_count; i++)
+        run->inputs[i] = walk->buffers[i].storage;
+    fr__read_walk(plan, walk, fr__run_slots(run).bindings, run->operations);
+    take_ticket(run);
+    for (uint32_t i = 0; i < walk->count; i++)
+        walk->visits[i].node->flags |= plan->node_flags[i];
+    /* Results come inputs first, so none is freed by the realising of a later one before its own.
+     */
+    for (int i = 0; i < plan->result_count; i++)
+        fr__node_realise(walk->visits[plan->results[i].node].node,
+                         fr__storage_hold(run->outputs[plan->results[i].region]));
+    return hand_over(run);
 }

@@ -134,8 +134,8 @@ static unsigned flags_of(const fr_walk *walk, const fr_visit *visit, const fr_st
     unsigned large =
         node->storage->block->bytes >= FR_NARROW_LIMIT * part_size ? FR_SIGNED_LARGE : 0;
     if (!walk->has_updates) return large;
-    bool is_exclusive = walk->buffers[visit->buffer].is_exclusive &&
-                        node->storage->stream == stream && fr__is_private(node->storage);
+    bool is_exclusive =
+        walk->buffers[visit->buffer].is_exclusive && fr__may_take_over(node->storage, stream);
     return large | held | (is_exclusive ? FR_SIGNED_EXCLUSIVE : 0);
 }
 

@@ -72,15 +72,7 @@ typedef struct {
 
 static inline int fr__signed_attribute_count(fr_node_kind kind, int rank)
 {
-    switch (kind) {
-    case FR_NODE_DATA:
-    case FR_NODE_PERMUTE: return rank;
-    case FR_NODE_SLICE:
-    case FR_NODE_UPDATE: return 2 * rank;
-    case FR_NODE_LITERAL: return 2;
-    case FR_NODE_ROUTINE: return FR_ROUTINE_WORDS;
-    default: return 0;
-    }
+    return kind == FR_NODE_LITERAL ? 2 : fr__attribute_count(kind, rank);
 }
 
 typedef struct {

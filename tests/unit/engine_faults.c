@@ -38,6 +38,32 @@ static fr_status run_scenario(void)
     return status;
 }
 
+/* A function with a pending constant, which updates a pending input that it is given. The first
+ * call only records, for a second function, and the last finds everything ready. */
+static fr_status call_functions(void)
+{
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    width++;
+    fr_array counts = fr_cumulative_sum(s, fr_ones(s, FR_SHAPE(width), FR_INT64), 0, false);
+    fr_array x = fr_placeholder(s, FR_SHAPE(width), FR_INT64), out[2];
+    out[0] = fr_slice_update(s, x, &(fr_range){0, 1, 1}, 1, fr_int(s, 0));
+    out[1] = fr_sum(s, fr_add(s, out[0], counts), FR_ALL_AXES, false);
+    fr_function inner, outer = {0};
+    fr_status status = fr_function_create(&x, 1, out, 2, &inner);
+    if (status == FR_OK) status = fr_function_call(s, inner, &x, 1, NULL, out, 2);
+    if (status == FR_OK) status = fr_function_create(&x, 1, out, 2, &outer);
+    out[0] = fr_ones(s, FR_SHAPE(width), FR_INT64);
+    for (int i = 0; i < 2 && status == FR_OK; i++)
+        status = fr_function_call(s, outer, out, 1, &(bool){true}, out, 2);
+    int64_t total;
+    if (status == FR_OK) status = fr_to_host(out[1], &total, sizeof total);
+    CHECK(status != FR_OK || total == width - 1 + width * (width + 1) / 2);
+    if (inner.id) CHECK_OK(fr_function_release(inner));
+    if (outer.id) CHECK_OK(fr_function_release(outer));
+    CHECK_OK(fr_scope_close(s));
+    return status;
+}
+
 static void check_nothing_is_held(void)
 {
     CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
@@ -45,23 +71,29 @@ static void check_nothing_is_held(void)
     CHECK(stats.live_handles == 0 && stats.bytes_in_use == 0 && stats.bytes_cached == 0);
 }
 
-static void sweep(fr_fault kind, fr_status injected)
+static void sweep_scenario(fr_status (*run)(void), fr_fault kind, fr_status injected)
 {
     int failures = 0;
     for (int persistent = 0; persistent < 2; persistent++) {
         bool fired = true;
         for (uint64_t nth = 1; fired; nth++) {
             fr__fault_arm(kind, nth, persistent);
-            fr_status status = run_scenario();
+            fr_status status = run();
             fired = fr__fault_disarm();
             CHECK_THAT(status == FR_OK || (fired && status == injected), "call %d: %s", (int)nth,
                        fr_last_error());
             failures += status != FR_OK;
-            CHECK_OK(run_scenario());
+            CHECK_OK(run());
             check_nothing_is_held();
         }
     }
     CHECK(failures > 0);
+}
+
+static void sweep(fr_fault kind, fr_status injected)
+{
+    sweep_scenario(run_scenario, kind, injected);
+    sweep_scenario(call_functions, kind, injected);
 }
 
 TEST(host_memory)

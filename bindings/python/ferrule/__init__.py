@@ -17,6 +17,7 @@ from ._core import (
     add,
     asin,
     asinh,
+    async_eval,
     atan,
     atan2,
     atanh,
@@ -34,7 +35,9 @@ from ._core import (
     divide,
     equal,
     erf,
+    eval,
     exp,
+    explain,
     expm1,
     floor,
     floor_divide,
@@ -136,6 +139,7 @@ from ._errors import (
     LinAlgError,
     MissingFileError,
     OutOfMemoryError,
+    PlaceholderError,
     RangeError,
     ShapeError,
 )
@@ -177,10 +181,7 @@ from ._reductions import (
     sum,
 )
 from ._runtime import (
-    async_eval,
     current_stream,
-    eval,
-    explain,
     reset_peak_memory,
     set_memory_limit,
     stats,
@@ -202,6 +203,7 @@ _LAZY: dict[str, str] = {
     "fft": "fft",
     "random": "random",
     "linalg": "linalg",
+    "compile": "_compile",
     "nonzero": "_data_dependent",
     "repeat": "_data_dependent",
     "unique_all": "_data_dependent",
@@ -218,6 +220,7 @@ _LAZY: dict[str, str] = {
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import fft, linalg, random
+    from ._compile import compile
     from ._data_dependent import (
         nonzero,
         repeat,
@@ -259,6 +262,7 @@ __all__ = [
     "LinAlgError",
     "MissingFileError",
     "OutOfMemoryError",
+    "PlaceholderError",
     "RangeError",
     "ShapeError",
     "Stream",
@@ -297,6 +301,7 @@ __all__ = [
     "can_cast",
     "ceil",
     "clip",
+    "compile",
     "complex64",
     "complex128",
     "concat",

@@ -33,6 +33,10 @@ class LinAlgError(Error, ValueError):
     """A matrix is singular or not positive definite, or an iteration did not converge."""
 
 
+class PlaceholderError(Error, TypeError, ValueError):
+    """A value is needed that depends on an argument of a function being compiled."""
+
+
 class OutOfMemoryError(Error, MemoryError):
     """Memory, or the limit set on it, ran out. The arrays stay pending: free some and try again."""
 
@@ -73,6 +77,7 @@ _BY_CAUSE: dict[str, type[Error]] = {
     "FR_ERROR_AXIS": AxisError,
     "FR_ERROR_INDEX": IndexingError,
     "FR_ERROR_NUMERIC": LinAlgError,
+    "FR_ERROR_PLACEHOLDER": PlaceholderError,
     "FR_ERROR_NO_MEMORY": OutOfMemoryError,
     "FR_ERROR_IO": FileError,
     "FR_ERROR_FORMAT": FormatError,

@@ -9,6 +9,7 @@ from typing import Any
 from . import _core
 from ._core import Array
 from ._dtypes import DType
+from ._errors import PlaceholderError
 
 _LINE_WIDTH = 80
 # An array of more elements shows only this many from each end of each axis, or fewer.
@@ -58,7 +59,7 @@ def _shown(x: Array) -> Any:
         if math.prod(min(extent, 2 * edge) for extent in x.shape) <= 2 * _MOST_SHOWN:
             # Computed whole, or else each piece would need a kernel; but not a huge broadcast.
             if x.size * x.dtype.itemsize <= x.device.info()["memory_bytes"] // 16:
-                _core.eval([x])
+                _core.eval(x)
             return _ends(x, edge)
     return [...]
 
@@ -87,7 +88,10 @@ def values_text(x: Array, indent: int = 0) -> str:
     if x.size == 0:
         return "[]"
     widths = [0]
-    texts = _texts(_shown(x), _core.dtype_info(x.dtype)[0], widths)
+    try:
+        texts = _texts(_shown(x), _core.dtype_info(x.dtype)[0], widths)
+    except PlaceholderError:
+        return f"<no value yet, of shape {x.shape}>"
     return _lay_out(texts, x.ndim, max(widths), indent)
 
 

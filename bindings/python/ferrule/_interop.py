@@ -201,6 +201,6 @@ def from_foreign(obj: Any, dtype: DType | None, device: DeviceLike, shares: bool
         return shared
     if dtype is not None and (shared := take(obj, device=None, copy=None)).dtype is not dtype:
         converted = astype(shared, dtype, device=device)
-        _core.eval([converted])
+        _core.eval(converted)
         return converted
     return take(obj, device=device, copy=True)

@@ -7,7 +7,7 @@ import sys
 from . import _core
 from ._core import Array, Stream
 from ._dtypes import DType
-from ._errors import ArgumentError, DTypeError, ShapeError
+from ._errors import ArgumentError, DTypeError, PlaceholderError, ShapeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,10 @@ def __iter__(self: Array) -> Iterator[Array]:
     """The subarrays along the first axis."""
     count = len(self)
     # Otherwise each would be computed by itself.
-    _core.async_eval([self])
+    try:  # noqa: SIM105 (contextlib is slow to import.)
+        _core.async_eval(self)
+    except PlaceholderError:
+        pass
     return (self[i] for i in range(count))
 
 

@@ -1,48 +1,13 @@
-"""Evaluation, streams and memory."""
+"""Streams and memory."""
 
 from __future__ import annotations
 
 from . import _core
-from ._core import Array, Stream
-from ._errors import DTypeError
+from ._core import Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._typing import DeviceLike
-
-
-def _arrays_in(items: tuple[object, ...], operation: str) -> list[Array]:
-    arrays: list[Array] = []
-    pending, seen = list(items)[::-1], set()
-    while pending:
-        item = pending.pop()
-        if isinstance(item, Array):
-            arrays.append(item)
-        elif isinstance(item, (list, tuple, dict)):
-            if id(item) not in seen:
-                seen.add(id(item))
-                pending += reversed(item.values() if isinstance(item, dict) else item)
-        elif not isinstance(item, (int, float, complex, str, type(None))):
-            raise DTypeError(f"{operation}: expected arrays, not {type(item).__name__}")
-    return arrays
-
-
-def eval(*arrays: object) -> None:
-    """Compute the arrays together, so that they share kernels, and wait for them.
-
-    They may be inside lists, tuples and dicts. Raises the first error that any of them carries.
-    """
-    _core.eval(_arrays_in(arrays, "eval"))
-
-
-def async_eval(*arrays: object) -> None:
-    """Start computing the arrays, as eval does, and return without waiting."""
-    _core.async_eval(_arrays_in(arrays, "async_eval"))
-
-
-def explain(*arrays: object) -> str:
-    """The kernels that eval would launch, and why each value is stored. Runs nothing."""
-    return _core.explain(_arrays_in(arrays, "explain"))
 
 
 def current_stream(device: DeviceLike = None) -> Stream:

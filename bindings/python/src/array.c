@@ -5,18 +5,23 @@
 
 PyTypeObject *py_array_type;
 
-PyObject *py_wrap(py_stream *stream, fr_array handle)
+PyObject *py_adopt(py_stream *stream, fr_array handle)
 {
-    py_array *array =
-        py_check(fr_array_status(handle)) ? PyObject_New(py_array, py_array_type) : NULL;
+    py_array *array = PyObject_New(py_array, py_array_type);
     if (!array) {
         fr_array_release(handle);
         return NULL;
     }
-    array->handle = handle;
-    array->stream = (py_stream *)Py_NewRef((PyObject *)stream);
-    array->weak_references = NULL;
+    *array =
+        (py_array){array->ob_base, handle, .stream = (py_stream *)Py_NewRef((PyObject *)stream)};
     return (PyObject *)array;
+}
+
+PyObject *py_wrap(py_stream *stream, fr_array handle)
+{
+    if (py_check(fr_array_status(handle))) return py_adopt(stream, handle);
+    fr_array_release(handle);
+    return NULL;
 }
 
 static void dealloc(PyObject *self)
@@ -37,7 +42,24 @@ void py_rebind(py_array *array, PyObject *replacement)
     array->stream = other->stream;
     other->handle = old.handle;
     other->stream = old.stream;
-    Py_DECREF(replacement);
+    if (!array->is_lent) {
+        Py_DECREF(replacement);
+        return;
+    }
+    other->former = array->former;
+    array->former = other;
+    array->is_lent = false;
+}
+
+void py_drop_former_values(py_array *array)
+{
+    py_array *former = array->former;
+    array->former = NULL;
+    while (former) {
+        py_array *next = former->former;
+        Py_DECREF(former);
+        former = next;
+    }
 }
 
 bool py_describe(PyObject *array, fr_array_info *info)

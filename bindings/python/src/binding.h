@@ -75,6 +75,9 @@ typedef struct py_stream {
 /* Borrowed. `object` is a Device or a name; for None or NULL, the current stream's device. */
 py_device *py_take_device(const char *operation, PyObject *object);
 
+/* Borrowed: the device of the stream that was entered last, or None. */
+PyObject *py_entered_device(void);
+
 /* A new reference to the stream for new work on `device`: the current one if it is there. */
 py_stream *py_stream_for(py_device *device);
 
@@ -83,11 +86,15 @@ py_stream *py_entered_stream_or_cpu(void);
 
 /* array.c */
 
-typedef struct {
+typedef struct py_array {
     PyObject ob_base;
     fr_array handle;
     py_stream *stream;
     PyObject *weak_references;
+    size_t place; /* Among the arrays of the tree that was last flattened with it. */
+    uint32_t borrowers;
+    bool is_lent;            /* One of those has the present handle. */
+    struct py_array *former; /* A chain of its earlier values, which they may still use. */
 } py_array;
 
 extern PyTypeObject *py_array_type;
@@ -99,6 +106,25 @@ static inline bool py_is_array(PyObject *object)
 
 /* Takes over a handle of the stream's scope. One that carries an error is released and raised. */
 PyObject *py_wrap(py_stream *stream, fr_array handle);
+
+/* The same for a handle that is known to be sound. */
+PyObject *py_adopt(py_stream *stream, fr_array handle);
+
+/* Between these two the array's present handle stays valid, even if another thread rebinds it. */
+static inline void py_lend(py_array *array)
+{
+    array->borrowers++;
+    array->is_lent = true;
+}
+
+void py_drop_former_values(py_array *array);
+
+static inline void py_take_back(py_array *array)
+{
+    if (--array->borrowers > 0) return;
+    array->is_lent = false;
+    if (array->former) py_drop_former_values(array);
+}
 
 /* Gives `array` the value of `replacement`, an Array, whose reference it consumes. */
 void py_rebind(py_array *array, PyObject *replacement);
@@ -185,7 +211,8 @@ PyObject *py_subscript(PyObject *self, PyObject *key);
 int py_assign_subscript(PyObject *self, PyObject *key, PyObject *values);
 extern PyMethodDef py_elementwise_methods[], py_table_methods[], py_query_methods[],
     py_subscript_methods[], py_upload_methods[], py_download_methods[], py_tuple_methods[],
-    py_interop_methods[], py_file_methods[];
+    py_interop_methods[], py_file_methods[], py_evaluation_methods[], py_tree_methods[],
+    py_compile_methods[];
 
 /* download.c: the one element of an array, as a Python scalar. */
 PyObject *py_item(const char *operation, PyObject *array);

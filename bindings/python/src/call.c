@@ -6,6 +6,7 @@ static bool keep(py_call *call, PyObject *object)
 {
     if (object && !call->kept) call->kept = PyList_New(0);
     bool is_kept = object && call->kept && PyList_Append(call->kept, object) == 0;
+    if (is_kept && py_is_array(object)) py_lend((py_array *)object);
     Py_XDECREF(object);
     return is_kept;
 }
@@ -69,7 +70,7 @@ bool py_take_array(py_call *call, PyObject *object, fr_array *array)
         *array = ((py_array *)object)->handle;
         if (!call->waits) return true;
         /* Without the GIL, another thread could rebind the object and release its handle. */
-        made = py_wrap(call->stream, fr_array_dup(scope, *array));
+        made = Py_NewRef(object);
     } else if (py_is_scalar(object)) {
         if (!py_make_scalar(call->name, scope, object, call->peer, array)) return false;
         made = py_wrap(call->stream, *array);
@@ -250,6 +251,10 @@ bool py_call_begin(py_call *call, const char *name, const char *format, PyObject
 
 void py_call_end(py_call *call)
 {
+    for (Py_ssize_t i = 0; call->kept && i < PyList_Size(call->kept); i++) {
+        PyObject *kept = PyList_GetItem(call->kept, i);
+        if (py_is_array(kept)) py_take_back((py_array *)kept);
+    }
     Py_XDECREF(call->kept);
     Py_XDECREF(call->peer);
     Py_XDECREF((PyObject *)call->stream);

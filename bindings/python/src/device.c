@@ -90,17 +90,23 @@ static PyObject *entered_stream(void)
     return stream;
 }
 
+PyObject *py_entered_device(void)
+{
+    PyObject *stream = entered_stream();
+    if (!stream) return NULL;
+    PyObject *device = stream == Py_None ? Py_None : (PyObject *)((py_stream *)stream)->device;
+    Py_DECREF(stream);
+    return device;
+}
+
 py_device *py_take_device(const char *operation, PyObject *object)
 {
     if (object && Py_IS_TYPE(object, device_type)) return (py_device *)object;
     if (object && PyUnicode_Check(object)) return device_named(object);
     if (object && object != Py_None)
         return (py_device *)py_refuse(operation, "a Device or a device's name", object);
-    PyObject *stream = entered_stream();
-    if (!stream) return NULL;
-    py_device *device = stream == Py_None ? device_named(Py_None) : ((py_stream *)stream)->device;
-    Py_DECREF(stream);
-    return device;
+    PyObject *entered = py_entered_device();
+    return entered == Py_None ? device_named(Py_None) : (py_device *)entered;
 }
 
 py_stream *py_stream_for(py_device *device)

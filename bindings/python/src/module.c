@@ -2,9 +2,9 @@
 #include "binding.h"
 
 static PyMethodDef *const method_lists[] = {
-    py_elementwise_methods, py_table_methods,   py_query_methods,
-    py_subscript_methods,   py_upload_methods,  py_download_methods,
-    py_tuple_methods,       py_interop_methods, py_file_methods,
+    py_elementwise_methods, py_table_methods,      py_query_methods, py_subscript_methods,
+    py_upload_methods,      py_download_methods,   py_tuple_methods, py_interop_methods,
+    py_file_methods,        py_evaluation_methods, py_tree_methods,  py_compile_methods,
 };
 
 PyMODINIT_FUNC PyInit__core(void)

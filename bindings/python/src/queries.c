@@ -1,26 +1,6 @@
 /* Functions that give facts, not arrays. */
 #include "binding.h"
 
-static PyObject *explain(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
-{
-    (void)module;
-    py_call call;
-    if (!py_call_begin(&call, "explain", "~A", arguments, count)) return NULL;
-    py_arrays arrays = call.values[0].arrays;
-    PyObject *result = NULL;
-    for (size_t length = 4095, capacity = 0; !result && !PyErr_Occurred();) {
-        char *text = py_call_memory(&call, capacity = length + 1, 1);
-        if (!text) break;
-        py_wait wait;
-        py_begin_wait(&wait);
-        fr_status status = fr_explain(arrays.items, arrays.count, text, capacity, &length);
-        py_end_wait(&wait);
-        if (py_check(status) && length < capacity) result = PyUnicode_FromString(text);
-    }
-    py_call_end(&call);
-    return result;
-}
-
 static PyObject *stats(PyObject *module, PyObject *name)
 {
     (void)module;
@@ -115,7 +95,6 @@ static PyObject *result_type(PyObject *module, PyObject *const *arguments, Py_ss
 }
 
 PyMethodDef py_query_methods[] = {
-    {"explain", PY_FAST(explain), NULL},
     {"stats", stats, METH_O, NULL},
     {"device_count", device_count, METH_VARARGS, NULL},
     {"add_library_folder", add_library_folder, METH_O, NULL},

@@ -2,9 +2,7 @@
  * binding.h explains the format. The expression has them in `v`, with the scope `s` and the
  * `device`, and gives an array, a struct of arrays (a tuple) or a status (None). */
 
-/* Evaluation and devices. */
-ROW(eval, "~A", fr_eval(v[0].arrays.items, v[0].arrays.count))
-ROW(async_eval, "~A", fr_async_eval(v[0].arrays.items, v[0].arrays.count))
+/* Handles and devices. */
 ROW(copy, "a", fr_array_dup(s, v[0].array))
 ROW(to_device, "~aD", fr_to_device(s, v[0].array))
 ROW(set_memory_limit, "~uD", fr_device_set_memory_limit(device, v[0].natural))
@@ -12,6 +10,7 @@ ROW(reset_peak_memory, "D", fr_device_reset_peak(device))
 ROW(trim_memory, "~D", fr_device_trim(device))
 
 /* Creation. */
+ROW(placeholder, "stD", fr_placeholder(s, v[0].ints, v[1].dtype))
 ROW(zeros, "stD", fr_zeros(s, v[0].ints, v[1].dtype))
 ROW(ones, "stD", fr_ones(s, v[0].ints, v[1].dtype))
 ROW(full, "satD", fr_full(s, v[0].ints, v[1].array, v[2].dtype))

@@ -1,0 +1,145 @@
+"""compile: tracing, and the cache of traces. Calls that find one stay in src/compile.c."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import weakref
+from collections.abc import Callable, Mapping, MutableSequence, MutableSet
+from contextvars import ContextVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+
+from . import _core
+from ._core import Array, Device
+from ._errors import DTypeError
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+_Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+_MOST_TRACES = 64
+
+_is_tracing = ContextVar("ferrule.is_tracing", default=False)
+
+
+class _Trace(NamedTuple):
+    """How f ran for one kind of arguments. src/compile.c reads the fields by position."""
+
+    layout: bytes
+    constants: tuple[object, ...]
+    # For a constant that is compared by identity; `constants` then only watches or keeps it.
+    addresses: tuple[int | None, ...]
+    entered_device: Device | None
+    function: object
+    result_layout: bytes
+    result_constants: tuple[object, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+
+class _Traces(list[_Trace]):
+    """The one that was used last comes first."""
+
+
+def _check_constants(constants: tuple[object, ...], role: str) -> None:
+    """Refuse data, which would be frozen at its first value without a word."""
+    for constant in constants:
+        kind = type(constant)
+        if hasattr(kind, "__dlpack__"):
+            raise DTypeError(f"compile: {role} is a {kind.__name__}; convert it with asarray")
+        if isinstance(constant, (Mapping, MutableSequence, MutableSet, tuple)):
+            raise DTypeError(
+                f"compile: {role} is a {kind.__name__}; the containers that it looks into are "
+                "tuples, named tuples, lists and dicts"
+            )
+
+
+def _is_value(constant: object) -> bool:
+    if type(constant).__eq__ is object.__eq__:
+        return False
+    try:
+        hash(constant.__reduce__() if isinstance(constant, slice) else constant)
+    except TypeError:
+        return False
+    return True
+
+
+def _watched(constant: object, traces: _Traces) -> object:
+    """A weak reference that drops its trace when the constant goes; else the constant itself."""
+    owner = weakref.ref(traces)
+
+    def drop_trace(reference: object) -> None:
+        # Other threads may change the list meanwhile, so no position in it can be trusted.
+        living = owner() or _Traces()
+        for trace in living.copy():
+            if any(kept is reference for kept in trace.constants):
+                with contextlib.suppress(ValueError):
+                    living.remove(trace)
+
+    try:
+        return weakref.ref(constant, drop_trace)
+    except TypeError:
+        return constant
+
+
+def _record(
+    f: Callable[..., object],
+    layout: bytes,
+    arrays: tuple[Array, ...],
+    constants: tuple[object, ...],
+) -> tuple[object, bytes, tuple[object, ...]]:
+    """Run f on placeholders, for the last three fields of a trace."""
+    inputs = [_core.placeholder(x.shape, x.dtype, x.device) for x in arrays]
+    # These are what f sees, and may give new values to.
+    names = tuple(map(_core.copy, inputs))
+    first_values = list(map(_core.value_id, names))
+    args, kwargs = _core.unflatten(layout, names, constants)
+    token = _is_tracing.set(True)
+    try:
+        result = f(*args, **kwargs)
+    finally:
+        _is_tracing.reset(token)
+    result_layout, results, result_constants = _core.flatten(result, names)
+    _check_constants(result_constants, "a result")
+    updated = tuple(_core.value_id(x) != old for x, old in zip(names, first_values, strict=True))
+    outputs = [*results[len(names) :], *(x for x, u in zip(names, updated, strict=True) if u)]
+    return _core.function(inputs, outputs, updated), result_layout, result_constants
+
+
+def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]:
+    """A function that gives what f does, without running f's Python again.
+
+    f runs once for each combination of shapes, types, devices and other arguments, on placeholders
+    whose values cannot be read. Later calls only launch its kernels. Arguments and results may be
+    nested tuples, lists and dicts. Whatever else f uses is fixed at its value during that run.
+
+    `x[i] = v` or `x += v` on an argument updates the caller's array, as it does without compile.
+    """
+    if not callable(f):
+        raise DTypeError(f"compile: expected a function, not {type(f).__name__}")
+    traces = _Traces()
+    call = _core.call_compiled
+
+    def trace_and_run(arguments: _Arguments, entered_device: Device | None) -> object:
+        if _is_tracing.get():
+            # It becomes part of the outer trace, whose placeholders it may have captured.
+            return f(*arguments[0], **arguments[1])
+        layout, arrays, constants = _core.flatten(arguments, ())
+        _check_constants(constants, "an argument")
+        addresses = tuple(None if _is_value(c) else id(c) for c in constants)
+        kept = (_watched(c, traces) if a else c for c, a in zip(constants, addresses, strict=True))
+        trace = _Trace(
+            layout, tuple(kept), addresses, entered_device, *_record(f, layout, arrays, constants)
+        )
+        traces.insert(0, trace)
+        del traces[_MOST_TRACES:]
+        return _core.run_trace(trace, arrays)
+
+    @functools.wraps(f)
+    def compiled(*args: Any, **kwargs: Any) -> Any:
+        return call(traces, trace_and_run, (args, kwargs))
+
+    return cast("Callable[_Parameters, _Result]", compiled)

@@ -1,0 +1,53 @@
+#include "schedule/attempt.h"
+
+#include "base/handle.h"
+#include "base/memory.h"
+
+fr_error *fr__plan_build_unlocked(fr_signature signature, fr_text *explanation, fr_plan **plan)
+{
+    void *copy = fr__alloc(signature.length);
+    if (!copy) return fr__no_memory();
+    signature.bytes = memcpy(copy, signature.bytes, signature.length);
+    fr__unlock_handles();
+    fr_error *error = fr__plan_build(&signature, explanation, plan);
+    fr__free(copy);
+    fr__lock_handles();
+    return error;
+}
+
+void fr__attempt_end(fr_attempt *a)
+{
+    fr__run_cancel(a->run);
+    fr__plan_release(a->plan);
+    *a = (fr_attempt){0};
+}
+
+fr_error *fr__attempt_plan(fr_attempt *a, const fr_signature *signature, fr_plan **plan)
+{
+    if (a->plan && !fr__plan_matches(a->plan, signature)) fr__attempt_end(a);
+    *plan = a->plan ? a->plan : fr__plan_cache_find(signature);
+    if (*plan) return NULL;
+    FR_TRY(fr__plan_build_unlocked(*signature, NULL, &a->plan));
+    a->plan->device->plans_built++;
+    if (!fr__plan_cache_find(&a->plan->signature)) fr__plan_cache_add(a->plan);
+    return NULL;
+}
+
+fr_error *fr__attempt_reserve(fr_attempt *a, fr_plan *plan, fr_stream_state *stream, bool *is_ready)
+{
+    if (a->plan && a->plan != plan) fr__attempt_end(a);
+    if (a->run && a->stream != stream) {
+        fr__run_cancel(a->run);
+        a->run = NULL;
+    }
+    a->stream = stream;
+    if (!a->run) a->run = fr__run_new(plan, stream);
+    if (!a->run) return fr__no_memory();
+    *is_ready = fr__run_reserve_cached(a->run);
+    if (*is_ready) return NULL;
+    if (!a->plan) a->plan = fr__plan_retain(plan);
+    fr__unlock_handles();
+    fr_error *error = fr__run_reserve(a->run);
+    fr__lock_handles();
+    return error;
+}
