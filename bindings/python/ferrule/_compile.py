@@ -25,19 +25,14 @@ _is_tracing = ContextVar("ferrule.is_tracing", default=False)
 class _Trace(NamedTuple):
     """How f ran for one kind of arguments. src/compile.c reads the fields by position."""
 
+    function: object  # First, so that comparing two traces goes no further.
     layout: bytes
     constants: tuple[object, ...]
     # For a constant that is compared by identity; `constants` then only watches or keeps it.
     addresses: tuple[int | None, ...]
     entered_device: Device | None
-    function: object
     result_layout: bytes
     result_constants: tuple[object, ...]
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-    __hash__ = object.__hash__
 
 
 class _Traces(list[_Trace]):
@@ -91,7 +86,7 @@ def _record(
     arrays: tuple[Array, ...],
     constants: tuple[object, ...],
 ) -> tuple[object, bytes, tuple[object, ...]]:
-    """Run f on placeholders, for the last three fields of a trace."""
+    """Run f on placeholders. Gives the function, and its result's layout and constants."""
     inputs = [_core.placeholder(x.shape, x.dtype, x.device) for x in arrays]
     # These are what f sees, and may give new values to.
     names = tuple(map(_core.copy, inputs))
@@ -131,8 +126,15 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
         _check_constants(constants, "an argument")
         addresses = tuple(None if _is_value(c) else id(c) for c in constants)
         kept = (_watched(c, traces) if a else c for c, a in zip(constants, addresses, strict=True))
+        function, result_layout, result_constants = _record(f, layout, arrays, constants)
         trace = _Trace(
-            layout, tuple(kept), addresses, entered_device, *_record(f, layout, arrays, constants)
+            function,
+            layout,
+            tuple(kept),
+            addresses,
+            entered_device,
+            result_layout,
+            result_constants,
         )
         traces.insert(0, trace)
         del traces[_MOST_TRACES:]

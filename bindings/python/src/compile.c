@@ -2,7 +2,7 @@
 #include "tree.h"
 
 /* The fields of a _Trace. */
-enum { LAYOUT, CONSTANTS, ADDRESSES, ENTERED_DEVICE, FUNCTION, RESULT_LAYOUT, RESULT_CONSTANTS };
+enum { FUNCTION, LAYOUT, CONSTANTS, ADDRESSES, ENTERED_DEVICE, RESULT_LAYOUT, RESULT_CONSTANTS };
 
 static const char capsule_name[] = "ferrule.function";
 
