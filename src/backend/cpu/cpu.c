@@ -3,6 +3,7 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/lapack.h"
+#include "backend/cpu/product.h"
 #include "backend/cpu/program.h"
 #include "backend/cpu/sort.h"
 #include "base/memory.h"
@@ -145,8 +146,8 @@ const fr_backend fr__cpu_backend = {
     .unload = cpu_unload,
     .launch = cpu_launch,
     .synchronize = cpu_synchronize,
-    .can_multiply = fr__blas_can_multiply,
-    .multiply = fr__blas_multiply,
+    .can_multiply = fr__cpu_can_multiply,
+    .multiply = fr__cpu_multiply,
     .routines[FR_FAMILY_SORT] = &fr__cpu_sort,
     .routines[FR_FAMILY_FACTORISATION] = &fr__lapack_routines,
 };

@@ -74,7 +74,7 @@ static fr_error *open_library(void)
     FR_TRY(fr__error_within(
         fr__library_open(chosen ? &chosen : usual, chosen ? 1 : FR_COUNT(usual), &blas.library),
         chosen ? "FERRULE_BLAS names a library that did not load"
-               : "for factorisations and faster matrix products, install OpenBLAS (Debian: "
+               : "for factorisations and faster complex products, install OpenBLAS (Debian: "
                  "libopenblas0; Python: scipy-openblas32) or name its file in FERRULE_BLAS"));
     if (bind("", "") || bind("", "64_") || bind("scipy_", "") || bind("scipy_", "64_")) return NULL;
     return fr__error(FR_ERROR_UNAVAILABLE,
