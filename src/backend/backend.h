@@ -9,6 +9,7 @@
 #ifndef FR_BACKEND_BACKEND_H
 #define FR_BACKEND_BACKEND_H
 
+#include "backend/recorder.h"
 #include "backend/routine.h"
 #include "backend/sharing.h"
 #include "base/text.h"
@@ -108,7 +109,8 @@ typedef struct {
     /* Queues the product. */
     fr_error *(*multiply)(void *queue, const fr_matrix_product *product);
 
-    const fr_sharing *sharing; /* NULL where other libraries' queues are out of reach. */
+    const fr_recorder *recorder; /* NULL where launches cannot be replayed. */
+    const fr_sharing *sharing;   /* NULL where other libraries' queues are out of reach. */
 
     const fr_routine_library *routines[FR_FAMILY_COUNT]; /* NULL where it has none. */
 } fr_backend;

@@ -197,6 +197,7 @@ void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source)
     fr__write(&w, "{\n");
     write_local_buffers(&w);
     if (ir->members) fr__write_member_choice(&w);
+    fr__write(&w, dialect->kernel_start);
     write_body(&w);
     fr__write(&w, "}\n");
 }

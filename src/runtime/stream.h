@@ -35,6 +35,7 @@ typedef struct fr_stream_state {
     struct fr_block *free_blocks[FR_SIZE_CLASSES]; /* Under the device's lock. */
     fr_block_list returning; /* The same. Loans that wait only for their tickets. */
     atomic_uint_least64_t loans_due, bytes_due; /* Those, and its loans in quarantine. */
+    struct fr_replay *replays; /* For whoever is launching. The most recently used comes first. */
 
     fr_mutex lock; /* Guards the rest. */
     fr_condition work_queued, job_launched, wait_ended;

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/workers.h"
+#include "schedule/replay.h"
 
 typedef struct {
     const fr_plan *plan;
@@ -11,8 +12,7 @@ typedef struct {
 
 static uint64_t argument_of(const launcher *l, const fr_step *step, uint32_t i)
 {
-    const fr_argument *argument = &step->arguments[i];
-    return argument->value == FR_NONE ? argument->constant : l->values[argument->value];
+    return fr__argument_value(step->arguments[i], l->values);
 }
 
 static fr_error *multiply(const launcher *l, const fr_step *step)
@@ -115,16 +115,21 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
 {
     const launcher l = {plan, stream, values};
     fr_device_state *device = stream->device;
+    bool was_prepared = plan->is_prepared;
     if (!device->failure) fr__kernels_build(plan->kernels, (size_t)plan->step_count, errors);
     fr_error *not_cleared = device->failure ? NULL : fr__device_error(device, clear_regions(&l));
     for (int i = 0; not_cleared && i < plan->step_count; i++)
         if (!errors[i]) errors[i] = fr__error_retain(not_cleared);
-    for (int i = 0; i < plan->step_count;)
-        i += launch_together(&l, i, errors);
+    bool may_replay = plan->is_replayable && was_prepared && !not_cleared && !device->failure;
+    fr_replay *replay = may_replay ? fr__replay_of(plan, stream) : NULL;
+    for (int i = 0; i < plan->step_count;) {
+        int replayed = replay ? fr__replay_from(replay, i, values) : 0;
+        i += replayed ? replayed : launch_together(&l, i, errors);
+    }
     bool is_sound = true;
     for (int i = 0; i < plan->step_count; i++)
         is_sound &= !errors[i];
     fr__error_release(not_cleared);
-    if (is_sound && !plan->is_prepared) plan->is_prepared = true;
+    if (is_sound && !was_prepared) plan->is_prepared = true;
     return is_sound;
 }

@@ -1,6 +1,7 @@
 /* Runs the scheduler's passes, and packs what they decide into a plan. */
 #include "base/memory.h"
 #include "schedule/fusion.h"
+#include "schedule/replay.h"
 #include "schedule/writer.h"
 
 /* Additions that a CPU does in about the time that waking a thread takes. */
@@ -166,6 +167,7 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     fr__share_regions(s);
     plan->is_prepared = is_prepared(s);
     if (explanation) fr__describe_plan(s, explanation);
+    plan->is_replayable = fr__has_stretch_to_replay(plan);
 }
 
 /* Apart, so that nothing that setjmp's own frame holds changes before the jump. */

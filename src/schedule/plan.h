@@ -25,6 +25,11 @@ typedef struct {
     uint64_t constant;
 } fr_argument;
 
+static inline uint64_t fr__argument_value(fr_argument argument, const uint64_t *values)
+{
+    return argument.value == FR_NONE ? argument.constant : values[argument.value];
+}
+
 /* Memory that the plan writes. Temporaries whose lives do not overlap share a region. */
 typedef struct {
     uint64_t bytes;
@@ -78,6 +83,8 @@ typedef struct fr_plan {
     bool is_quick;           /* Launching it takes less time than handing it to a thread. */
     double seconds;          /* A pessimistic guess at how long a run takes. */
     uint64_t temporary_bytes;
+    bool is_replayable;
+    atomic_int plain_runs, evictions; /* These decide when it is recorded. */
 
     int32_t buffer_count, region_count, binding_count, step_count, check_count, flow_count,
         result_count;

@@ -1,6 +1,6 @@
 # Mock CUDA libraries, and the tests that run on them with the real NVRTC and no device.
 
-add_library(mock_cuda SHARED cuda_driver.c cuda_sharing.c cubin.c)
+add_library(mock_cuda SHARED cuda_driver.c cuda_launch.c cuda_sharing.c cubin.c)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(mock_cuda PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(mock_cuda PRIVATE Threads::Threads)
@@ -33,7 +33,7 @@ function(ferrule_add_nvrtc_test name)
                "libnvrtc.so.1[0-9]: cannot open shared object file")
 endfunction()
 
-foreach(name cuda_backend cuda_fft cuda_loading cuda_sharing cuda_solver)
+foreach(name cuda_backend cuda_fft cuda_loading cuda_replay cuda_sharing cuda_solver)
   add_executable(mock_${name} test_${name}.c)
   target_link_libraries(mock_${name} PRIVATE test_support ferrule_static mock_cublaslt)
   add_dependencies(mock_${name} mock_cufft mock_cusolver)

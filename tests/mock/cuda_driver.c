@@ -1,4 +1,3 @@
-#include "cubin.h"
 #include "mock.h"
 
 #include <pthread.h>
@@ -7,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_VALUE = 1, INVALID_DEVICE = 101, NOT_FOUND = 500, NOT_READY = 600 };
+enum { INVALID_VALUE = 1, INVALID_DEVICE = 101, NOT_READY = 600 };
 enum { MAX_DEPTH = 4, ALIGNMENT = 256, MAX_STREAMS = 4096 };
 static const size_t memory_bytes = (size_t)16 << 30;
 
@@ -17,12 +16,6 @@ struct CUctx_st {
 
 struct CUstream_st {
     bool created;
-};
-
-/* A module is its one function. */
-struct CUfunc_st {
-    bool is_ptx;
-    cubin_kernel kernel;
 };
 
 typedef struct {
@@ -44,7 +37,6 @@ static size_t bytes_allocated;
 static _Thread_local fr_cu_context stack[MAX_DEPTH];
 static _Thread_local int depth;
 static _Thread_local unsigned capture_mode;
-static _Thread_local mock_launch last_launch;
 
 void mock_abort(const char *call, const char *rule)
 {
@@ -57,11 +49,6 @@ unsigned mock_injected(const char *call)
     if (!mock.failing_call || strcmp(mock.failing_call, call) != 0) return 0;
     mock.failing_call = NULL;
     return mock.failure;
-}
-
-const mock_launch *mock_last_launch(void)
-{
-    return &last_launch;
 }
 
 int mock_context_depth(void)
@@ -347,57 +334,5 @@ unsigned cuMemsetD32Async(fr_cu_pointer start, unsigned value, size_t count, fr_
     unsigned *words = on_host(start, 4 * count, stream);
     for (size_t i = 0; i < count; i++)
         words[i] = value;
-    return 0;
-}
-
-unsigned cuModuleLoadData(fr_cu_module *module, const void *image)
-{
-    BEGIN_UNCAPTURABLE();
-    struct CUfunc_st read = {.is_ptx = strncmp(image, ".version", 8) == 0};
-    if (!read.is_ptx && !cubin_read(image, &read.kernel)) return FR_CUDA_ERROR_INVALID_IMAGE;
-    fr_cu_function function = malloc(sizeof *function);
-    if (!function) return FR_CUDA_ERROR_OUT_OF_MEMORY;
-    *function = read;
-    *module = (fr_cu_module)function;
-    mock.modules++;
-    return 0;
-}
-
-unsigned cuModuleGetFunction(fr_cu_function *function, fr_cu_module module, const char *name)
-{
-    BEGIN_UNCAPTURABLE();
-    *function = (fr_cu_function)module;
-    return (*function)->is_ptx || strcmp((*function)->kernel.name, name) == 0 ? 0 : NOT_FOUND;
-}
-
-unsigned cuModuleUnload(fr_cu_module module)
-{
-    BEGIN_UNCAPTURABLE();
-    free(module);
-    mock.modules--;
-    return 0;
-}
-
-unsigned cuLaunchKernel(fr_cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                        fr_cu_stream stream, void **parameters, void **extra)
-{
-    BEGIN_IN_CONTEXT();
-    const cubin_kernel *kernel = &function->kernel;
-    MOCK_REQUIRE(stream && stream->created && !extra && shared_bytes == 0);
-    MOCK_REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1);
-    MOCK_REQUIRE(block_x >= 1 && block_x <= 1024 && block_y == 1 && block_z == 1);
-    /* Without launch bounds, a kernel may take more registers than a large group can have. */
-    MOCK_REQUIRE(function->is_ptx || block_x <= kernel->max_group_size);
-    last_launch.groups = grid_x;
-    last_launch.group_size = block_x;
-    last_launch.parameter_count = kernel->parameter_count;
-    for (unsigned i = 0, word = 0; i < kernel->parameter_count; i++) {
-        last_launch.parameters[word] = 0;
-        memcpy(&last_launch.parameters[word], parameters[i], kernel->parameter_sizes[i]);
-        word += (kernel->parameter_sizes[i] + 7u) / 8;
-    }
-    mock_queue_work(stream);
-    mock.launches++;
     return 0;
 }

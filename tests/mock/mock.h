@@ -11,6 +11,8 @@
 
 enum { MOCK_MAX_PARAMETERS = 512 };
 
+typedef struct mock_launch mock_launch;
+
 /* Tests set the first group of fields, while no other thread is in the mock, and read the rest. */
 typedef struct {
     int driver_version, architecture;
@@ -22,18 +24,21 @@ typedef struct {
     unsigned sticky_failure; /* Every call that needs the device gives this. */
     bool is_busy;            /* cuStreamQuery says that work is under way. */
     int owning_device;       /* Of every allocation, as cuPointerGetAttributes tells it. */
+    void (*on_launch)(const mock_launch *launch); /* Of each kernel, in a graph or not. */
 
     atomic_long events, stream_waits, context_waits;
     atomic_long pushes, launches, allocations, modules, algorithm_searches, descriptors;
     atomic_long fft_plans;
+    atomic_long graphs, executables, instantiations, node_updates, graph_launches;
 } mock_state;
 
 extern mock_state mock;
 
-typedef struct {
+struct mock_launch {
     unsigned groups, group_size, parameter_count;
+    bool starts_early; /* It need not wait for the kernel before it to end. */
     uint64_t parameters[MOCK_MAX_PARAMETERS]; /* Zero-extended; a table takes several. */
-} mock_launch;
+};
 
 /* These three concern the calling thread. */
 const mock_launch *mock_last_launch(void);
@@ -83,6 +88,7 @@ bool mock_is_allocated(fr_cu_pointer start, size_t bytes);
 
 #define FR_ROW(result, name, ...) result name(__VA_ARGS__);
 FR_CUDA_CALLS(FR_ROW)
+FR_CUDA_OPTIONAL_CALLS(FR_ROW)
 FR_CUBLASLT_CALLS(FR_ROW)
 #undef FR_ROW
 

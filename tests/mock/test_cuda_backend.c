@@ -169,8 +169,8 @@ TEST(a_launch_passes_the_named_arguments)
         if (fr__is_argument(&ir.code[i]))
             CHECK(seen->parameters[next++] == arguments[ir.code[i].bits]);
 
-    fail_next("cuLaunchKernel", 701);
-    CHECK(gives(cuda->launch(queue, kernel, 1, arguments), FR_ERROR_DEVICE, "cuLaunchKernel"));
+    fail_next("cuLaunchKernelEx", 701);
+    CHECK(gives(cuda->launch(queue, kernel, 1, arguments), FR_ERROR_DEVICE, "cuLaunchKernelEx"));
     cuda->unload(context, kernel);
 
     fail_next("cuModuleGetFunction", FR_CUDA_ERROR_OUT_OF_MEMORY);

@@ -108,7 +108,7 @@ TEST(the_host_waits_for_a_result_that_may_fail)
     CHECK(mock_host_follows(ours));
 
     struct DLManagedTensorVersioned *tensor;
-    const char *const calls[] = {"cuLaunchKernel", "cuEventCreate", "cuEventRecord",
+    const char *const calls[] = {"cuLaunchKernelEx", "cuEventCreate", "cuEventRecord",
                                  "cuStreamWaitEvent"};
     for (int i = 0; i < 4; i++) {
         mock.failing_call = calls[i];

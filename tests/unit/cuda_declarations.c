@@ -19,9 +19,55 @@
 #include <cuda.h>
 #endif
 
+#if defined(CUDA_VERSION) && CUDA_VERSION >= 12080
+#define HAS_DRIVER
+
+/* For one pair of structs, `ours` and `theirs`. */
+#define CHECK_PLACE(our_field, their_field) \
+    CHECK(offsetof(ours, our_field) == offsetof(theirs, their_field))
+#define CHECK_EXTENTS()                    \
+    CHECK_PLACE(extents.grid, gridDimX);   \
+    CHECK_PLACE(extents.block, blockDimX); \
+    CHECK_PLACE(extents.sharedMemBytes, sharedMemBytes)
+
+static void check_launch_structs(void)
+{
+    {
+        typedef fr_cu_launch_attribute ours;
+        typedef CUlaunchAttribute theirs;
+        CHECK(sizeof(ours) == sizeof(theirs));
+        CHECK_PLACE(value.flag, value.programmaticStreamSerializationAllowed);
+    }
+    {
+        typedef fr_cu_launch_config ours;
+        typedef CUlaunchConfig theirs;
+        CHECK(sizeof(ours) == sizeof(theirs));
+        CHECK_EXTENTS();
+        CHECK_PLACE(hStream, hStream);
+        CHECK_PLACE(attrs, attrs);
+        CHECK_PLACE(numAttrs, numAttrs);
+    }
+    {
+        typedef fr_cu_kernel_node ours;
+        typedef CUDA_KERNEL_NODE_PARAMS theirs;
+        CHECK(sizeof(ours) == sizeof(theirs));
+        CHECK_EXTENTS();
+        CHECK_PLACE(func, func);
+        CHECK_PLACE(kernelParams, kernelParams);
+    }
+    {
+        typedef fr_cu_graph_edge ours;
+        typedef CUgraphEdgeData theirs;
+        CHECK(sizeof(ours) == sizeof(theirs));
+        CHECK_PLACE(from_port, from_port);
+        CHECK_PLACE(type, type);
+    }
+}
+#endif
+
 TEST(driver_declarations_match)
 {
-#if defined(CUDA_VERSION) && CUDA_VERSION >= 12080
+#ifdef HAS_DRIVER
 #define CHECK_COPY(field) CHECK(offsetof(fr_cu_copy_2d, field) == offsetof(CUDA_MEMCPY2D, field))
     CHECK(sizeof(fr_cu_copy_2d) == sizeof(CUDA_MEMCPY2D));
     CHECK_COPY(srcMemoryType);
@@ -33,7 +79,12 @@ TEST(driver_declarations_match)
     CHECK_COPY(WidthInBytes);
     CHECK_COPY(Height);
 #define fr_cu_copy_2d CUDA_MEMCPY2D
+    check_launch_structs();
+#define fr_cu_launch_config CUlaunchConfig
+#define fr_cu_kernel_node CUDA_KERNEL_NODE_PARAMS
+#define fr_cu_graph_edge CUgraphEdgeData
     FR_CUDA_CALLS(CHECK_CALL)
+    FR_CUDA_OPTIONAL_CALLS(CHECK_CALL)
     FR_CUDA_CONSTANTS(CHECK_CONSTANT)
 #else
     test_skip("no cuda.h of version 12.8 or later");

@@ -13,6 +13,9 @@ typedef struct CUstream_st *fr_cu_stream;
 typedef struct CUevent_st *fr_cu_event;
 typedef struct CUmod_st *fr_cu_module;
 typedef struct CUfunc_st *fr_cu_function;
+typedef struct CUgraph_st *fr_cu_graph;
+typedef struct CUgraphNode_st *fr_cu_graph_node;
+typedef struct CUgraphExec_st *fr_cu_graph_exec;
 typedef struct _nvrtcProgram *fr_nvrtc_program;
 typedef struct cublasLtContext *fr_lt_handle;
 typedef struct fr_lt_operation fr_lt_operation;
@@ -32,6 +35,38 @@ typedef struct {
     void *dstArray;
     size_t dstPitch, WidthInBytes, Height;
 } fr_cu_copy_2d;
+
+/* Fields that two of NVIDIA's structs have in common. */
+typedef struct {
+    unsigned grid[3], block[3], sharedMemBytes;
+} fr_cu_extents;
+
+typedef struct {
+    unsigned id;
+    union {
+        int flag;
+        uint64_t all[8];
+    } value;
+} fr_cu_launch_attribute;
+
+typedef struct {
+    fr_cu_extents extents;
+    fr_cu_stream hStream;
+    fr_cu_launch_attribute *attrs;
+    unsigned numAttrs;
+} fr_cu_launch_config;
+
+typedef struct {
+    fr_cu_function func;
+    fr_cu_extents extents;
+    void **kernelParams, **extra;
+    void *kern;
+    fr_cu_context ctx;
+} fr_cu_kernel_node;
+
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} fr_cu_graph_edge;
 
 typedef struct {
     uint64_t data[8];
@@ -81,8 +116,21 @@ typedef struct {
     X(unsigned, cuModuleLoadData, fr_cu_module *, const void *)                                   \
     X(unsigned, cuModuleGetFunction, fr_cu_function *, fr_cu_module, const char *)                \
     X(unsigned, cuModuleUnload, fr_cu_module)                                                     \
-    X(unsigned, cuLaunchKernel, fr_cu_function, unsigned, unsigned, unsigned, unsigned, unsigned, \
-      unsigned, unsigned, fr_cu_stream, void **, void **)
+    X(unsigned, cuLaunchKernelEx, const fr_cu_launch_config *, fr_cu_function, void **, void **)  \
+    X(unsigned, cuGraphCreate, fr_cu_graph *, unsigned)                                           \
+    X(unsigned, cuGraphDestroy, fr_cu_graph)                                                      \
+    X(unsigned, cuGraphAddKernelNode_v2, fr_cu_graph_node *, fr_cu_graph,                         \
+      const fr_cu_graph_node *, size_t, const fr_cu_kernel_node *)                                \
+    X(unsigned, cuGraphInstantiateWithFlags, fr_cu_graph_exec *, fr_cu_graph, unsigned long long) \
+    X(unsigned, cuGraphExecKernelNodeSetParams_v2, fr_cu_graph_exec, fr_cu_graph_node,            \
+      const fr_cu_kernel_node *)                                                                  \
+    X(unsigned, cuGraphExecDestroy, fr_cu_graph_exec)                                             \
+    X(unsigned, cuGraphLaunch, fr_cu_graph_exec, fr_cu_stream)
+
+/* NULL in a driver that is too old for them. */
+#define FR_CUDA_OPTIONAL_CALLS(X)                                                 \
+    X(unsigned, cuGraphAddDependencies_v2, fr_cu_graph, const fr_cu_graph_node *, \
+      const fr_cu_graph_node *, const fr_cu_graph_edge *, size_t)
 
 #define FR_NVRTC_CALLS(X)                                                                \
     X(const char *, nvrtcGetErrorString, unsigned)                                       \
@@ -140,24 +188,27 @@ typedef struct {
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810) \
     X(CUDA_ERROR_EXTERNAL_DEVICE, 911)
 
-#define FR_CUDA_CONSTANTS(X)                              \
-    FR_CUDA_STICKY_ERRORS(X)                              \
-    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                        \
-    X(CUDA_ERROR_STUB_LIBRARY, 34)                        \
-    X(CUDA_ERROR_NO_DEVICE, 100)                          \
-    X(CUDA_ERROR_INVALID_IMAGE, 200)                      \
-    X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                  \
-    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8) \
-    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)       \
-    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
-    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
-    X(CU_EVENT_DISABLE_TIMING, 2)                         \
-    X(CU_MEMORYTYPE_HOST, 1)                              \
-    X(CU_MEMORYTYPE_DEVICE, 2)                            \
-    X(CU_MEMORYTYPE_UNIFIED, 4)                           \
-    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                \
-    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)             \
-    X(CU_STREAM_NON_BLOCKING, 1)                          \
+#define FR_CUDA_CONSTANTS(X)                                    \
+    FR_CUDA_STICKY_ERRORS(X)                                    \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                              \
+    X(CUDA_ERROR_STUB_LIBRARY, 34)                              \
+    X(CUDA_ERROR_NO_DEVICE, 100)                                \
+    X(CUDA_ERROR_INVALID_IMAGE, 200)                            \
+    X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                        \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)       \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
+    X(CU_EVENT_DISABLE_TIMING, 2)                               \
+    X(CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)                 \
+    X(CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)                \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+    X(CU_MEMORYTYPE_HOST, 1)                                    \
+    X(CU_MEMORYTYPE_DEVICE, 2)                                  \
+    X(CU_MEMORYTYPE_UNIFIED, 4)                                 \
+    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                      \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                   \
+    X(CU_STREAM_NON_BLOCKING, 1)                                \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
 
 #define FR_NVRTC_CONSTANTS(X) X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
@@ -200,7 +251,7 @@ enum { FR_CUDA_CONSTANTS(FR_ROW) FR_NVRTC_CONSTANTS(FR_ROW) FR_CUBLASLT_CONSTANT
 #undef FR_ROW
 
 #define FR_ROW(result, name, ...) result (*name)(__VA_ARGS__);
-typedef struct { FR_CUDA_CALLS(FR_ROW) } fr_cuda_calls;
+typedef struct { FR_CUDA_CALLS(FR_ROW) FR_CUDA_OPTIONAL_CALLS(FR_ROW) } fr_cuda_calls;
 typedef struct { FR_NVRTC_CALLS(FR_ROW) } fr_nvrtc_calls;
 typedef struct { FR_CUBLASLT_CALLS(FR_ROW) } fr_cublaslt_calls;
 #undef FR_ROW

@@ -4,18 +4,11 @@
 
 #include "backend/cuda/cusolver.h"
 #include "backend/cuda/fft.h"
+#include "backend/cuda/launch.h"
 #include "backend/cuda/state.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "emit/emit.h"
-#include "ir/arguments.h"
-
-typedef struct {
-    fr_cu_module module;
-    fr_cu_function function;
-    uint32_t group_size, parameter_count;
-    uint16_t argument_of[]; /* For each parameter. */
-} cuda_kernel;
 
 static fr_error *probe_driver(fr_text *description)
 {
@@ -168,20 +161,11 @@ static fr_error *allocate(void *opaque, uint64_t bytes, fr_memory *memory)
     return error;
 }
 
-/* For releases, which have nobody to report to: a context that cannot be entered has lost what it
- * held already. */
-static bool enter_to_release(const fr_cuda_context *context, fr_cuda_entry *entry)
+static void free_memory(void *opaque, fr_memory memory)
 {
-    fr_error *error = fr__cuda_enter_relaxed(context->primary, entry);
-    bool entered = !error;
-    fr__error_release(error);
-    return entered;
-}
-
-static void free_memory(void *context, fr_memory memory)
-{
+    const fr_cuda_context *context = opaque;
     fr_cuda_entry entry;
-    if (!enter_to_release(context, &entry)) return;
+    if (!fr__cuda_enter_to_release(context->primary, &entry)) return;
     fr__cuda.cuMemFree_v2(memory);
     fr__cuda_leave(&entry);
 }
@@ -230,67 +214,6 @@ static fr_error *compile(void *opaque, const char *source, fr_text *binary)
 {
     const fr_cuda_context *context = opaque;
     return fr__nvrtc_compile(&context->nvrtc, source, binary);
-}
-
-static fr_error *load_module(const fr_cuda_context *context, const fr_text *binary,
-                             cuda_kernel *kernel)
-{
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
-    fr_error *error = FR_CUDA(cuModuleLoadData, &kernel->module, binary->data);
-    if (!error) {
-        error = FR_CUDA(cuModuleGetFunction, &kernel->function, kernel->module, FR_KERNEL_NAME);
-        if (error) fr__cuda.cuModuleUnload(kernel->module);
-    }
-    fr__cuda_leave(&entry);
-    return error;
-}
-
-static fr_error *load(void *context, const fr_ir *ir, const fr_text *binary, void **loaded)
-{
-    cuda_kernel *kernel =
-        fr__alloc_zeroed(1, sizeof *kernel + fr__member_words(ir) * sizeof kernel->argument_of[0]);
-    if (!kernel) return fr__no_memory();
-    kernel->group_size = ir->group_size;
-    kernel->parameter_count = ir->members != 0; /* A table that starts at the first word. */
-    for (uint32_t i = 1; i < ir->count && !ir->members; i++)
-        if (fr__is_argument(&ir->code[i]))
-            kernel->argument_of[kernel->parameter_count++] = (uint16_t)ir->code[i].bits;
-    fr_error *error = load_module(context, binary, kernel);
-    if (error)
-        fr__free(kernel);
-    else
-        *loaded = kernel;
-    return error;
-}
-
-static void unload(void *context, void *opaque)
-{
-    cuda_kernel *kernel = opaque;
-    fr_cuda_entry entry;
-    if (enter_to_release(context, &entry)) {
-        fr__cuda.cuModuleUnload(kernel->module);
-        fr__cuda_leave(&entry);
-    }
-    fr__free(kernel);
-}
-
-static fr_error *launch(void *opaque_queue, void *opaque_kernel, uint32_t groups,
-                        const uint64_t *arguments)
-{
-    const fr_cuda_queue *queue = opaque_queue;
-    const cuda_kernel *kernel = opaque_kernel;
-    /* The driver copies as many bytes as a parameter has: the low ones, on CUDA's hosts. */
-    void *parameters[FR_MAX_ARGUMENTS];
-    for (uint32_t i = 0; i < kernel->parameter_count; i++)
-        parameters[i] = (void *)&arguments[kernel->argument_of[i]];
-
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter(queue->context->primary, &entry));
-    fr_error *error = FR_CUDA(cuLaunchKernel, kernel->function, groups, 1, 1, kernel->group_size, 1,
-                              1, 0, queue->stream, parameters, NULL);
-    fr__cuda_leave(&entry);
-    return error;
 }
 
 static fr_error *synchronize(void *opaque)
@@ -362,10 +285,11 @@ const fr_backend fr__cuda_backend = {
     .zero = zero_memory,
     .emit = emit,
     .compile = compile,
-    .load = load,
-    .unload = unload,
-    .launch = launch,
+    .load = fr__cuda_load_kernel,
+    .unload = fr__cuda_unload_kernel,
+    .launch = fr__cuda_launch,
     .synchronize = synchronize,
+    .recorder = &fr__cuda_recorder,
     .sharing = &fr__cuda_sharing,
     .can_multiply = can_multiply,
     .multiply = multiply,

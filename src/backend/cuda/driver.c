@@ -13,6 +13,7 @@ static fr_error *load_error;
 
 #define FR_ROW(result, name, ...) {#name, offsetof(fr_cuda_calls, name)},
 static const fr_symbol symbols[] = {FR_CUDA_CALLS(FR_ROW)};
+static const fr_symbol optional_symbols[] = {FR_CUDA_OPTIONAL_CALLS(FR_ROW)};
 #undef FR_ROW
 
 static fr_status status_of(unsigned result)
@@ -53,6 +54,8 @@ static fr_error *initialise(void)
     fr_error *error = fr__library_open(names, FR_COUNT(names), &library);
     if (!error) error = fr__library_bind(library, symbols, FR_COUNT(symbols), &fr__cuda);
     if (error) return fr__error_append(error, FR_ERROR_UNAVAILABLE, "; " INSTALL_DRIVER);
+    for (size_t i = 0; i < FR_COUNT(optional_symbols); i++)
+        fr__error_release(fr__library_bind(library, &optional_symbols[i], 1, &fr__cuda));
 
     unsigned result = fr__cuda.cuInit(0);
     if (result == FR_CUDA_ERROR_STUB_LIBRARY)
@@ -102,6 +105,14 @@ fr_error *fr__cuda_enter_relaxed(fr_cu_context context, fr_cuda_entry *entry)
     entry->capture_mode = FR_CU_STREAM_CAPTURE_MODE_RELAXED;
     entry->relaxed = fr__cuda.cuThreadExchangeStreamCaptureMode(&entry->capture_mode) == 0;
     return NULL;
+}
+
+bool fr__cuda_enter_to_release(fr_cu_context context, fr_cuda_entry *entry)
+{
+    fr_error *error = fr__cuda_enter_relaxed(context, entry);
+    bool entered = !error;
+    fr__error_release(error);
+    return entered;
 }
 
 /* These fail only once the driver has shut down, when there is nothing left to restore. */

@@ -1,0 +1,211 @@
+/* Modules, launches, and graphs that are chains of kernels. */
+#include "cubin.h"
+#include "mock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NOT_FOUND = 500 };
+
+/* A module is its one function. */
+struct CUfunc_st {
+    bool is_ptx;
+    cubin_kernel kernel;
+    atomic_long nodes; /* That name it. */
+};
+
+struct CUgraphNode_st {
+    fr_cu_graph graph;
+    fr_cu_graph_node previous;
+    size_t index;
+    bool follows_previous;
+    fr_cu_function function;
+    mock_launch launch;
+};
+
+struct CUgraph_st {
+    fr_cu_graph_node last;
+    size_t count;
+};
+
+struct CUgraphExec_st {
+    fr_cu_graph graph;
+    size_t count;
+    mock_launch launches[];
+};
+
+static _Thread_local mock_launch last_launch;
+
+const mock_launch *mock_last_launch(void)
+{
+    return &last_launch;
+}
+
+unsigned cuModuleLoadData(fr_cu_module *module, const void *image)
+{
+    BEGIN_UNCAPTURABLE();
+    struct CUfunc_st read = {.is_ptx = strncmp(image, ".version", 8) == 0};
+    if (!read.is_ptx && !cubin_read(image, &read.kernel)) return FR_CUDA_ERROR_INVALID_IMAGE;
+    fr_cu_function function = malloc(sizeof *function);
+    if (!function) return FR_CUDA_ERROR_OUT_OF_MEMORY;
+    *function = read;
+    *module = (fr_cu_module)function;
+    mock.modules++;
+    return 0;
+}
+
+unsigned cuModuleGetFunction(fr_cu_function *function, fr_cu_module module, const char *name)
+{
+    BEGIN_UNCAPTURABLE();
+    *function = (fr_cu_function)module;
+    return (*function)->is_ptx || strcmp((*function)->kernel.name, name) == 0 ? 0 : NOT_FOUND;
+}
+
+unsigned cuModuleUnload(fr_cu_module module)
+{
+    BEGIN_UNCAPTURABLE();
+    MOCK_REQUIRE(((fr_cu_function)module)->nodes == 0);
+    free(module);
+    mock.modules--;
+    return 0;
+}
+
+static void read_launch(fr_cu_function function, const fr_cu_extents *extents, void **parameters,
+                        mock_launch *launch)
+{
+    const cubin_kernel *kernel = &function->kernel;
+    const unsigned *grid = extents->grid, *block = extents->block;
+    MOCK_REQUIRE(extents->sharedMemBytes == 0);
+    MOCK_REQUIRE(grid[0] >= 1 && grid[0] <= INT32_MAX && grid[1] == 1 && grid[2] == 1);
+    MOCK_REQUIRE(block[0] >= 1 && block[0] <= 1024 && block[1] == 1 && block[2] == 1);
+    /* Without launch bounds, a kernel may take more registers than a large group can have. */
+    MOCK_REQUIRE(function->is_ptx || block[0] <= kernel->max_group_size);
+    launch->groups = grid[0];
+    launch->group_size = block[0];
+    launch->parameter_count = kernel->parameter_count;
+    for (unsigned i = 0, word = 0; i < kernel->parameter_count; i++) {
+        launch->parameters[word] = 0;
+        memcpy(&launch->parameters[word], parameters[i], kernel->parameter_sizes[i]);
+        word += (kernel->parameter_sizes[i] + 7u) / 8;
+    }
+}
+
+static void run(const mock_launch *launch, fr_cu_stream stream)
+{
+    MOCK_REQUIRE(!launch->starts_early || mock.architecture >= 90);
+    if (mock.on_launch) mock.on_launch(launch);
+    mock_queue_work(stream);
+    mock.launches++;
+}
+
+unsigned cuLaunchKernelEx(const fr_cu_launch_config *config, fr_cu_function function,
+                          void **parameters, void **extra)
+{
+    BEGIN_IN_CONTEXT();
+    MOCK_REQUIRE(!extra && config->numAttrs <= 1);
+    MOCK_REQUIRE(config->numAttrs == 0 ||
+                 config->attrs->id == FR_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+    read_launch(function, &config->extents, parameters, &last_launch);
+    last_launch.starts_early = config->numAttrs && config->attrs->value.flag;
+    run(&last_launch, config->hStream);
+    return 0;
+}
+
+unsigned cuGraphCreate(fr_cu_graph *graph, unsigned flags)
+{
+    BEGIN_IN_CONTEXT();
+    MOCK_REQUIRE(flags == 0);
+    *graph = calloc(1, sizeof **graph);
+    if (!*graph) return FR_CUDA_ERROR_OUT_OF_MEMORY;
+    mock.graphs++;
+    return 0;
+}
+
+unsigned cuGraphDestroy(fr_cu_graph graph)
+{
+    MOCK_REQUIRE(mock_primary_is_current());
+    for (fr_cu_graph_node node = graph->last, previous; node; node = previous) {
+        previous = node->previous;
+        node->function->nodes--;
+        free(node);
+    }
+    free(graph);
+    mock.graphs--;
+    return 0;
+}
+
+unsigned cuGraphAddKernelNode_v2(fr_cu_graph_node *added, fr_cu_graph graph,
+                                 const fr_cu_graph_node *before, size_t before_count,
+                                 const fr_cu_kernel_node *contents)
+{
+    BEGIN_IN_CONTEXT();
+    MOCK_REQUIRE(before_count == 0 || (before_count == 1 && *before == graph->last));
+    MOCK_REQUIRE(!contents->extra && !contents->kern);
+    fr_cu_graph_node node = malloc(sizeof *node);
+    if (!node) return FR_CUDA_ERROR_OUT_OF_MEMORY;
+    *node = (struct CUgraphNode_st){graph, graph->last, graph->count++, before_count == 1,
+                                    .function = contents->func};
+    read_launch(contents->func, &contents->extents, contents->kernelParams, &node->launch);
+    node->function->nodes++;
+    *added = graph->last = node;
+    return 0;
+}
+
+unsigned cuGraphAddDependencies_v2(fr_cu_graph graph, const fr_cu_graph_node *from,
+                                   const fr_cu_graph_node *to, const fr_cu_graph_edge *edge,
+                                   size_t count)
+{
+    BEGIN_IN_CONTEXT();
+    MOCK_REQUIRE(count == 1 && (*to)->graph == graph && (*to)->previous == *from);
+    MOCK_REQUIRE(!(*to)->follows_previous && edge->to_port == 0);
+    MOCK_REQUIRE(edge->type == FR_CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC &&
+                 edge->from_port == FR_CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC);
+    (*to)->follows_previous = (*to)->launch.starts_early = true;
+    return 0;
+}
+
+unsigned cuGraphInstantiateWithFlags(fr_cu_graph_exec *made, fr_cu_graph graph,
+                                     unsigned long long flags)
+{
+    BEGIN_UNCAPTURABLE();
+    MOCK_REQUIRE(flags == 0);
+    fr_cu_graph_exec executable = malloc(sizeof *executable + graph->count * sizeof(mock_launch));
+    if (!executable) return FR_CUDA_ERROR_OUT_OF_MEMORY;
+    *executable = (struct CUgraphExec_st){graph, graph->count};
+    for (fr_cu_graph_node node = graph->last; node; node = node->previous) {
+        MOCK_REQUIRE(node->follows_previous == (node->index > 0));
+        executable->launches[node->index] = node->launch;
+    }
+    *made = executable;
+    mock.executables++;
+    mock.instantiations++;
+    return 0;
+}
+
+unsigned cuGraphExecKernelNodeSetParams_v2(fr_cu_graph_exec executable, fr_cu_graph_node node,
+                                           const fr_cu_kernel_node *contents)
+{
+    BEGIN_IN_CONTEXT();
+    MOCK_REQUIRE(node->graph == executable->graph && contents->func == node->function);
+    read_launch(contents->func, &contents->extents, contents->kernelParams,
+                &executable->launches[node->index]);
+    mock.node_updates++;
+    return 0;
+}
+
+unsigned cuGraphExecDestroy(fr_cu_graph_exec executable)
+{
+    MOCK_REQUIRE(mock_primary_is_current());
+    free(executable);
+    mock.executables--;
+    return 0;
+}
+
+unsigned cuGraphLaunch(fr_cu_graph_exec executable, fr_cu_stream stream)
+{
+    BEGIN_IN_CONTEXT();
+    for (size_t i = 0; i < executable->count; i++)
+        run(&executable->launches[i], stream);
+    mock.graph_launches++;
+    return 0;
+}
