@@ -81,6 +81,11 @@ foreach(device ${FERRULE_TEST_DEVICES})
   endforeach()
 endforeach()
 
+# The same on the CPU, with every kernel compiled before it runs. It is slow, so .ci/run starts it.
+add_executable(conformance_compiled EXCLUDE_FROM_ALL ${conformance_sources} unit/always/compile.c)
+target_include_directories(conformance_compiled PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(conformance_compiled PRIVATE test_support ferrule_static)
+
 if(FERRULE_TEST_PYTHON)
   if(NOT TARGET ferrule_python)
     message(FATAL_ERROR "The Python tests need Python 3.11 or later, with its headers")

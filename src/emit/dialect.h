@@ -9,7 +9,7 @@
  *   $f        the suffix of its type's maths functions
  *   $F, $B    the functions from bits to its floating type, and back; $b is $B for $S
  *   $K        its constant's bits        $o  its operation's name
- *   $E        the element or vector that it accesses
+ *   $E        the element or vector that it accesses                $$  a dollar sign
  */
 #ifndef FR_EMIT_DIALECT_H
 #define FR_EMIT_DIALECT_H
@@ -48,6 +48,7 @@ typedef struct {
 /* Any text that a language does without is NULL. */
 struct fr_dialect {
     fr_type_spelling types[FR_DTYPE_COUNT];
+    const char *value_stem; /* Of values' names, if it is not "v". */
     const char *prelude;
     const char *float64_prelude, *atomics64_prelude; /* Only for kernels that need them. */
     const char *helper_prefix;
@@ -61,6 +62,11 @@ struct fr_dialect {
     const char *compute_now; /* A pattern that keeps a store's float32 from being computed later. */
     const fr_spelling *spellings; /* Tried before the common ones. Ends with a zeroed row. */
 };
+
+/* The first of `rules` that fits an instruction whose first operand has the type `from`, or NULL.
+ */
+const fr_spelling *fr__search_spellings(const fr_spelling *rules, const fr_instruction *at,
+                                        fr_dtype from);
 
 /* Never NULL for a verified instruction that is arithmetic, a conversion, a constant, an id, an
  * atomic or (in a dialect that has them) a shuffle. */

@@ -16,7 +16,7 @@ static void write_prelude(const fr_emitter *w)
     if (has_atomics64) fr__write(w, w->dialect->atomics64_prelude);
 }
 
-static void write_helpers(const fr_emitter *w)
+void fr__write_helpers(const fr_emitter *w)
 {
     unsigned types_done[FR_OP_COUNT] = {0};
     for (fr_value value = 1; value < w->ir->count; value++) {
@@ -113,8 +113,7 @@ static const char loop_head[] =
     "for ($U $v_count = $0 < $1 ? (($U)$1 - ($U)$0 - 1) / ($U)$2 + 1 : 0, $v_done = 0; "
     "$v_done < $v_count; $v_done++) { $T $v = ($T)(($U)$0 + $v_done * ($U)$2)";
 
-/* All but the semicolon. */
-static void write_statement(const fr_emitter *w, fr_value value)
+void fr__write_statement(const fr_emitter *w, fr_value value)
 {
     static const char *const operands[] = {"$0", "$1", "$2", "$3"};
     const fr_instruction *at = &w->ir->code[value];
@@ -179,7 +178,7 @@ static void write_body(const fr_emitter *w)
             fr__write(w, "\n");
         }
         fr__text_printf(w->source, "%*s", 4 * depth, "");
-        write_statement(w, value);
+        fr__write_statement(w, value);
         fr__write(w, ";\n");
         if (guard && guard != guard_of_write(w->ir, value + 1))
             fr__text_printf(w->source, "%*s}\n", 4 * --depth, "");
@@ -192,7 +191,7 @@ void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source)
     fr_emitter w = {.dialect = dialect, .ir = ir, .source = source};
     fr__ir_find_uses(ir, &w.uses);
     write_prelude(&w);
-    write_helpers(&w);
+    fr__write_helpers(&w);
     write_signature(&w);
     fr__write(&w, "{\n");
     write_local_buffers(&w);

@@ -65,8 +65,10 @@ static void write_placeholder(const fr_emitter *w, char letter, fr_value value)
     const fr_instruction *at = &w->ir->code[value];
     const fr_type_spelling *types = w->dialect->types;
     fr_dtype type = at->type, from = w->ir->code[at->in[0]].type;
+    const char *stem = w->dialect->value_stem ? w->dialect->value_stem : "v";
     switch (letter) {
-    case 'v': fr__text_printf(w->source, "v%u", value); break;
+    case '$': fr__write(w, "$"); break;
+    case 'v': fr__text_printf(w->source, "%s%u", stem, value); break;
     case 'T': fr__write(w, types[type].name); break;
     case 'S': fr__write(w, types[from].name); break;
     case 'V': write_vector_type(w, at); break;
@@ -82,7 +84,7 @@ static void write_placeholder(const fr_emitter *w, char letter, fr_value value)
     case 'K': write_bits(w, type, at->bits); break;
     case 'o': fr__write(w, fr__ops[at->op].name); break;
     case 'E': write_element(w, at); break;
-    default: fr__text_printf(w->source, "v%u", at->in[letter - '0']); break;
+    default: fr__text_printf(w->source, "%s%u", stem, at->in[letter - '0']); break;
     }
 }
 

@@ -21,4 +21,9 @@ void fr__write_pattern(const fr_emitter *w, const char *pattern, fr_value value)
 /* Appends what stands before the element type of a pointer into `buffer`. */
 void fr__write_qualifiers(const fr_emitter *w, fr_value buffer);
 
+/* emit.c: the functions that the kernel's spellings call; and an instruction, all but its semicolon
+ * and a store's predicate. */
+void fr__write_helpers(const fr_emitter *w);
+void fr__write_statement(const fr_emitter *w, fr_value value);
+
 #endif

@@ -98,9 +98,10 @@ static const fr_spelling maths_calls[] = {
     {.pattern = "$o$f($0, $1, $2)"},
 };
 
-static const fr_spelling *search(const fr_spelling *rule, const fr_instruction *at, fr_dtype from)
+const fr_spelling *fr__search_spellings(const fr_spelling *rules, const fr_instruction *at,
+                                        fr_dtype from)
 {
-    for (; rule->op != FR_OP_NONE; rule++) {
+    for (const fr_spelling *rule = rules; rule->op != FR_OP_NONE; rule++) {
         if (rule->op != at->op || !(rule->types & FR_ONLY(at->type))) continue;
         if (at->op == FR_OP_ATOMIC && rule->combine != at->combine) continue;
         if (!rule->from_types || (rule->from_types & FR_ONLY(from))) return rule;
@@ -112,8 +113,8 @@ const fr_spelling *fr__find_spelling(const fr_dialect *dialect, const fr_ir *ir,
                                      const fr_instruction *at)
 {
     fr_dtype from = ir->code[at->in[0]].type;
-    const fr_spelling *found = search(dialect->spellings, at, from);
-    if (!found) found = search(common, at, from);
+    const fr_spelling *found = fr__search_spellings(dialect->spellings, at, from);
+    if (!found) found = fr__search_spellings(common, at, from);
     if (!found && fr__is_arithmetic(at->op)) found = &maths_calls[fr__ops[at->op].arity - 1];
     return found;
 }

@@ -1,11 +1,11 @@
 #include "runtime/kernel.h"
 
+#include "backend/disk_cache.h"
 #include "base/fault.h"
 #include "base/hash.h"
 #include "base/lifecycle.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "runtime/disk_cache.h"
 
 enum { MAX_KERNELS = 4096, MAX_BUILD_THREADS = 16 };
 

@@ -41,7 +41,7 @@ run 0 devices
 printed out "^  $FERRULE_DEVICE(:[0-9]+)? \\(default\\): ."
 [ "$(grep -c '(default)' "$scratch/out")" = 1 ] || fail "not exactly one default"
 for pattern in '^  cpu' '^  cuda' '^  opencl' 'memory: +[0-9.]+ [MGT]iB' 'float64: +yes' \
-    'NVRTC.*: .' 'CLBlast.*: .' 'OpenBLAS.*: .'; do
+    'NVRTC.*: .' 'CLBlast.*: .' 'OpenBLAS.*: .' 'C compiler.*: .'; do
     printed out "$pattern"
 done
 (

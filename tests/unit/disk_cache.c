@@ -1,4 +1,4 @@
-#include "runtime/disk_cache.h"
+#include "backend/disk_cache.h"
 
 #include "base/fault.h"
 #include "support/scratch.h"

@@ -2,10 +2,11 @@
 #include "backend/cpu/cpu.h"
 
 #include "backend/cpu/blas.h"
+#include "backend/cpu/compiler.h"
 #include "backend/cpu/lapack.h"
 #include "backend/cpu/product.h"
-#include "backend/cpu/program.h"
 #include "backend/cpu/sort.h"
+#include "backend/cpu/tier.h"
 #include "base/memory.h"
 #include "base/system.h"
 
@@ -42,6 +43,7 @@ static fr_error *cpu_open(int index, void **context, fr_capabilities *capabiliti
     *context = fr__cpu_context(fr__simd_level());
     const fr_loops *loops = *context;
     int threads = fr__thread_count();
+    fr__prepare_tiers();
     *capabilities = (fr_capabilities){
         .compiler_identity = "interpreter",
         .has_float64 = true,
@@ -104,14 +106,17 @@ static fr_error *cpu_load(void *context, const fr_ir *ir, const fr_text *binary,
 {
     (void)binary;
     fr_program *program;
-    fr_error *error = fr__program_decode(ir, context, &program);
-    *kernel = program;
+    FR_TRY(fr__program_decode(ir, context, &program));
+    fr_error *error = fr__tier_attach(program, ir);
+    if (error) fr__free(program);
+    *kernel = error ? NULL : program;
     return error;
 }
 
 static void cpu_unload(void *context, void *kernel)
 {
     (void)context;
+    fr__tier_release(((fr_program *)kernel)->tier);
     fr__free(kernel);
 }
 
@@ -127,7 +132,8 @@ static fr_error *cpu_synchronize(void *queue)
     return NULL;
 }
 
-static const fr_component components[] = {{"OpenBLAS", fr__blas_probe}};
+static const fr_component components[] = {{"OpenBLAS", fr__blas_probe},
+                                          {"C compiler", fr__compiler_probe}};
 
 const fr_backend fr__cpu_backend = {
     .name = "cpu",

@@ -1,5 +1,5 @@
 /* The loops of one SIMD level. The includer defines TARGET (function attributes), VECTOR_BYTES,
- * TABLE and TABLE_NAME, and HAS_F16C and FR_HAS_FMA if those apply. */
+ * TABLE, TABLE_NAME and ISA, and HAS_F16C and FR_HAS_FMA if those apply. */
 #include "backend/cpu/elements.h"
 #include "backend/cpu/loops.h"
 
@@ -174,4 +174,4 @@ TARGET static void fill(void *out, uint64_t pattern, size_t bytes)
 RAMP(32)
 RAMP(64)
 
-const fr_loops TABLE = {TABLE_NAME, rows, sizeof rows / sizeof rows[0], fill, ramp32, ramp64};
+const fr_loops TABLE = {TABLE_NAME, ISA, rows, sizeof rows / sizeof rows[0], fill, ramp32, ramp64};

@@ -2,14 +2,14 @@
 #ifndef FR_BACKEND_CPU_LOOPS_H
 #define FR_BACKEND_CPU_LOOPS_H
 
-#include "ir/ops.h"
+#include "emit/host.h"
 
 /* Loops run over whole blocks of this many lanes, and so have no remainders. */
-enum { FR_BLOCK = 16 };
+enum { FR_BLOCK = FR_CALL_LANES };
 
-/* `out` overlaps no operand. Operands that the operation lacks are ignored. */
-typedef void fr_loop(void *restrict out, const void *restrict x, const void *restrict y,
-                     const void *restrict z, size_t blocks);
+/* `out` overlaps no operand. Operands that the operation lacks are ignored. Compiled kernels call
+ * these too. */
+typedef fr_host_call fr_loop;
 
 /* All but the first may be NULL. */
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    fr_isa isa;
     const fr_loop_row *rows; /* In the order of elements.h: operations, then casts. */
     size_t row_count;
     /* Repeats `pattern` over `bytes`, rounded up to 64. */

@@ -109,6 +109,7 @@ fr_action fr__step_load, fr__step_store, fr__step_atomic;
 
 /* teams.c */
 fr_action fr__step_reduce, fr__step_scan;
+fr_loop *fr__scan_loop(const fr_cpu_step *step); /* Scans all its blocks as one team. */
 
 /* control.c */
 fr_action fr__step_constant, fr__step_argument, fr__step_group_id, fr__step_local_id, fr__step_copy,

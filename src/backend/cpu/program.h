@@ -6,9 +6,12 @@
 
 enum { FR_CPU_MAX_GROUP_SIZE = 1024 };
 
+typedef struct fr_tier fr_tier;
+
 /* Immutable, so that any number of threads may run it. */
 typedef struct {
     const fr_loops *loops;
+    fr_tier *tier; /* NULL without a compiler. */
     uint32_t lane_count, cell_count;
     uint32_t register_count; /* The most that can be in use at once, spares included. */
     uint32_t group_cost;     /* Outside loops, in additions on one lane. */

@@ -1,12 +1,14 @@
 /* Runs a program's groups: on the calling thread, joined by others once that looks worthwhile. */
-#include "backend/cpu/program.h"
+#include "backend/cpu/tier.h"
 #include "base/memory.h"
 #include "base/processor.h"
+#include "base/system.h"
 #include "base/thread.h"
 
 enum {
     /* In additions on one lane: some tens of microseconds, which is what waking a worker takes. */
     LONG_LAUNCH = 1 << 19,
+    COMPILED_SPEED = 2, /* Roughly, over the interpreter's. */
 };
 
 typedef struct {
@@ -99,37 +101,66 @@ static void run_groups(fr_machine *m, const launch *l, int64_t begin, int64_t en
     }
 }
 
-static void run_claimed(fr_machine *m, fr_parallel_job *job)
+/* False if there is no memory for it. */
+static bool run_compiled(const fr_compiled *code, const launch *l, fr_parallel_job *job)
 {
-    int64_t begin, end;
-    while (fr__job_claim(job, &begin, &end))
-        run_groups(m, job->context, begin, end);
+    char *memory = take_scratch(code->scratch_bytes);
+    if (!memory) return false;
+    if (!job) code->run(l->arguments, 0, l->groups, memory, code->calls);
+    for (int64_t begin, end; job && fr__job_claim(job, &begin, &end);)
+        code->run(l->arguments, (uint32_t)begin, (uint32_t)end, memory, code->calls);
+    return true;
+}
+
+/* Runs the groups that it can claim of `job`, or all of them. The code may arrive meanwhile. */
+static bool run_share(const launch *l, fr_parallel_job *job, bool is_owner)
+{
+    fr_tier *tier = l->program->tier;
+    const fr_compiled *code = fr__tier_code(tier);
+    if (code) return run_compiled(code, l, job);
+    double since = tier ? fr__now() : 0;
+    fr_machine m;
+    if (!start_machine(&m, l)) return false;
+    m.job = is_owner ? job : NULL;
+    if (!job) run_groups(&m, l, 0, l->groups);
+    for (int64_t begin, end; job && !code && fr__job_claim(job, &begin, &end);) {
+        run_groups(&m, l, begin, end);
+        if (m.is_long) fr__tier_note(tier, &since, false);
+        code = fr__tier_code(tier);
+    }
+    fr__tier_note(tier, &since, is_owner);
+    return !code || run_compiled(code, l, job);
 }
 
 /* A worker without memory leaves the groups to others. */
 static void help(fr_parallel_job *job)
 {
-    fr_machine m;
-    if (start_machine(&m, job->context)) run_claimed(&m, job);
+    run_share(job->context, job, false);
+}
+
+static bool run_in_parallel(launch *l)
+{
+    fr_parallel_job job = {.help = help, .context = l, .count = l->groups};
+    if (fr__tier_code(l->program->tier)) {
+        double work = fr__tier_weigh(l->program, l->arguments) * l->groups;
+        double threads = 1 + work / (COMPILED_SPEED * LONG_LAUNCH);
+        fr__job_share(&job, threads < FR_MAX_THREADS ? (int)threads : FR_MAX_THREADS);
+    }
+    bool has_run = run_share(l, &job, true);
+    fr__job_finish(&job);
+    return has_run;
 }
 
 fr_error *fr__program_run(const fr_program *program, uint32_t groups, const uint64_t *arguments)
 {
+    FR_TRY(fr__tier_before_launch(program->tier));
     launch l = {program, arguments, groups};
-    fr_machine m;
     fr_float_modes modes;
     fr__float_modes_reset(&modes);
-    bool has_started = start_machine(&m, &l);
-    if (has_started && (groups == 1 || program->is_serial)) {
-        run_groups(&m, &l, 0, groups);
-    } else if (has_started) {
-        fr_parallel_job job = {.help = help, .context = &l, .count = groups};
-        m.job = &job;
-        run_claimed(&m, &job);
-        fr__job_finish(&job);
-    }
+    bool has_run =
+        groups == 1 || program->is_serial ? run_share(&l, NULL, true) : run_in_parallel(&l);
     fr__float_modes_restore(&modes);
-    if (has_started) return NULL;
+    if (has_run) return NULL;
     return fr__error(FR_ERROR_NO_MEMORY, "launch: no memory for a kernel's %u registers",
                      program->register_count);
 }

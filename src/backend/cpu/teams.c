@@ -113,44 +113,62 @@ const fr_cpu_step *fr__step_reduce(fr_machine *m, const fr_cpu_step *step)
     return step + 1;
 }
 
-/* W is what C computes in. Whole blocks are scanned, as any step fills them. */
-#define SCAN(T, W, identity, operator)                             \
-    for (size_t from = 0; from < count; from += step->team_size) { \
-        W total = (identity);                                      \
-        for (size_t i = from; i < from + step->team_size; i++) {   \
-            ((T *)out)[i] = (T)total;                              \
-            total = total operator((const T *)x)[i];               \
-        }                                                          \
+#ifdef __clang__
+#define SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, __VA_ARGS__)
+#else
+#define SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (places){__VA_ARGS__})
+#endif
+
+/* Four lanes are scanned by themselves, so that only one operation in four waits for the last. */
+#define SCAN(name, T, n, identity, operator)                                               \
+    static void name(void *restrict out, const void *restrict xs, const void *restrict ys, \
+                     const void *restrict zs, size_t blocks)                               \
+    {                                                                                      \
+        typedef T four __attribute__((vector_size(4 * sizeof(T)), aligned(sizeof(T))));    \
+        typedef uint##n##_t places __attribute__((vector_size(sizeof(four)), unused));     \
+        const four none = {identity, identity, identity, identity};                        \
+        four before = none;                                                                \
+        (void)ys, (void)zs;                                                                \
+        for (size_t i = 0; i < blocks * FR_BLOCK / 4; i++) {                               \
+            four x = ((const four *)xs)[i];                                                \
+            x = x operator SHUFFLE(x, none, 4, 0, 1, 2);                                   \
+            x = x operator SHUFFLE(x, none, 4, 5, 0, 1);                                   \
+            ((four *)out)[i] = before operator SHUFFLE(x, none, 4, 0, 1, 2);               \
+            before = before operator SHUFFLE(x, x, 3, 3, 3, 3);                            \
+        }                                                                                  \
     }
 
-#define SCANNER(name, T, W, zero)                                                         \
-    static void name(const fr_cpu_step *step, void *restrict out, const void *restrict x, \
-                     size_t count)                                                        \
-    {                                                                                     \
-        if (step->op == FR_OP_ADD) {                                                      \
-            SCAN(T, W, zero, +)                                                           \
-        } else {                                                                          \
-            SCAN(T, W, 1, *)                                                              \
-        }                                                                                 \
-    }
+#define SCANS(name, T, n, zero)      \
+    SCAN(sums_##name, T, n, zero, +) \
+    SCAN(products_##name, T, n, 1, *)
 
-SCANNER(scan8, uint8_t, uint32_t, 0)
-SCANNER(scan16, uint16_t, uint32_t, 0)
-SCANNER(scan32, uint32_t, uint32_t, 0)
-SCANNER(scan64, uint64_t, uint64_t, 0)
-SCANNER(scan_float32, float, float, -0.0f)
-SCANNER(scan_float64, double, double, -0.0)
+SCANS(8, uint8_t, 8, 0)
+SCANS(16, uint16_t, 16, 0)
+SCANS(32, uint32_t, 32, 0)
+SCANS(64, uint64_t, 64, 0)
+SCANS(float32, float, 32, -0.0f)
+SCANS(float64, double, 64, -0.0)
 
+fr_loop *fr__scan_loop(const fr_cpu_step *step)
+{
+    static fr_loop *const by_size[][2] = {[1] = {sums_8, products_8},
+                                          [2] = {sums_16, products_16},
+                                          [4] = {sums_32, products_32},
+                                          [8] = {sums_64, products_64}};
+    bool multiplies = step->op == FR_OP_MUL;
+    if (step->type == FR_FLOAT32) return multiplies ? products_float32 : sums_float32;
+    if (step->type == FR_FLOAT64) return multiplies ? products_float64 : sums_float64;
+    return by_size[fr__lane_size(step->type)][multiplies];
+}
+
+/* A team of less than a block spoils the lanes after it, before their own turn comes. */
 const fr_cpu_step *fr__step_scan(fr_machine *m, const fr_cpu_step *step)
 {
-    static void (*const scanners[FR_DTYPE_COUNT])(const fr_cpu_step *, void *, const void *,
-                                                  size_t) = {
-        [FR_INT8] = scan8,           [FR_UINT8] = scan8,   [FR_INT16] = scan16,
-        [FR_UINT16] = scan16,        [FR_INT32] = scan32,  [FR_UINT32] = scan32,
-        [FR_INT64] = scan64,         [FR_UINT64] = scan64, [FR_FLOAT32] = scan_float32,
-        [FR_FLOAT64] = scan_float64,
-    };
-    const void *x = fr__lanes_of(m, &m->cells[step->in[0]], step->type, 0);
-    scanners[step->type](step, fr__new_lanes(m, &m->cells[step->out]), x, fr__all_blocks(m).to);
+    size_t size = fr__lane_size(step->type);
+    const char *x = fr__lanes_of(m, &m->cells[step->in[0]], step->type, 0);
+    if (step->team_size < FR_BLOCK) x = memcpy(fr__register(m, 1), x, m->lane_count * size);
+    char *out = fr__new_lanes(m, &m->cells[step->out]);
+    for (size_t from = 0; from < m->lane_count * size; from += step->team_size * size)
+        fr__scan_loop(step)(out + from, x + from, NULL, NULL, blocks_for(step->team_size));
     return step + 1;
 }

@@ -1,7 +1,7 @@
 /* Compiled kernels on disk, shared between processes. Nothing here fails: a cache that is
  * missing, damaged, read-only or writable by other users only misses. */
-#ifndef FR_RUNTIME_DISK_CACHE_H
-#define FR_RUNTIME_DISK_CACHE_H
+#ifndef FR_BACKEND_DISK_CACHE_H
+#define FR_BACKEND_DISK_CACHE_H
 
 #include "base/text.h"
 

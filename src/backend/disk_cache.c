@@ -1,6 +1,6 @@
 /* An entry is one file, named by its key's hash: a header, the key and the value. A tally of the
  * blocks written says when the cache may be full, and only then is the folder scanned. */
-#include "runtime/disk_cache.h"
+#include "backend/disk_cache.h"
 
 #include "base/folder.h"
 #include "base/hash.h"

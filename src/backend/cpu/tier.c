@@ -1,0 +1,250 @@
+#include "backend/cpu/tier.h"
+
+#include "backend/cpu/compiler.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "base/thread.h"
+
+/* In microseconds of interpreting, over all threads. A search takes about as long as the first; a
+ * build takes some 50 ms of a core, which a kernel that comes back is likely to repay. */
+enum { WORTH_SEARCHING = 300, HOT_IF_REPEATED = 2000, HOT = 20000, REPEATS = 3, MOST_BUILDERS = 4 };
+
+/* From QUEUED on, a state is QUEUED plus the number of forks before it was queued. */
+enum { COLD, SEARCHED, SETTLED, BUSY, QUEUED };
+
+typedef struct {
+    fr_value loop, outer; /* The second is a place in the list, plus 1. */
+    uint32_t turn_cost;
+} loop_cost;
+
+struct fr_tier {
+    const fr_compiled *_Atomic ready;
+    atomic_int state, refs;
+    _Atomic int64_t microseconds, launches;
+    struct fr_tier *next;
+    fr_isa isa;
+    fr_ir ir;
+    fr_compiled compiled;
+    fr_code code;
+    loop_cost *loops;
+    uint32_t loop_count;
+};
+
+typedef struct {
+    fr_mutex mutex;
+    fr_tier *waiting;
+    int builders;
+    _Atomic uint64_t unfinished;
+} build_queue;
+
+static build_queue queue = {.mutex = FR_MUTEX_INIT};
+static int forks;
+static _Atomic uint64_t loaded;
+static _Atomic fr_tier_policy policy;
+
+/* The parent's builders are gone, so what they had is queued again when it next runs. */
+static void start_afresh(void)
+{
+    queue = (build_queue){.mutex = FR_MUTEX_INIT};
+    forks++;
+}
+
+static void prepare(void)
+{
+    if (fr__has_compiler()) fr__on_fork(NULL, NULL, start_afresh);
+}
+
+void fr__prepare_tiers(void)
+{
+    static fr_once once = FR_ONCE_INIT;
+    fr__once(&once, prepare);
+}
+
+static void read_steps(fr_tier *tier, const fr_program *program)
+{
+    fr_value open = 0;
+    for (const fr_cpu_step *step = program->steps; step != program->end; step++) {
+        if (step->loops)
+            tier->compiled.calls[step->out] =
+                step->run == fr__step_scan ? fr__scan_loop(step) : step->loops->lanes;
+        if (step->run == fr__step_end) open = tier->loops[open - 1].outer;
+        if (step->run != fr__step_loop) continue;
+        tier->loops[tier->loop_count++] = (loop_cost){step->out, open, step->turn_cost};
+        open = tier->loop_count;
+    }
+}
+
+fr_error *fr__tier_attach(fr_program *program, const fr_ir *ir)
+{
+    fr__prepare_tiers();
+    if (!fr__has_compiler()) return NULL;
+    size_t each = sizeof *ir->code + sizeof(fr_host_call *) + sizeof(loop_cost) / 2;
+    fr_tier *tier = fr__alloc_zeroed(1, sizeof *tier + ir->count * each);
+    if (!tier) return fr__no_memory();
+    tier->refs = 1;
+    tier->isa = program->loops->isa;
+    tier->ir = *ir;
+    tier->ir.code = memcpy(tier + 1, ir->code, ir->count * sizeof *ir->code);
+    tier->compiled.calls = (fr_host_call **)(tier->ir.code + ir->count);
+    tier->loops = (loop_cost *)(tier->compiled.calls + ir->count);
+    read_steps(tier, program);
+    program->tier = tier;
+    return NULL;
+}
+
+/* False unless the loop's operand is a constant or an argument. */
+static bool read_operand(const fr_tier *tier, const loop_cost *loop, int which,
+                         const uint64_t *arguments, double *number)
+{
+    const fr_instruction *at = &tier->ir.code[tier->ir.code[loop->loop].in[which]];
+    if (at->op != FR_OP_CONSTANT && at->op != FR_OP_PARAMETER) return false;
+    uint64_t bits = at->op == FR_OP_CONSTANT ? at->bits : arguments[at->bits];
+    *number = (double)fr__index_number(bits, at->type);
+    return true;
+}
+
+/* A loop with computed ends is taken to cover one step of the loop around it. */
+static double count_turns(const fr_tier *tier, const loop_cost *loop, const uint64_t *arguments)
+{
+    double begin = 0, end = 0, step = 1;
+    read_operand(tier, loop, 2, arguments, &step);
+    if (read_operand(tier, loop, 1, arguments, &end))
+        read_operand(tier, loop, 0, arguments, &begin);
+    else if (loop->outer)
+        read_operand(tier, &tier->loops[loop->outer - 1], 2, arguments, &end);
+    return step > 0 && end - begin > step ? (end - begin) / step : 1;
+}
+
+double fr__tier_weigh(const fr_program *program, const uint64_t *arguments)
+{
+    const fr_tier *tier = program->tier;
+    double total = program->group_cost;
+    for (uint32_t i = 0; i < tier->loop_count; i++) {
+        double cost = tier->loops[i].turn_cost;
+        for (uint32_t place = i + 1; place; place = tier->loops[place - 1].outer)
+            cost *= count_turns(tier, &tier->loops[place - 1], arguments);
+        total += cost;
+    }
+    return total;
+}
+
+void fr__tier_release(fr_tier *tier)
+{
+    if (!tier || --tier->refs > 0) return;
+    fr__code_free(&tier->code);
+    fr__free(tier);
+}
+
+/* Takes the code from the disk cache, or else from the compiler if `may_compile`. */
+static fr_error *obtain(fr_tier *tier, bool may_compile)
+{
+    fr_text source = {0};
+    double start = fr__now();
+    fr_error *error =
+        fr__emit_for_host(tier->isa, &tier->ir, &source, &tier->compiled.scratch_bytes);
+    bool is_cached = !error && fr__load_cached(tier->isa, source.data, &tier->code);
+    if (!error && !is_cached && may_compile)
+        error = fr__compile_and_load(tier->isa, source.data, &tier->code);
+    fr__text_free(&source);
+    if (!tier->code.entry) return error;
+    fr__log("%s a CPU kernel of %u instructions in %d ms", is_cached ? "loaded" : "compiled",
+            tier->ir.count, (int)(1e3 * (fr__now() - start)));
+    memcpy(&tier->compiled.run, &tier->code.entry, sizeof tier->code.entry);
+    tier->ready = &tier->compiled;
+    loaded++;
+    return NULL;
+}
+
+static void try_to_obtain(fr_tier *tier, bool may_compile)
+{
+    fr_error *error = obtain(tier, may_compile);
+    if (error) fr__log("a CPU kernel stays interpreted: %s", error->message);
+    tier->state = error || tier->ready ? SETTLED : SEARCHED;
+    fr__error_release(error);
+}
+
+/* The builder retires if there is none. */
+static fr_tier *take_hottest(void)
+{
+    fr__lock(&queue.mutex);
+    fr_tier **hottest = &queue.waiting;
+    for (fr_tier **link = hottest; *link; link = &(*link)->next)
+        if ((*link)->microseconds > (*hottest)->microseconds) hottest = link;
+    fr_tier *tier = *hottest;
+    if (tier) *hottest = tier->next;
+    queue.builders -= !tier;
+    fr__unlock(&queue.mutex);
+    return tier;
+}
+
+static void build_all(void *unused)
+{
+    (void)unused;
+    for (fr_tier *tier; (tier = take_hottest());) {
+        bool is_evicted = tier->refs == 1;
+        if (!is_evicted && fr__has_compiler()) try_to_obtain(tier, true);
+        fr__tier_release(tier);
+        queue.unfinished--;
+    }
+}
+
+/* If no thread can start, the kernel waits for the next one's. */
+static void enqueue(fr_tier *tier)
+{
+    tier->refs++;
+    queue.unfinished++;
+    fr__lock(&queue.mutex);
+    tier->next = queue.waiting;
+    queue.waiting = tier;
+    if (queue.builders < fr__lesser(fr__thread_count(), MOST_BUILDERS)) {
+        fr_error *error = fr__thread_start("ferrule-cc", build_all, NULL, NULL);
+        queue.builders += !error;
+        fr__error_release(error);
+    }
+    fr__unlock(&queue.mutex);
+}
+
+const fr_compiled *fr__tier_code(const fr_tier *tier)
+{
+    return tier && policy != FR_TIER_NEVER ? tier->ready : NULL;
+}
+
+void fr__tier_note(fr_tier *tier, double *since, bool ends_launch)
+{
+    if (!tier || policy != FR_TIER_WHEN_HOT) return;
+    int state = tier->state;
+    if (state == SETTLED || tier->ready) return;
+    double now = fr__now();
+    int64_t spent = tier->microseconds += (int64_t)(1e6 * (now - *since) + 0.5);
+    *since = now;
+    int64_t launches = tier->launches += ends_launch;
+    bool is_hot = spent >= (launches >= REPEATS ? HOT_IF_REPEATED : HOT);
+    bool is_idle = state == SEARCHED || (state >= QUEUED && state != QUEUED + forks);
+    if (state == COLD && spent >= WORTH_SEARCHING) {
+        if (atomic_compare_exchange_strong(&tier->state, &state, BUSY)) try_to_obtain(tier, false);
+    } else if (is_idle && is_hot) {
+        if (atomic_compare_exchange_strong(&tier->state, &state, QUEUED + forks)) enqueue(tier);
+    }
+}
+
+void fr__set_tier_policy(fr_tier_policy chosen)
+{
+    policy = chosen;
+}
+
+fr_error *fr__tier_before_launch(fr_tier *tier)
+{
+    int state = COLD;
+    if (policy != FR_TIER_ALWAYS) return NULL;
+    if (!tier) return fr__error(FR_ERROR_UNAVAILABLE, "launch: there is no C compiler");
+    if (!atomic_compare_exchange_strong(&tier->state, &state, SETTLED)) return NULL;
+    fr_error *error = obtain(tier, true);
+    if (!error || error->status != FR_ERROR_UNSUPPORTED) return error;
+    fr__error_release(error);
+    return NULL;
+}
+
+fr_tier_counts fr__count_tiers(void)
+{
+    return (fr_tier_counts){loaded, queue.unfinished};
+}

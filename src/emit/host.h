@@ -1,0 +1,26 @@
+/* IR to C for the host's own processor, in GCC's and Clang's vector extensions. A group's items are
+ * SIMD lanes. The program includes no header and names no outside symbol. */
+#ifndef FR_EMIT_HOST_H
+#define FR_EMIT_HOST_H
+
+#include "emit/emit.h"
+
+/* Which instructions the program may spell out, and so how wide its vectors are. */
+typedef enum { FR_ISA_PORTABLE, FR_ISA_NEON, FR_ISA_AVX2, FR_ISA_AVX512 } fr_isa;
+
+/* An operation that takes more than a few instructions is not emitted: the program calls one of
+ * these, which applies it to `blocks` runs of FR_CALL_LANES lanes. */
+enum { FR_CALL_LANES = 16 };
+typedef void fr_host_call(void *restrict out, const void *restrict x, const void *restrict y,
+                          const void *restrict z, size_t blocks);
+
+/* FR_KERNEL_NAME runs the groups from `first` up to `end`. `scratch` is the thread's own, and
+ * aligned to 64 bytes. `calls` is indexed by fr_value. */
+typedef void fr_host_kernel(const uint64_t *arguments, uint32_t first, uint32_t end, char *scratch,
+                            fr_host_call *const *calls);
+
+/* Appends the program for a verified kernel, or refuses with FR_ERROR_UNSUPPORTED. Indices and the
+ * comparisons that guard accesses must not wrap around within a group. */
+fr_error *fr__emit_for_host(fr_isa isa, const fr_ir *ir, fr_text *source, size_t *scratch_bytes);
+
+#endif
