@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import ferrule as fr
 
-STEPS = 100
-ROUNDS = 5
+STEPS = 64
+ROUNDS = 9
 WIDTH = 64
 
 Step = Callable[[int], fr.Array]
@@ -61,15 +61,16 @@ def microseconds_a_step(step: Step, lengths: list[int]) -> float:
 
 
 def report_growth(make: Callable[[int], Step], least: int) -> None:
-    """No growing round has a length that came before. The fixed one takes the same lengths."""
+    """The quickest round. Each length is new as it grows; some are then repeated as fixed."""
     step = make(least + ROUNDS * STEPS)
     rounds = []
     for start in range(least, least + ROUNDS * STEPS, STEPS):
         lengths = list(range(start, start + STEPS))
         growing = microseconds_a_step(step, lengths)
-        fixed = microseconds_a_step(step, [n for n in lengths[1::25] for _ in range(25)])
-        rounds.append((growing / fixed, growing, fixed))
-    ratio, growing, fixed = sorted(rounds)[ROUNDS // 2]
+        fixed = microseconds_a_step(step, [n for n in lengths[::21] for _ in range(16)])
+        rounds.append((growing, fixed))
+    growing, fixed = min(rounds)
+    ratio = growing / fixed
     print(f"{make.__name__:<20}{least:>9}{fixed:10.1f}{growing:10.1f}{ratio:8.2f}", flush=True)
 
 

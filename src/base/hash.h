@@ -17,6 +17,17 @@ static inline uint64_t fr__hash_bytes(uint64_t seed, const void *bytes, size_t c
 {
     const unsigned char *at = bytes;
     uint64_t hash = fr__hash_word(seed, count), word = 0;
+    /* Four chains side by side, since each multiplication waits for the one before. */
+    if (count >= 4 * sizeof(uint64_t[4])) {
+        uint64_t chains[4] = {0}, words[4];
+        for (; count >= sizeof words; at += sizeof words, count -= sizeof words) {
+            memcpy(words, at, sizeof words);
+            for (int i = 0; i < 4; i++)
+                chains[i] = fr__hash_word(chains[i] + 1, words[i]);
+        }
+        for (int i = 0; i < 4; i++)
+            hash = fr__hash_word(hash, chains[i]);
+    }
     for (; count >= sizeof word; at += sizeof word, count -= sizeof word) {
         memcpy(&word, at, sizeof word);
         hash = fr__hash_word(hash, word);

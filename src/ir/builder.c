@@ -22,19 +22,34 @@ const fr_instruction *fr__ir_at(const fr_ir_builder *b, fr_value value)
     return value ? &b->entries[value].instruction : &none;
 }
 
-static fr_value *table_slot(const fr_ir_builder *b, const fr_instruction *instruction)
+/* These two go field by field. An instruction has only just been written so, and a wider read of it
+ * would stall. */
+static uint32_t hash_of(const fr_instruction *at)
 {
-    uint32_t mask = 2 * b->capacity - 1;
-    uint32_t at = (uint32_t)fr__hash_bytes(0, instruction, sizeof *instruction) & mask;
-    while (b->table[at] && memcmp(fr__ir_at(b, b->table[at]), instruction, sizeof *instruction))
+    uint64_t hash = at->bits + at->op + ((uint64_t)at->type << 8);
+    for (size_t i = 0; i < FR_COUNT(at->in); i++)
+        hash += (uint64_t)at->in[i] << (16 + 11 * i);
+    return (uint32_t)fr__hash_word(0, hash ^ hash >> 32);
+}
+
+static bool is_same(const fr_instruction *a, const fr_instruction *b)
+{
+    return a->op == b->op && a->in[0] == b->in[0] && a->bits == b->bits && a->in[1] == b->in[1] &&
+           a->type == b->type && a->in[2] == b->in[2] && a->lanes == b->lanes &&
+           a->in[3] == b->in[3] && a->combine == b->combine && a->alignment == b->alignment;
+}
+
+static inline fr_value *table_slot(const fr_ir_builder *b, const fr_instruction *instruction)
+{
+    uint32_t mask = 2 * b->capacity - 1, at = hash_of(instruction) & mask;
+    while (b->table[at] && !is_same(&b->entries[b->table[at]].instruction, instruction))
         at = (at + 1) & mask;
     return &b->table[at];
 }
 
-static bool make_room(fr_ir_builder *b)
+static bool grow(fr_ir_builder *b)
 {
-    if (b->failed || b->count < b->capacity) return !b->failed;
-    uint32_t capacity = b->capacity ? 2 * b->capacity : 128;
+    uint32_t capacity = b->capacity ? 2 * b->capacity : 256;
     entry *entries = fr__realloc(b->entries, capacity * sizeof *entries);
     if (entries) b->entries = entries;
     fr_value *table = entries ? fr__alloc_zeroed(capacity, 2 * sizeof *table) : NULL;
@@ -47,6 +62,11 @@ static bool make_room(fr_ir_builder *b)
     for (fr_value value = 1; value < b->count; value++)
         if (entries[value].is_shared) *table_slot(b, &entries[value].instruction) = value;
     return true;
+}
+
+static inline bool make_room(fr_ir_builder *b)
+{
+    return !b->failed && (b->count < b->capacity || grow(b));
 }
 
 static void append(fr_ir_builder *b, fr_value value)
@@ -116,18 +136,17 @@ fr_value fr__ir_add(fr_ir_builder *b, fr_instruction instruction)
     fr_value same = drop_identity(b, &instruction);
     if (same) return same;
 
-    entry e = {.instruction = instruction, .region = op == FR_OP_LOCAL_BUFFER ? 0 : b->region};
-    e.is_written = op == FR_OP_LOCAL_BUFFER;
-    e.is_shared = is_pure(b, &instruction);
-    if (e.is_shared) {
+    bool is_shared = is_pure(b, &instruction);
+    fr_ir_region region = is_shared || op == FR_OP_LOCAL_BUFFER ? 0 : b->region;
+    if (is_shared) {
         fr_value *slot = table_slot(b, &instruction);
         if (*slot) return *slot;
         *slot = b->count;
-        e.region = 0;
         for (size_t i = 0; i < FR_COUNT(instruction.in); i++)
-            e.region = fr__ir_deeper(b, e.region, instruction.in[i]);
+            region = fr__ir_deeper(b, region, instruction.in[i]);
     }
-    b->entries[b->count] = e;
+    b->entries[b->count] = (entry){instruction, region, .is_written = op == FR_OP_LOCAL_BUFFER,
+                                   .is_shared = is_shared};
     append(b, b->count);
     return b->count++;
 }

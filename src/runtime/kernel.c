@@ -42,6 +42,19 @@ void fr__kernel_release(fr_kernel *kernel)
     if (kernel) kernel->refs--;
 }
 
+fr_kernel *fr__kernel_sketched(const fr_kernel *sketch)
+{
+    fr_kernel *kernel = sketch->sketched;
+    if (kernel) kernel->refs++;
+    return kernel;
+}
+
+void fr__kernel_set_sketched(fr_kernel *sketch, fr_kernel *kernel)
+{
+    fr_kernel *none = NULL;
+    if (atomic_compare_exchange_strong(&sketch->sketched, &none, kernel)) kernel->refs++;
+}
+
 static fr_kernel *detach_unused_if_full(fr_device_state *device)
 {
     fr_kernel *detached = NULL;
@@ -74,6 +87,7 @@ static void evict_if_full(fr_device_state *device)
     for (fr_kernel *kernel = unused, *next; kernel; kernel = next) {
         if (kernel->loaded && !device->failure)
             device->backend->unload(device->context, kernel->loaded);
+        fr__kernel_release(kernel->sketched);
         fr__ir_free(&kernel->ir);
         next = kernel->next;
         fr__free(kernel);

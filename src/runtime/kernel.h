@@ -9,9 +9,10 @@ typedef struct fr_kernel {
     fr_ir ir;
     uint64_t hash;
     struct fr_kernel *next;
-    atomic_long refs;     /* With none it stays cached, until the cache is full. */
-    fr_mutex building;    /* So that two streams do not build it twice. */
-    void *_Atomic loaded; /* The back end's kernel, once built. */
+    atomic_long refs;                   /* With none it stays cached, until the cache is full. */
+    fr_mutex building;                  /* So that two streams do not build it twice. */
+    void *_Atomic loaded;               /* The back end's kernel, once built. */
+    struct fr_kernel *_Atomic sketched; /* Held. */
 } fr_kernel;
 
 /* Finds or adds the kernel, without building it. Consumes `ir`. */
@@ -19,6 +20,11 @@ fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel **ker
 
 /* Accepts NULL, and is safe under any lock. Whatever was launched may still be running. */
 void fr__kernel_release(fr_kernel *kernel);
+
+/* An entry that is never built can be the key to another kernel, which it then holds. The first
+ * gives the caller a hold on that, or NULL. */
+fr_kernel *fr__kernel_sketched(const fr_kernel *sketch);
+void fr__kernel_set_sketched(fr_kernel *sketch, fr_kernel *kernel);
 
 /* Builds those that are not built yet, in parallel, skipping NULLs. A failure goes in `errors`,
  * which has an item for each kernel, and is not remembered. */

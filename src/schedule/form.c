@@ -14,6 +14,7 @@ typedef struct {
 typedef struct fr_form_table {
     table_entry *entries;
     size_t count, capacity;
+    const fr_form *zero; /* Wanted at every turn. */
 } form_table;
 
 static table_entry *entry_for(const form_table *table, table_entry wanted)
@@ -80,7 +81,10 @@ static const fr_form *finished(fr_scheduler *s, fr_form *form)
 
 const fr_form *fr__form_constant(fr_scheduler *s, int64_t constant)
 {
-    return finished(s, new_form(s, constant, 0));
+    if (constant == 0 && s->forms && s->forms->zero) return s->forms->zero;
+    const fr_form *form = finished(s, new_form(s, constant, 0));
+    if (constant == 0) s->forms->zero = form;
+    return form;
 }
 
 const fr_form *fr__form_of_atom(fr_scheduler *s, fr_atom atom)
@@ -122,6 +126,7 @@ static const fr_form *recombined(fr_scheduler *s, fr_form *form)
 
 const fr_form *fr__form_add(fr_scheduler *s, const fr_form *x, int64_t scale, const fr_form *y)
 {
+    if (x == s->forms->zero && scale == 1 && y->depth == 0) return y;
     fr_form *sum = new_form(s, x->constant + scale * y->constant, x->count + y->count);
     for (int i = 0, j = 0; i < x->count || j < y->count;) {
         int x_id = i < x->count ? x->multiples[i].atom->id : INT32_MAX;
@@ -185,7 +190,8 @@ const fr_form *fr__form_position(fr_scheduler *s, const fr_form *const *index, f
     const fr_form *position = fr__form_constant(s, 0);
     for (int axis = 0; axis < shape.count; axis++) {
         int64_t stride = strides ? strides[axis] : dense[axis];
-        if (stride) position = fr__form_add(s, position, stride, index[axis]);
+        if (stride && index[axis] != s->forms->zero)
+            position = fr__form_add(s, position, stride, index[axis]);
     }
     return position;
 }

@@ -117,11 +117,17 @@ static void store_columns(fr_tiled_kernel *k, int space)
     }
 }
 
-void fr__lower_fusion(fr_scheduler *s, fr_fusion *fusion, fr_step *step, fr_ir *ir)
+void fr__write_fusion(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tiling, bool is_sketch,
+                      fr_step *step, fr_ir *ir)
 {
-    fr_tiled_kernel *k = FR_SCRATCH(s, fr_tiled_kernel, 1);
-    fr__choose_tiling(s, fusion, &k->tiling);
+    fr_tiled_kernel *k = &(fr_tiled_kernel){.tiling = *tiling};
     k->l.w = fr__writer_begin(s, k->tiling.is_wide, fusion->arguments);
+    k->l.w.is_sketch = is_sketch;
+    if (is_sketch) k->tiling.rows_an_item = 1;
+    for (fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
+        use->stage = 0;
+        use->memos = NULL;
+    }
     k->l.fusion = fusion;
     k->l.began_at = ++s->clock;
     fr__locate_item(k);

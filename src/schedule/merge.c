@@ -170,6 +170,15 @@ static int sweep(fr_scheduler *s, launch *launches, int count, double allowance)
     return kept;
 }
 
+/* A quick test that spares most short plans the rest. */
+static bool has_kind_twice(const launch *launches, int count)
+{
+    for (int i = 1; i < count; i++)
+        for (int j = (int)fr__greater(i - LAUNCHES_SEARCHED, 0); launches[i].kind && j < i; j++)
+            if (launches[j].kind == launches[i].kind) return true;
+    return false;
+}
+
 static void reverse(launch *launches, int count)
 {
     for (int i = 0; i < count / 2; i++) {
@@ -225,9 +234,7 @@ static void merge_steps(fr_scheduler *s, int from, int count, uint32_t capacity,
     ir.code = fr__alloc(ir.count * sizeof *ir.code);
     if (!ir.code) fr__give_up(s, fr__no_memory());
     memcpy(ir.code, single->code, ir.count * sizeof *ir.code);
-    fr_kernel *merged;
-    fr_error *error = fr__kernel_acquire(plan->device, &ir, &merged);
-    if (error) fr__give_up(s, error);
+    fr_kernel *merged = fr__planned_kernel(s, &ir);
     for (int i = from; i < from + count; i++) {
         fr__kernel_release(plan->kernels[i]);
         plan->kernels[i] = NULL;
@@ -279,9 +286,11 @@ void fr__merge_launches(fr_scheduler *s)
         if (fusion->step == FR_NONE) continue;
         member *m = &members[fusion->step];
         *m = (member){fusion, plan->steps[fusion->step], .kernel = plan->kernels[fusion->step]};
-        list_accesses(s, m);
         launches[fusion->step] = (launch){kind_of(s, m), m, m, 1};
     }
+    if (!has_kind_twice(launches, count)) return;
+    for (int i = 0; i < count; i++)
+        list_accesses(s, &members[i]);
     /* Hazards read the same from either end: steps move earlier, and then later. */
     double allowance = allowance_of(s);
     for (int direction = 0; direction < 2; direction++) {

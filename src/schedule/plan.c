@@ -4,6 +4,8 @@
 #include "schedule/replay.h"
 #include "schedule/writer.h"
 
+enum { USUAL_SCRATCH = 48 << 10 };
+
 /* Additions that a CPU does in about the time that waking a thread takes. */
 static const double small_work = 2e5;
 /* Additions a second, at the least: of a CPU, and of one of a GPU's compute units. */
@@ -15,19 +17,20 @@ void fr__give_up(fr_scheduler *s, fr_error *error)
     longjmp(s->escape, 1);
 }
 
-void *fr__take(fr_scheduler *s, fr_arena *arena, size_t count, size_t size)
-{
-    void *block = fr__arena_take(arena, count, size);
-    if (!block) fr__give_up(s, fr__no_memory());
-    return block;
-}
-
 void *fr__with_room(fr_scheduler *s, void *items, int count, int *capacity, size_t size)
 {
     if (count < *capacity) return items;
     *capacity = 2 * count + 16;
     void *longer = fr__take(s, &s->arena, (size_t)*capacity, size);
     return count ? memcpy(longer, items, (size_t)count * size) : longer;
+}
+
+fr_kernel *fr__planned_kernel(fr_scheduler *s, fr_ir *ir)
+{
+    fr_kernel *kernel;
+    fr_error *error = fr__kernel_acquire(s->plan->device, ir, &kernel);
+    if (error) fr__give_up(s, error);
+    return kernel;
 }
 
 static double opaque_work(const fr_term *term)
@@ -65,7 +68,7 @@ static void lower_call(fr_scheduler *s, const fr_term *term, fr_step *step)
 static void lower(fr_scheduler *s, fr_fusion *fusion, fr_step *step, fr_ir *ir)
 {
     if (!fr__is_opaque(fusion->root))
-        fr__lower_fusion(s, fusion, step, ir);
+        fr__lower_fusion(s, fusion, step);
     else if (fusion->root->lower)
         fusion->root->lower(s, fusion->root, step, ir);
     else
@@ -81,11 +84,9 @@ static void lower_fusions(fr_scheduler *s)
     double work = 0;
     for (fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         if (fusion->step == FR_NONE) continue;
-        fr_kernel **kernel = &plan->kernels[fusion->step];
         fr_ir ir = {0};
         lower(s, fusion, &plan->steps[fusion->step], &ir);
-        fr_error *error = ir.code ? fr__kernel_acquire(plan->device, &ir, kernel) : NULL;
-        if (error) fr__give_up(s, error);
+        if (ir.code) plan->kernels[fusion->step] = fr__planned_kernel(s, &ir);
         const fr_routine_call *call = fusion->root->call;
         waits |= call && (!call->library || call->library->waits);
         fusion->groups = plan->steps[fusion->step].groups;
@@ -158,6 +159,7 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     /* A small GPU, or one that is simulated, still gains from several groups. */
     s->units = fr__greater(s->device->capabilities.compute_units, s->is_cpu ? 1 : 8);
 
+    if (!fr__arena_grow(&s->arena, USUAL_SCRATCH)) fr__give_up(s, fr__no_memory());
     fr__read_signature(s);
     fr__place_terms(s);
     fr__assign_memory(s);

@@ -125,14 +125,22 @@ typedef struct fr_scheduler {
 _Noreturn void fr__give_up(fr_scheduler *s, fr_error *error);
 
 /* Zeroed memory in one of the two arenas. */
-__attribute__((returns_nonnull)) void *fr__take(fr_scheduler *s, fr_arena *arena, size_t count,
-                                                size_t size);
+static inline void *fr__take(fr_scheduler *s, fr_arena *arena, size_t count, size_t size)
+{
+    void *block = fr__arena_take(arena, count, size);
+    if (!block) fr__give_up(s, fr__no_memory());
+    return block;
+}
+
 #define FR_SCRATCH(s, type, count) ((type *)fr__take(s, &(s)->arena, (size_t)(count), sizeof(type)))
 #define FR_PLANNED(s, type, count) \
     ((type *)fr__take(s, &(s)->plan->arena, (size_t)(count), sizeof(type)))
 
 /* `items`, or a longer copy in scratch memory, with room for one more after `count`. */
 void *fr__with_room(fr_scheduler *s, void *items, int count, int *capacity, size_t size);
+
+/* Consumes `ir`. The kernel is held, so put it among the plan's before anything else can fail. */
+fr_kernel *fr__planned_kernel(fr_scheduler *s, fr_ir *ir);
 
 /* Appends the term, whose inputs are already there, and works out its facts. */
 fr_term *fr__add_term(fr_scheduler *s, fr_term *term);
@@ -199,7 +207,7 @@ void fr__read_signature(fr_scheduler *s);
 void fr__add_rewritten(fr_scheduler *s, fr_term *term);
 void fr__place_terms(fr_scheduler *s);
 void fr__assign_memory(fr_scheduler *s);
-void fr__lower_fusion(fr_scheduler *s, struct fr_fusion *fusion, fr_step *step, fr_ir *ir);
+void fr__lower_fusion(fr_scheduler *s, struct fr_fusion *fusion, fr_step *step);
 void fr__lower_product(fr_scheduler *s, const fr_term *term, fr_step *step, fr_ir *ir);
 void fr__merge_launches(fr_scheduler *s);
 void fr__share_regions(fr_scheduler *s);

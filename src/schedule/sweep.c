@@ -19,6 +19,11 @@ static bool is_one_whole_tile(const fr_tiled_axis *axis)
     return axis->items == 1 && axis->vector == axis->extent;
 }
 
+static void note_copies(fr_writer *w, const fr_tiled_axis *axis)
+{
+    fr__note_in_sketch(w, axis->items, axis->vector, axis->repeat);
+}
+
 void fr__locate_item(fr_tiled_kernel *k)
 {
     fr_writer *w = &k->l.w;
@@ -36,6 +41,7 @@ void fr__locate_item(fr_tiled_kernel *k)
     }
     for (int i = 0; i < tiling->row_axis_count; i++) {
         const fr_tiled_axis *axis = &tiling->rows[i];
+        note_copies(w, axis);
         fr_index_value tile = group;
         if (is_one_whole_tile(axis) || (w->s->is_cpu && axis->extent <= fr__tile_size(axis)))
             tile = fr__index_constant(0);
@@ -154,6 +160,8 @@ static void visit_tiles_in_blocks(fr_tiled_kernel *k, fr_sweep *pass, fr_value e
 void fr__run_sweep(fr_tiled_kernel *k, fr_sweep *pass)
 {
     pass->columns = k->tiling.columns[pass->space];
+    pass->is_sketch = k->l.w.is_sketch;
+    note_copies(&k->l.w, &pass->columns);
     int64_t span = share_of(k, pass->space), tile = fr__tile_size(&pass->columns);
     if (span <= tile) {
         pass->tile_start = fr__index_constant(0);

@@ -32,6 +32,7 @@ struct fr_sweep {
     fr_tiled_axis columns;
     fr_index_value tile_start;
     bool is_whole; /* All its columns exist. */
+    bool is_sketch;
 };
 
 fr_element *fr__started_states(fr_tiled_kernel *k, const fr_sweep *pass);
@@ -39,7 +40,7 @@ void fr__run_sweep(fr_tiled_kernel *k, fr_sweep *pass);
 
 static inline int fr__columns_an_item(const fr_sweep *pass)
 {
-    return pass->columns.vector * pass->columns.repeat;
+    return pass->is_sketch ? 1 : pass->columns.vector * pass->columns.repeat;
 }
 
 /* Binds one of the item's rows, and its nth column of the tile. Returns whether that exists. */
@@ -57,6 +58,10 @@ fr_pending_store *fr__room_for_stores(fr_tiled_kernel *k, int columns);
 fr_pending_store fr__prepare_store(fr_tiled_kernel *k, const fr_output *output, fr_element value,
                                    fr_value condition);
 void fr__make_stores(fr_tiled_kernel *k, const fr_pending_store *stores, int count);
+
+/* Writes the whole kernel, or a sketch of it. */
+void fr__write_fusion(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tiling, bool is_sketch,
+                      fr_step *step, fr_ir *ir);
 
 /* The sweep of a kernel whose root is a scan. */
 void fr__lower_scan(fr_tiled_kernel *k);

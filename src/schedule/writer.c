@@ -39,6 +39,14 @@ void fr__writer_end(fr_writer *w, int group_size, int64_t groups, fr_step *step,
     if (error) fr__give_up(w->s, error);
 }
 
+/* A barrier keeps its place, and no real one has these fields. */
+void fr__note_in_sketch(fr_writer *w, int x, int y, int z)
+{
+    if (w->is_sketch)
+        fr__ir_add(w->b, (fr_instruction){FR_OP_BARRIER, .alignment = (uint32_t)x,
+                                          .team_size = (uint32_t)y, .team_stride = (uint32_t)z});
+}
+
 int fr__memory_value(const fr_scheduler *s, const fr_term *term)
 {
     return term->kind == FR_NODE_DATA ? term->buffer : s->plan->buffer_count + term->slot->region;
@@ -176,9 +184,10 @@ fr_value fr__index_whole(fr_writer *w, fr_index_value x)
 }
 
 /* Rounds x down to a multiple of a power of two that divides both its base and `size`. */
-static fr_index_value rounded_down(fr_index_value x, int64_t size)
+static fr_index_value rounded_down(fr_writer *w, fr_index_value x, int64_t size)
 {
     x.factor = fr__pow2_factor(size, fr__lesser(x.factor, FR_MAX_VECTOR));
+    fr__note_in_sketch(w, (int)x.factor, (int)(x.constant & (x.factor - 1)), 0);
     x.constant &= -x.factor;
     return x;
 }
@@ -204,7 +213,7 @@ fr_index_value fr__index_divide(fr_writer *w, fr_index_value x, int64_t divisor,
     fr_index_value quotient = fr__index_constant(x.constant / divisor);
     *remainder = fr__index_constant(x.constant % divisor);
     if (x.base) {
-        fr_index_value aligned = rounded_down(x, divisor);
+        fr_index_value aligned = rounded_down(w, x, divisor);
         bool is_literal = is_compiled_in && is_small(divisor);
         fr_value n = fr__index_whole(w, aligned);
         fr_value d = is_literal ? fr__size(w, divisor) : fr__size_argument(w, divisor);
@@ -228,14 +237,14 @@ static fr_value known_predicate(fr_writer *w, bool holds)
 fr_value fr__index_is_below(fr_writer *w, fr_index_value x, int64_t extent)
 {
     if (!x.base) return known_predicate(w, x.constant < extent);
-    fr_value rounded = fr__index_whole(w, rounded_down(x, extent));
+    fr_value rounded = fr__index_whole(w, rounded_down(w, x, extent));
     return fr__ir_binary(w->b, FR_OP_LT, rounded, fr__size_argument(w, extent));
 }
 
 fr_value fr__index_is_natural(fr_writer *w, fr_index_value x)
 {
     if (!x.base) return known_predicate(w, x.constant >= 0);
-    fr_value rounded = fr__index_whole(w, rounded_down(x, 0));
+    fr_value rounded = fr__index_whole(w, rounded_down(w, x, 0));
     return fr__ir_binary(w->b, FR_OP_LE, fr__size(w, 0), rounded);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     struct fr_known_argument *arguments;
     int argument_count, argument_capacity;
     int sizes_left; /* Arguments still free for extents and strides. */
+    bool is_sketch; /* See sketch.c. */
 } fr_writer;
 
 /* `reserved` arguments are kept for buffers and bindings. */
@@ -18,6 +19,10 @@ fr_writer fr__writer_begin(fr_scheduler *s, bool is_wide, int reserved);
 
 /* Fills in the step's arguments, and gives the kernel. */
 void fr__writer_end(fr_writer *w, int group_size, int64_t groups, fr_step *step, fr_ir *ir);
+
+/* Records, in a sketch, facts that only the copies which it leaves out would show. Any choice that
+ * depends on the constant of an index with a base needs one. */
+void fr__note_in_sketch(fr_writer *w, int x, int y, int z);
 
 /* Places in a run's table of values. */
 int fr__memory_value(const fr_scheduler *s, const fr_term *term);
