@@ -122,6 +122,7 @@ void fr__write_fusion(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tilin
 {
     fr_tiled_kernel *k = &(fr_tiled_kernel){.tiling = *tiling};
     k->l.w = fr__writer_begin(s, k->tiling.is_wide, fusion->arguments);
+    k->l.w.is_general = tiling->is_slight;
     k->l.w.is_sketch = is_sketch;
     if (is_sketch) k->tiling.rows_an_item = 1;
     for (fr_use *use = fusion->uses; use; use = use->next_in_fusion) {

@@ -190,9 +190,10 @@ static fr_element fold_in_order(fr_lowering *l, fr_use *use, int level, fr_eleme
     int64_t extent = l->fusion->extents[variable], unrolled = extent;
     fr_index_value outer = l->bound[variable], index = fr__index_constant(0);
     fr_carried carried = {&state, .count = 1};
-    if (!fr__is_unrolled(use->term)) {
-        bool is_light =
-            level + 1 == use->loop_count && use->term->in[0]->cost <= 32 && !l->w.s->is_cpu;
+    bool is_looped = l->w.is_general || !fr__is_unrolled(use->term);
+    if (is_looped) {
+        bool is_light = level + 1 == use->loop_count && use->term->in[0]->cost <= 32 &&
+                        !l->w.s->is_cpu && !l->w.is_general;
         unrolled = is_light && extent % FR_MAX_VECTOR == 0 ? FR_MAX_VECTOR : 1;
         fr_value end = fr__size_argument(&l->w, extent);
         index =
@@ -202,7 +203,7 @@ static fr_element fold_in_order(fr_lowering *l, fr_use *use, int level, fr_eleme
         fr__bind(l, variable, index);
         state = fold_in_order(l, use, level + 1, state);
     }
-    if (!fr__is_unrolled(use->term)) fr__close_loop(l, &carried);
+    if (is_looped) fr__close_loop(l, &carried);
     fr__bind(l, variable, outer);
     return state;
 }

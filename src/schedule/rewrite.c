@@ -10,6 +10,7 @@ enum {
     LONGEST_SEQUENTIAL = 1024,
     /* Chunks are multiples of this, which keeps them aligned. */
     CHUNK_UNIT = 64,
+    WHOLE_TILES = 4096, /* The same along memory, where it also spares a mask. */
     /* Elements that a processor reads in about the time of a second launch. */
     BRIEF_A_UNIT = 1 << 15,
 };
@@ -82,11 +83,12 @@ int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bo
         int64_t groups = is_along_memory ? rows : fr__ceil_div(rows, 512);
         if (groups >= 2 * s->units || rows * columns <= 1 << 16) return 0;
         return chunk_for(columns, 8 * s->units / groups,
-                         fr__ceil_div(1 << 14, is_along_memory ? 1 : rows), CHUNK_UNIT);
+                         fr__ceil_div(1 << 14, is_along_memory ? 1 : rows),
+                         is_along_memory ? WHOLE_TILES : CHUNK_UNIT);
     }
     if (is_along_memory) {
         if (rows >= s->units || columns <= 1 << 14) return 0;
-        return chunk_for(columns, 32 * s->units / rows, 1, 4096);
+        return chunk_for(columns, 32 * s->units / rows, 1, WHOLE_TILES);
     }
     /* At most 1,000 runs, so that reducing them needs no second split. */
     if (rows >= 64 * s->units || columns <= 1024) return 0;

@@ -1,7 +1,12 @@
 /* Every choice here is one of a few classes, so that kernels are shared across shapes. */
 #include "schedule/tiler.h"
 
-enum { CODE_BUDGET = 1536 }; /* Operations, after unrolling. */
+enum {
+    CODE_BUDGET = 1536, /* Operations, after unrolling. */
+    SLIGHT_ROWS = 256,
+    SLIGHT_ON_CPU = 2048, /* Elements, */
+    SLIGHT_A_UNIT = 1024, /* and the same for each unit of a GPU. */
+};
 
 fr_tiled_axis fr__take_dimension(fr_scheduler *s, fr_tiled_axis *axis, int which)
 {
@@ -50,6 +55,16 @@ int fr__transposed_dimension(const fr_tiler *t, const fr_tiled_axis *rows)
     return other;
 }
 
+static bool is_slight(const fr_scheduler *s, const fr_fusion *fusion)
+{
+    if (fr__extent_of(fusion, fusion->row_variables) > SLIGHT_ROWS || fr__is_chained(fusion->root))
+        return false;
+    double most = s->is_cpu ? SLIGHT_ON_CPU : SLIGHT_A_UNIT * (double)s->units;
+    for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
+        if (use->repeats > most) return false;
+    return fusion->space_count || fusion->sequential_variables;
+}
+
 /* Sizes up the kernel's body, and what it does with its columns. */
 static void measure(fr_tiler *t)
 {
@@ -95,8 +110,8 @@ static void add_up(fr_tiler *t)
 
 void fr__choose_tiling(fr_scheduler *s, const fr_fusion *fusion, fr_tiling *tiling)
 {
-    *tiling = (fr_tiling){.team_size = 1, .gang = 1};
-    int unrolled = variable_to_unroll(fusion);
+    *tiling = (fr_tiling){.team_size = 1, .gang = 1, .is_slight = is_slight(s, fusion)};
+    int unrolled = tiling->is_slight ? FR_NONE : variable_to_unroll(fusion);
     uint64_t unrolled_set = unrolled == FR_NONE ? 0 : (uint64_t)1 << unrolled;
     uint64_t row_variables = fusion->row_variables & ~unrolled_set, column_variables = 0;
     for (int space = 0; space < fusion->space_count; space++)
@@ -126,7 +141,7 @@ void fr__choose_tiling(fr_scheduler *s, const fr_fusion *fusion, fr_tiling *tili
         fr_tiled_axis *axis = &tiling->columns[space];
         int64_t span = fr__span(fusion, space);
         axis->items = tiling->team_size;
-        if (axis->items == 1 && span <= FR_SMALL_EXTENT && span <= t.copies)
+        if (axis->items == 1 && span <= FR_SMALL_EXTENT && span <= t.copies && !tiling->is_slight)
             axis->vector = (int)span;
         else
             (s->is_cpu ? fr__tile_cpu_columns : fr__tile_gpu_columns)(&t, axis, span);

@@ -43,6 +43,9 @@ typedef struct {
     int group_size;
     int rows_an_item;
     int64_t groups;
+    /* It reduces or scans so little that compiling costs more than specialising could ever save.
+     * One kernel then serves many lengths, whatever their alignment and however small. */
+    bool is_slight;
     bool is_wide; /* Indices need 64 bits. */
 } fr_tiling;
 
@@ -64,10 +67,12 @@ static inline int64_t fr__span(const fr_fusion *fusion, int space)
 /* Extents up to this are compiled in, and loops over them unrolled. */
 enum { FR_SMALL_EXTENT = 16 };
 
-/* Whether a sequential reduction becomes straight-line code. */
+/* Whether a sequential reduction becomes straight-line code. The runs of a split come in any
+ * number. */
 static inline bool fr__is_unrolled(const fr_term *reduction)
 {
-    return reduction->in[0]->size / reduction->size <= FR_SMALL_EXTENT && reduction->cost <= 256;
+    return reduction->in[0]->reason != FR_STORED_PARTIAL &&
+           reduction->in[0]->size / reduction->size <= FR_SMALL_EXTENT && reduction->cost <= 256;
 }
 
 #endif

@@ -20,6 +20,7 @@ enum {
     NARROW_FILL = 70,
     NARROW_LOADS = 8,
     NARROW_GROUP = 1024,
+    SLIGHT_ELEMENTS = 4,
 };
 
 static int dimension_with(const fr_tiled_axis *axis, int variable)
@@ -31,6 +32,7 @@ static int dimension_with(const fr_tiled_axis *axis, int variable)
 
 static int vector_for(const fr_tiler *t, const fr_tiled_axis *axis)
 {
+    if (t->tiling->is_slight) return 1;
     return t->copies >= FR_MAX_VECTOR && fr__last_extent(axis) % FR_MAX_VECTOR == 0 ? FR_MAX_VECTOR
                                                                                     : 1;
 }
@@ -80,6 +82,10 @@ static void tile_along_columns(fr_tiler *t, fr_tiled_axis rows)
     if (t->sweeps > 1)
         most = fr__greater(most, fr__ceil_pow2(fr__ceil_div(t->span, MAX_IN_REGISTERS)));
     if (for_the_device > 2 * GPU_GROUP) most = t->max_group;
+    if (t->tiling->is_slight)
+        team = most = t->span <= SLIGHT_ELEMENTS * WARP        ? WARP
+                      : t->span <= SLIGHT_ELEMENTS * GPU_GROUP ? GPU_GROUP
+                                                               : t->max_group;
     t->tiling->team_size = fr__power_of_two_in(team, 4, fr__lesser(most, t->max_group));
     t->tiling->is_team_minor = true;
     if (rows.count)
@@ -157,9 +163,14 @@ static void tile_along_rows(fr_tiler *t, fr_tiled_axis rows, bool allows_teams)
         rows.items = fr__power_of_two_in(
             lanes, 1, fr__greater(widest, NARROW_LANES * FR_MAX_VECTOR / rows.vector));
         int64_t loads = NARROW_LOADS * FR_MAX_VECTOR / rows.vector;
+        int64_t team = fr__ceil_div(t->span, loads),
+                least = fr__lesser(group / rows.items, fr__ceil_pow2(t->span));
+        if (t->tiling->is_slight) {
+            least = group / rows.items;
+            team = t->span <= SLIGHT_ELEMENTS * least ? least : NARROW_GROUP;
+        }
         t->tiling->team_size = fr__power_of_two_in(
-            fr__ceil_div(t->span, loads), fr__lesser(group / rows.items, fr__ceil_pow2(t->span)),
-            fr__greater(fr__lesser(NARROW_GROUP, t->max_group) / rows.items, 1));
+            team, least, fr__greater(fr__lesser(NARROW_GROUP, t->max_group) / rows.items, 1));
     } else if (allows_teams) {
         int64_t team = fr__lesser(fr__ceil_div(t->s->units * ITEMS_A_UNIT, all_lanes), t->span / 4);
         int narrowest = all_lanes >= t->s->units * WARP ? WARP : 8;
@@ -190,6 +201,14 @@ void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_m
 
 void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
 {
+    if (t->tiling->is_slight && !t->fusion->root->chunk && t->tiling->gang == 1) {
+        int each = span <= FR_SMALL_EXTENT && axis->items == 1           ? 1
+                   : span <= SLIGHT_ELEMENTS * axis->items || t->is_scan ? SLIGHT_ELEMENTS
+                                                                         : ELEMENTS_AN_ITEM;
+        *(t->is_scan ? &axis->vector : &axis->repeat) =
+            (int)fr__lesser(each, fr__floor_pow2(t->copies));
+        return;
+    }
     /* A scan's items each take neighbours, aligned or not, to share the team's steps. */
     if (t->is_scan) {
         int64_t most = axis->items > 1 ? SCAN_ELEMENTS : FR_MAX_VECTOR;

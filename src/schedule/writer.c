@@ -140,14 +140,21 @@ fr_value fr__check_number_argument(fr_writer *w, int check)
     return constant_argument(w, CHECK, check, w->index_type, check);
 }
 
-static bool is_small(int64_t size)
+static bool is_small(const fr_writer *w, int64_t size)
 {
-    return llabs(size) <= FR_SMALL_EXTENT;
+    return llabs(size) <= (w->is_general ? 1 : FR_SMALL_EXTENT);
+}
+
+/* The alignment, in elements, that is of any use. */
+static int64_t useful_alignment(const fr_writer *w)
+{
+    return w->is_general ? 1 : FR_MAX_VECTOR;
 }
 
 fr_value fr__size(fr_writer *w, int64_t size)
 {
-    return is_small(size) ? fr__ir_integer(w->b, w->index_type, size) : fr__size_argument(w, size);
+    return is_small(w, size) ? fr__ir_integer(w->b, w->index_type, size)
+                             : fr__size_argument(w, size);
 }
 
 static fr_index_value add_product(fr_writer *w, fr_index_value x, fr_index_value y,
@@ -170,11 +177,12 @@ fr_index_value fr__index_add_literal(fr_writer *w, fr_index_value x, int64_t sca
 
 fr_index_value fr__index_add(fr_writer *w, fr_index_value x, int64_t scale, fr_index_value y)
 {
-    if (is_small(scale) || (!y.base && !y.constant)) return fr__index_add_literal(w, x, scale, y);
+    if (is_small(w, scale) || (!y.base && !y.constant))
+        return fr__index_add_literal(w, x, scale, y);
     /* Only the scale's share of the alignment is kept, and no more of it than an access can use. */
     fr_value product =
         fr__ir_binary(w->b, FR_OP_MUL, fr__index_whole(w, y), fr__size_argument(w, scale));
-    return add_product(w, x, y, product, fr__pow2_factor(scale, FR_MAX_VECTOR));
+    return add_product(w, x, y, product, fr__pow2_factor(scale, useful_alignment(w)));
 }
 
 fr_value fr__index_whole(fr_writer *w, fr_index_value x)
@@ -186,7 +194,7 @@ fr_value fr__index_whole(fr_writer *w, fr_index_value x)
 /* Rounds x down to a multiple of a power of two that divides both its base and `size`. */
 static fr_index_value rounded_down(fr_writer *w, fr_index_value x, int64_t size)
 {
-    x.factor = fr__pow2_factor(size, fr__lesser(x.factor, FR_MAX_VECTOR));
+    x.factor = fr__pow2_factor(size, fr__lesser(x.factor, useful_alignment(w)));
     fr__note_in_sketch(w, (int)x.factor, (int)(x.constant & (x.factor - 1)), 0);
     x.constant &= -x.factor;
     return x;
@@ -214,7 +222,7 @@ fr_index_value fr__index_divide(fr_writer *w, fr_index_value x, int64_t divisor,
     *remainder = fr__index_constant(x.constant % divisor);
     if (x.base) {
         fr_index_value aligned = rounded_down(w, x, divisor);
-        bool is_literal = is_compiled_in && is_small(divisor);
+        bool is_literal = is_compiled_in && is_small(w, divisor);
         fr_value n = fr__index_whole(w, aligned);
         fr_value d = is_literal ? fr__size(w, divisor) : fr__size_argument(w, divisor);
         fr_value q = w->index_type == FR_INT32 ? divide_narrow(w, n, divisor, is_literal)
@@ -251,5 +259,5 @@ fr_value fr__index_is_natural(fr_writer *w, fr_index_value x)
 fr_address fr__address(fr_writer *w, fr_value buffer, fr_index_value at)
 {
     return (fr_address){buffer, at.base ? at.base : fr__size(w, 0), at.valid, at.constant,
-                        (uint32_t)fr__lesser(at.factor, FR_MAX_VECTOR)};
+                        (uint32_t)fr__lesser(at.factor, useful_alignment(w))};
 }

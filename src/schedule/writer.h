@@ -10,8 +10,9 @@ typedef struct {
     fr_dtype index_type;
     struct fr_known_argument *arguments;
     int argument_count, argument_capacity;
-    int sizes_left; /* Arguments still free for extents and strides. */
-    bool is_sketch; /* See sketch.c. */
+    int sizes_left;  /* Arguments still free for extents and strides. */
+    bool is_general; /* It compiles in no size above 1, and counts on no alignment. */
+    bool is_sketch;  /* See sketch.c. */
 } fr_writer;
 
 /* `reserved` arguments are kept for buffers and bindings. */
