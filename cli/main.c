@@ -20,6 +20,7 @@ static const char usage[] =
     "  FERRULE_DEVICE        The default device: cpu, cuda, cuda:1, opencl:0 and so on\n"
     "  FERRULE_CACHE_DIR     Where the cache is kept\n"
     "  FERRULE_CACHE_MAX_MB  Its limit in MiB; 0 turns it off\n"
+    "  FERRULE_TRACE         A file for a timeline of the work, which Perfetto can show\n"
     "  FERRULE_LOG           Set to 1 to hear what is chosen, and why\n";
 
 static const char *yes_or_no(bool answer)

@@ -12,6 +12,7 @@
 #include "backend/recorder.h"
 #include "backend/routine.h"
 #include "backend/sharing.h"
+#include "backend/timer.h"
 #include "base/text.h"
 #include "ir/ir.h"
 
@@ -109,6 +110,7 @@ typedef struct {
     /* Queues the product. */
     fr_error *(*multiply)(void *queue, const fr_matrix_product *product);
 
+    const fr_timer *timer;       /* NULL where launches finish before they return. */
     const fr_recorder *recorder; /* NULL where launches cannot be replayed. */
     const fr_sharing *sharing;   /* NULL where other libraries' queues are out of reach. */
 

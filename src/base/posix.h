@@ -1,4 +1,4 @@
-/* What file.c and folder.c share. Functions that return int give 0, or else an errno value. */
+/* What the users of files here share. Functions that return int give 0, or else an errno value. */
 #ifndef FR_BASE_POSIX_H
 #define FR_BASE_POSIX_H
 

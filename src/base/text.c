@@ -55,6 +55,22 @@ void fr__text_printf(fr_text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void fr__text_append_json(fr_text *text, const char *string)
+{
+    static const char escaped[] = FR_JSON_ESCAPED;
+    fr__text_append(text, "\"", 1);
+    for (; *string; string++) {
+        const char *special = *string == '/' ? NULL : strchr(escaped, *string);
+        if (special)
+            fr__text_printf(text, "\\%c", FR_JSON_ESCAPE_LETTERS[special - escaped]);
+        else if ((unsigned char)*string < ' ')
+            fr__text_printf(text, "\\u%04x", (unsigned)*string);
+        else
+            fr__text_append(text, string, 1);
+    }
+    fr__text_append(text, "\"", 1);
+}
+
 void fr__text_free(fr_text *text)
 {
     fr__free(text->data);

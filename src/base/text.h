@@ -24,6 +24,13 @@ void fr__text_printf(fr_text *text, const char *format, ...) FR_PRINTF(2, 3);
 void fr__text_vprintf(fr_text *text, const char *format, va_list arguments) FR_PRINTF(2, 0);
 void fr__text_free(fr_text *text);
 
+/* The characters that JSON can write as a backslash and a letter, and those letters. */
+#define FR_JSON_ESCAPED "\"\\/\b\f\n\r\t"
+#define FR_JSON_ESCAPE_LETTERS "\"\\/bfnrt"
+
+/* Appends UTF-8 text as a JSON string. */
+void fr__text_append_json(fr_text *text, const char *string);
+
 static inline const char *fr__text_string(const fr_text *text)
 {
     return text->data ? text->data : "";

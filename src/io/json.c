@@ -10,7 +10,7 @@ enum { MAX_DEPTH = 16 };
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES = 0x400 };
 
 static const char digits[] = "0123456789";
-static const char escape_letters[] = "\"\\/bfnrt", escaped[] = "\"\\/\b\f\n\r\t";
+static const char escape_letters[] = FR_JSON_ESCAPE_LETTERS, escaped[] = FR_JSON_ESCAPED;
 
 static fr_error *expected(const fr_json *j, const char *what)
 {
@@ -198,19 +198,4 @@ fr_error *fr__json_end(fr_json *j)
 {
     skip_space(j);
     return j->at == j->end ? NULL : expected(j, "only spaces");
-}
-
-void fr__json_print_string(fr_text *text, const char *string)
-{
-    fr__text_append(text, "\"", 1);
-    for (; *string; string++) {
-        const char *special = *string == '/' ? NULL : strchr(escaped, *string);
-        if (special)
-            fr__text_printf(text, "\\%c", escape_letters[special - escaped]);
-        else if ((unsigned char)*string < ' ')
-            fr__text_printf(text, "\\u%04x", (unsigned)*string);
-        else
-            fr__text_append(text, string, 1);
-    }
-    fr__text_append(text, "\"", 1);
 }

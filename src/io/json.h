@@ -30,7 +30,4 @@ bool fr__json_accept(fr_json *json, const char *token);
 /* Checks that only white space is left. */
 fr_error *fr__json_end(fr_json *json);
 
-/* Appends UTF-8 text as a string. */
-void fr__json_print_string(fr_text *text, const char *string);
-
 #endif

@@ -223,16 +223,16 @@ static void print_metadata(fr_text *text, const fr_catalog *catalog)
     fr__text_printf(text, "\"" METADATA "\":{");
     for (size_t i = 0; i < catalog->metadata_count; i++) {
         if (i) fr__text_printf(text, ",");
-        fr__json_print_string(text, catalog->metadata[i].key);
+        fr__text_append_json(text, catalog->metadata[i].key);
         fr__text_printf(text, ":");
-        fr__json_print_string(text, catalog->metadata[i].value.data);
+        fr__text_append_json(text, catalog->metadata[i].value.data);
     }
     fr__text_printf(text, "}");
 }
 
 static void print_entry(fr_text *text, const fr_entry *entry)
 {
-    fr__json_print_string(text, entry->name);
+    fr__text_append_json(text, entry->name);
     fr__text_printf(text, ":{\"dtype\":\"%s\",\"shape\":[", type_codes[entry->dtype]);
     for (int64_t axis = 0; axis < entry->shape.count; axis++)
         fr__text_printf(text, "%s%" PRId64, axis ? "," : "", entry->shape.items[axis]);

@@ -6,6 +6,7 @@
 #include "base/lifecycle.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "base/trace.h"
 
 enum { MAX_KERNELS = 4096, MAX_BUILD_THREADS = 16 };
 
@@ -100,6 +101,7 @@ static fr_error *compile(fr_device_state *device, const char *source, fr_text *b
     FR_TRY(device->backend->compile(device->context, source, binary));
     if (binary->failed) return fr__no_memory();
     device->kernels_compiled++;
+    fr__trace_end((fr_span){"compile", "compile", device->name, .start = start});
     fr__log("compiled a kernel for %s in %d ms", device->name, (int)(1e3 * (fr__now() - start)));
     return NULL;
 }
@@ -161,7 +163,9 @@ static fr_error *build_once(fr_kernel *kernel)
 {
     fr__lock(&kernel->building);
     void *loaded = kernel->loaded;
+    double start = loaded ? 0 : fr__trace_begin();
     fr_error *error = loaded ? NULL : build(kernel->device, &kernel->ir, &loaded);
+    fr__trace_end((fr_span){"compile", "build a kernel", kernel->device->name, .start = start});
     if (!error) kernel->loaded = loaded;
     fr__unlock(&kernel->building);
     return fr__device_error(kernel->device, error);

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "base/trace.h"
 #include "runtime/interrupt.h"
 
 fr_storage *fr__storage_new(fr_stream_state *stream)
@@ -52,6 +53,11 @@ static fr_error *injected_copy_fault(void)
     return fr__fault(FR_FAULT_COPY) ? fr__error(FR_ERROR_DEVICE, "injected fault") : NULL;
 }
 
+static void trace_copy(const char *name, const fr_stream_state *stream, size_t bytes, double start)
+{
+    fr__trace_end((fr_span){"copy", name, stream->device->name, .bytes = bytes, .start = start});
+}
+
 fr_error *fr__storage_reserve(fr_stream_state *stream, size_t bytes, fr_storage **reserved)
 {
     fr_storage *storage = fr__storage_new(stream);
@@ -65,10 +71,12 @@ fr_error *fr__storage_reserve(fr_stream_state *stream, size_t bytes, fr_storage 
 fr_error *fr__storage_write(fr_storage *storage, uint64_t offset, const void *data, size_t bytes)
 {
     fr_stream_state *stream = storage->stream;
+    double start = fr__trace_begin();
     fr_error *error = injected_copy_fault();
     if (!error)
         error = stream->device->backend->write(stream->copy_queue, storage->block->memory, offset,
                                                data, bytes);
+    trace_copy("copy from the host", stream, bytes, start);
     return fr__device_error(stream->device, error);
 }
 
@@ -87,9 +95,11 @@ fr_error *fr__storage_download(fr_storage *storage, uint64_t offset, void *data,
 {
     fr_stream_state *stream = storage->stream;
     FR_TRY(fr__storage_wait(storage));
+    double start = fr__trace_begin();
     fr_error *error = injected_copy_fault();
     if (!error)
         error = stream->device->backend->read(stream->copy_queue, storage->block->memory, offset,
                                               data, bytes);
+    trace_copy("copy to the host", stream, bytes, start);
     return fr__device_error(stream->device, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/lifecycle.h"
 #include "base/memory.h"
+#include "runtime/timeline.h"
 
 enum {
     WORKER_IDLE_MILLISECONDS = 2000,
@@ -30,7 +31,7 @@ static fr_job *pop(fr_job_list *list, uint64_t ticket)
 
 void fr__stream_reset_threads(fr_stream_state *stream)
 {
-    stream->lock = stream->finishing = (fr_mutex)FR_MUTEX_INIT;
+    stream->lock = stream->finishing = stream->timeline.lock = (fr_mutex)FR_MUTEX_INIT;
     stream->work_queued = stream->job_launched = stream->wait_ended =
         (fr_condition)FR_CONDITION_INIT;
     stream->is_launching = stream->has_worker = false;
@@ -63,6 +64,7 @@ static bool reap_released_streams(fr_device_state *device)
 fr_error *fr__stream_acquire(fr_device_state *device, fr_stream_state **acquired)
 {
     FR_TRY(fr__device_failure(device));
+    fr__open_trace(); /* So that a program which computes nothing leaves an empty one. */
     fr_stream_state *stream = take_idle_stream(device);
     if (!stream && reap_released_streams(device)) stream = take_idle_stream(device);
     if (!stream) {
@@ -91,6 +93,7 @@ fr_error *fr__stream_acquire(fr_device_state *device, fr_stream_state **acquired
 /* The device has done the jobs up to `ticket`. */
 static void finish_jobs(fr_stream_state *stream, uint64_t ticket)
 {
+    fr__timeline_collect(stream);
     fr__lock(&stream->finishing);
     for (;;) {
         fr__lock(&stream->lock);

@@ -22,6 +22,13 @@ typedef struct {
     size_t count;
 } fr_job_list;
 
+/* See timeline.h. */
+typedef struct {
+    atomic_int track, count;
+    fr_mutex lock; /* Guards the rest. */
+    struct fr_timed_span *first, *last, *written;
+} fr_timeline;
+
 enum { FR_SIZE_CLASSES = 8 * 64 };
 
 typedef struct fr_stream_state {
@@ -36,6 +43,7 @@ typedef struct fr_stream_state {
     fr_block_list returning; /* The same. Loans that wait only for their tickets. */
     atomic_uint_least64_t loans_due, bytes_due; /* Those, and its loans in quarantine. */
     struct fr_replay *replays; /* For whoever is launching. The most recently used comes first. */
+    fr_timeline timeline;
 
     fr_mutex lock; /* Guards the rest. */
     fr_condition work_queued, job_launched, wait_ended;

@@ -29,17 +29,22 @@ static const char *kind_of_work(const fr_term *term)
     }
 }
 
+void fr__describe_work(const fr_term *term, fr_text *text)
+{
+    fr__text_printf(text, "%s%s", kind_of_work(term), term->op ? fr__ops[term->op].name : "");
+}
+
 static void describe_output(const fr_term *term, fr_text *text)
 {
     const char *reason =
         reasons[term->flags & FR_SIGNED_TARGET ? FR_STORED_REQUESTED : term->reason];
-    fr__text_printf(text, "  %s %s%s = %s%s: %s\n",
-                    term->slot->needs.is_lasting ? "result" : "temporary",
-                    fr_dtype_name(term->dtype), fr__shape_text(fr__term_shape(term)).text,
-                    kind_of_work(term), term->op ? fr__ops[term->op].name : "", reason);
+    fr__text_printf(text, "  %s %s%s = ", term->slot->needs.is_lasting ? "result" : "temporary",
+                    fr_dtype_name(term->dtype), fr__shape_text(fr__term_shape(term)).text);
+    fr__describe_work(term, text);
+    fr__text_printf(text, ": %s\n", reason);
 }
 
-static void describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *text)
+void fr__describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *text)
 {
     const fr_kernel *kernel = plan->kernels[fusion->step];
     if (kernel)
@@ -54,8 +59,7 @@ static void describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_tex
         describe_output(fusion->outputs[i].term, text);
 }
 
-/* How many fusions, from this one on, one launch does. */
-static int members_from(const fr_plan *plan, const fr_fusion *first)
+int fr__members_from(const fr_plan *plan, const fr_fusion *first)
 {
     int count = 1;
     for (const fr_fusion *next = first->next; next && next->step != FR_NONE; next = next->next) {
@@ -78,13 +82,13 @@ void fr__describe_plan(const fr_scheduler *s, fr_text *text)
         if (fusion->step == FR_NONE) continue;
         if (member == members) {
             member = 0;
-            members = members_from(plan, fusion);
+            members = fr__members_from(plan, fusion);
             fr__text_printf(text, "kernel %d: ", ++launch);
             if (members > 1)
                 fr__text_printf(text, "%d independent parts, merged into one launch\n", members);
         }
         member++;
         if (members > 1) fr__text_printf(text, " part %d: ", member);
-        describe_fusion(plan, fusion, text);
+        fr__describe_fusion(plan, fusion, text);
     }
 }

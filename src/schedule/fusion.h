@@ -116,4 +116,10 @@ void fr__expand_use(fr_scheduler *s, fr_use *use);
 /* The most that expanding the term adds to a fusion's `arguments`. */
 int fr__arguments_to_expand(const fr_term *term);
 
+/* From explain.c: what a term does, and what a fusion launches and stores, in words; and how many
+ * fusions, from this one on, one launch does. */
+void fr__describe_work(const fr_term *term, fr_text *text);
+void fr__describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *text);
+int fr__members_from(const fr_plan *plan, const fr_fusion *first);
+
 #endif

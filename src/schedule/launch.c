@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/workers.h"
+#include "runtime/timeline.h"
 #include "schedule/replay.h"
 
 typedef struct {
@@ -97,6 +98,15 @@ static int launch_together(const launcher *l, int first, fr_error **errors)
     return (int)job.count;
 }
 
+static int launch_and_trace(const launcher *l, int first, fr_error **errors)
+{
+    bool is_traced = l->plan->labels && !errors[first] && !l->stream->device->failure;
+    fr_timed_span *timed = is_traced ? fr__timeline_begin(l->stream, l->plan->labels[first]) : NULL;
+    int count = launch_together(l, first, errors);
+    if (timed) fr__timeline_end(timed);
+    return count;
+}
+
 static fr_error *clear_regions(const launcher *l)
 {
     const fr_plan *plan = l->plan;
@@ -124,7 +134,7 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
     fr_replay *replay = may_replay ? fr__replay_of(plan, stream) : NULL;
     for (int i = 0; i < plan->step_count;) {
         int replayed = replay ? fr__replay_from(replay, i, values) : 0;
-        i += replayed ? replayed : launch_together(&l, i, errors);
+        i += replayed ? replayed : launch_and_trace(&l, i, errors);
     }
     bool is_sound = true;
     for (int i = 0; i < plan->step_count; i++)

@@ -169,7 +169,8 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     fr__share_regions(s);
     plan->is_prepared = is_prepared(s);
     if (explanation) fr__describe_plan(s, explanation);
-    plan->is_replayable = fr__has_stretch_to_replay(plan);
+    if (fr__is_tracing()) fr__label_steps(s);
+    plan->is_replayable = !plan->labels && fr__has_stretch_to_replay(plan);
 }
 
 /* Apart, so that nothing that setjmp's own frame holds changes before the jump. */
@@ -184,9 +185,12 @@ fr_error *fr__plan_build(const fr_signature *signature, fr_text *explanation, fr
     fr_scheduler s = {.plan = fr__alloc_zeroed(1, sizeof(fr_plan))};
     if (!s.plan) return fr__no_memory();
     s.plan->refs = 1;
+    const fr_signature_head *head = signature->bytes;
+    double start = fr__trace_begin();
     schedule_or_escape(&s, signature, explanation);
     fr__ir_discard(&s.builder);
     fr__arena_free(&s.arena);
+    fr__trace_end((fr_span){"plan", "plan", .device = head->device->name, .start = start});
     if (s.error) fr__plan_release(s.plan);
     *built = s.error ? NULL : s.plan;
     return s.error;

@@ -4,6 +4,7 @@
 #define FR_SCHEDULE_PLAN_H
 
 #include "base/arena.h"
+#include "base/trace.h"
 #include "runtime/host_routine.h"
 #include "runtime/kernel.h"
 #include "schedule/signature.h"
@@ -93,6 +94,7 @@ typedef struct fr_plan {
     fr_binding *bindings;
     fr_step *steps;
     fr_kernel **kernels; /* For each step; NULL for a library's call. */
+    fr_span *labels;     /* For each step that starts a launch; NULL without a trace. */
     fr_check *checks;
     fr_flow *flows;
     fr_result *results;

@@ -211,6 +211,7 @@ void fr__lower_fusion(fr_scheduler *s, struct fr_fusion *fusion, fr_step *step);
 void fr__lower_product(fr_scheduler *s, const fr_term *term, fr_step *step, fr_ir *ir);
 void fr__merge_launches(fr_scheduler *s);
 void fr__share_regions(fr_scheduler *s);
+void fr__label_steps(fr_scheduler *s);
 void fr__describe_plan(const fr_scheduler *s, fr_text *text);
 
 #endif

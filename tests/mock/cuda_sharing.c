@@ -4,11 +4,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { TRACKED_STREAMS = 32, INVALID_VALUE = 1 };
+enum { TRACKED_STREAMS = 32, INVALID_VALUE = 1, NOT_READY = 600 };
 
 /* For each stream, how many of its kernels come before. */
 typedef struct CUevent_st {
     long kernels[TRACKED_STREAMS];
+    bool is_timed;
+    long launches; /* In the whole process, when it was recorded. */
 } history;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -75,9 +77,10 @@ unsigned cuCtxSynchronize(void)
 unsigned cuEventCreate(fr_cu_event *event, unsigned flags)
 {
     BEGIN_IN_CONTEXT();
-    MOCK_REQUIRE(flags == FR_CU_EVENT_DISABLE_TIMING);
+    MOCK_REQUIRE(flags == 0 || flags == FR_CU_EVENT_DISABLE_TIMING);
     *event = calloc(1, sizeof **event);
     if (!*event) return FR_CUDA_ERROR_OUT_OF_MEMORY;
+    (*event)->is_timed = flags == 0;
     mock.events++;
     return 0;
 }
@@ -85,9 +88,17 @@ unsigned cuEventCreate(fr_cu_event *event, unsigned flags)
 unsigned cuEventRecord(fr_cu_event event, fr_cu_stream stream)
 {
     BEGIN_IN_CONTEXT();
-    *event = (history){0};
+    *event = (history){.is_timed = event->is_timed, .launches = mock.launches};
     follow(event, history_of(stream));
     return 0;
+}
+
+unsigned cuEventElapsedTime_v2(float *milliseconds, fr_cu_event start, fr_cu_event end)
+{
+    BEGIN_UNCAPTURABLE();
+    MOCK_REQUIRE(start->is_timed && end->is_timed);
+    *milliseconds = 0.25f * (float)(end->launches - start->launches);
+    return mock.is_busy ? NOT_READY : 0;
 }
 
 unsigned cuStreamWaitEvent(fr_cu_stream stream, fr_cu_event event, unsigned flags)

@@ -1,5 +1,6 @@
 /* Stand-ins for libcuda.so.1 and libcublasLt.so.13, which pretend to one sm_90 device. Its memory
- * is the host's, and its kernels do nothing. A call that breaks the real libraries' rules aborts.
+ * is the host's, and its kernels do nothing, in 250 microseconds each. A call that breaks the real
+ * libraries' rules aborts.
  */
 #ifndef FR_TESTS_MOCK_MOCK_H
 #define FR_TESTS_MOCK_MOCK_H

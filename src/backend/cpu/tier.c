@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "base/trace.h"
 
 /* In microseconds of interpreting, over all threads. A search takes about as long as the first; a
  * build takes some 50 ms of a core, which a kernel that comes back is likely to repay. */
@@ -147,6 +148,8 @@ static fr_error *obtain(fr_tier *tier, bool may_compile)
         error = fr__compile_and_load(tier->isa, source.data, &tier->code);
     fr__text_free(&source);
     if (!tier->code.entry) return error;
+    fr__trace_end(
+        (fr_span){"compile", is_cached ? "load machine code" : "compile", "cpu", .start = start});
     fr__log("%s a CPU kernel of %u instructions in %d ms", is_cached ? "loaded" : "compiled",
             tier->ir.count, (int)(1e3 * (fr__now() - start)));
     memcpy(&tier->compiled.run, &tier->code.entry, sizeof tier->code.entry);

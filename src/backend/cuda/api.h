@@ -129,6 +129,7 @@ typedef struct {
 
 /* NULL in a driver that is too old for them. */
 #define FR_CUDA_OPTIONAL_CALLS(X)                                                 \
+    X(unsigned, cuEventElapsedTime_v2, float *, fr_cu_event, fr_cu_event)         \
     X(unsigned, cuGraphAddDependencies_v2, fr_cu_graph, const fr_cu_graph_node *, \
       const fr_cu_graph_node *, const fr_cu_graph_edge *, size_t)
 

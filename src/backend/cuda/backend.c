@@ -165,7 +165,7 @@ static void free_memory(void *opaque, fr_memory memory)
 {
     const fr_cuda_context *context = opaque;
     fr_cuda_entry entry;
-    if (!fr__cuda_enter_to_release(context->primary, &entry)) return;
+    if (!fr__cuda_try_enter(context->primary, &entry)) return;
     fr__cuda.cuMemFree_v2(memory);
     fr__cuda_leave(&entry);
 }
@@ -289,6 +289,7 @@ const fr_backend fr__cuda_backend = {
     .unload = fr__cuda_unload_kernel,
     .launch = fr__cuda_launch,
     .synchronize = synchronize,
+    .timer = &fr__cuda_timer,
     .recorder = &fr__cuda_recorder,
     .sharing = &fr__cuda_sharing,
     .can_multiply = can_multiply,

@@ -13,7 +13,10 @@ static fr_error *load_error;
 
 #define FR_ROW(result, name, ...) {#name, offsetof(fr_cuda_calls, name)},
 static const fr_symbol symbols[] = {FR_CUDA_CALLS(FR_ROW)};
-static const fr_symbol optional_symbols[] = {FR_CUDA_OPTIONAL_CALLS(FR_ROW)};
+/* Before 12.8 there is only the first cuEventElapsedTime, which has the same parameters. */
+static const fr_symbol optional_symbols[] = {
+    {"cuEventElapsedTime", offsetof(fr_cuda_calls, cuEventElapsedTime_v2)},
+    FR_CUDA_OPTIONAL_CALLS(FR_ROW)};
 #undef FR_ROW
 
 static fr_status status_of(unsigned result)
@@ -107,7 +110,7 @@ fr_error *fr__cuda_enter_relaxed(fr_cu_context context, fr_cuda_entry *entry)
     return NULL;
 }
 
-bool fr__cuda_enter_to_release(fr_cu_context context, fr_cuda_entry *entry)
+bool fr__cuda_try_enter(fr_cu_context context, fr_cuda_entry *entry)
 {
     fr_error *error = fr__cuda_enter_relaxed(context, entry);
     bool entered = !error;

@@ -43,9 +43,9 @@ fr_error *fr__cuda_enter(fr_cu_context context, fr_cuda_entry *entry);
  * would otherwise fail and ruin its capture. */
 fr_error *fr__cuda_enter_relaxed(fr_cu_context context, fr_cuda_entry *entry);
 
-/* The same for releases, which have nobody to report to: a context that cannot be entered has lost
- * what it held already. */
-bool fr__cuda_enter_to_release(fr_cu_context context, fr_cuda_entry *entry);
+/* The same for those with nobody to report to, such as releases: a context that cannot be entered
+ * has lost what it held already. */
+bool fr__cuda_try_enter(fr_cu_context context, fr_cuda_entry *entry);
 
 void fr__cuda_leave(fr_cuda_entry *entry);
 

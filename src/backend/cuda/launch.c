@@ -62,7 +62,7 @@ void fr__cuda_unload_kernel(void *opaque_context, void *opaque_kernel)
     const fr_cuda_context *context = opaque_context;
     cuda_kernel *kernel = opaque_kernel;
     fr_cuda_entry entry;
-    if (fr__cuda_enter_to_release(context->primary, &entry)) {
+    if (fr__cuda_try_enter(context->primary, &entry)) {
         fr__cuda.cuModuleUnload(kernel->module);
         fr__cuda_leave(&entry);
     }
@@ -141,7 +141,7 @@ static void discard(void *opaque)
 {
     recording *r = opaque;
     fr_cuda_entry entry;
-    if (fr__cuda_enter_to_release(r->queue->context->primary, &entry)) {
+    if (fr__cuda_try_enter(r->queue->context->primary, &entry)) {
         if (r->executable) fr__cuda.cuGraphExecDestroy(r->executable);
         if (r->graph) fr__cuda.cuGraphDestroy(r->graph);
         fr__cuda_leave(&entry);

@@ -6,6 +6,7 @@
 #include "backend/cuda/driver.h"
 #include "backend/cuda/matmul.h"
 #include "backend/sharing.h"
+#include "backend/timer.h"
 #include "base/thread.h"
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
 } fr_cuda_queue;
 
 extern const fr_sharing fr__cuda_sharing;
+extern const fr_timer fr__cuda_timer;
 
 /* For probing a library. Without a driver, any version of it is worth reporting. */
 fr_cuda_target fr__cuda_any_device(void);

@@ -65,6 +65,8 @@ typedef struct _cl_event *fr_cl_event;
     X(DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 0x4000) \
     X(FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 1 << 7)   \
     X(CONTEXT_PLATFORM, 0x1084)                   \
+    X(QUEUE_PROFILING_ENABLE, 1 << 1)             \
+    X(PROFILING_COMMAND_END, 0x1283)              \
     X(MEM_READ_WRITE, 1 << 0)                     \
     X(PROGRAM_BINARY_SIZES, 0x1165)               \
     X(PROGRAM_BINARIES, 0x1166)                   \
@@ -115,6 +117,7 @@ enum { FR_CL_ERRORS(FR_ROW) FR_CL_CONSTANTS(FR_ROW) };
     X(Flush, int32_t, fr_cl_queue)                                                                 \
     X(WaitForEvents, int32_t, uint32_t, const fr_cl_event *)                                       \
     X(GetEventInfo, int32_t, fr_cl_event, FR_CL_ANSWER)                                            \
+    X(GetEventProfilingInfo, int32_t, fr_cl_event, FR_CL_ANSWER)                                   \
     X(ReleaseEvent, int32_t, fr_cl_event)
 
 #define FR_SLOT(name, result, ...) result (*name)(__VA_ARGS__);

@@ -35,6 +35,7 @@ const fr_backend fr__opencl_backend = {
     .unload = fr__opencl_unload,
     .launch = fr__opencl_launch,
     .synchronize = fr__opencl_synchronize,
+    .timer = &fr__opencl_timer,
     .can_multiply = fr__opencl_can_multiply,
     .multiply = fr__opencl_multiply,
 };

@@ -94,6 +94,9 @@ fr_error *fr__opencl_load(void *context, const fr_ir *ir, const fr_text *binary,
 void fr__opencl_unload(void *context, void *kernel);
 fr_error *fr__opencl_launch(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments);
 
+/* timer.c */
+extern const fr_timer fr__opencl_timer;
+
 /* clblast.c */
 fr_error *fr__clblast_probe(fr_text *description);
 bool fr__opencl_can_multiply(void *context, fr_dtype dtype);

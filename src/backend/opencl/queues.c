@@ -1,6 +1,7 @@
 /* Queues, buffers and copies. */
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
+#include "base/trace.h"
 
 #include <inttypes.h>
 
@@ -10,9 +11,10 @@ fr_error *fr__opencl_open_queue(void *context, void **queue)
     fr_opencl_queue *q = fr__alloc(sizeof *q);
     *queue = NULL;
     if (!q) return fr__no_memory();
+    uint64_t properties = fr__is_tracing() ? FR_CL_QUEUE_PROFILING_ENABLE : 0;
     int32_t code;
     fr__opencl_enter(c);
-    *q = (fr_opencl_queue){c, fr__cl.CreateCommandQueue(c->context, c->device, 0, &code)};
+    *q = (fr_opencl_queue){c, fr__cl.CreateCommandQueue(c->context, c->device, properties, &code)};
     fr__opencl_leave(c);
     if (code == FR_CL_SUCCESS)
         *queue = q;
