@@ -77,6 +77,9 @@ void fr__describe_plan(const fr_scheduler *s, fr_text *text)
         launches += !plan->steps[i].joins_previous;
     fr__text_printf(text, "%d kernel%s on %s, %" PRIu64 " temporary bytes\n", launches,
                     launches == 1 ? "" : "s", s->device->name, plan->temporary_bytes);
+    if (s->workspace_bytes)
+        fr__text_printf(text, "  temporary of %" PRIu64 " bytes: a library works in it\n",
+                        s->workspace_bytes);
     int launch = 0, member = 0, members = 0;
     for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         if (fusion->step == FR_NONE) continue;
