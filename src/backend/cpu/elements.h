@@ -3,7 +3,7 @@
 #ifndef FR_BACKEND_CPU_ELEMENTS_H
 #define FR_BACKEND_CPU_ELEMENTS_H
 
-#include "backend/cpu/maths.h"
+#include "backend/cpu/maths64.h"
 
 /* A bool is a mask, all ones or zero, as wide as the commonest type. */
 typedef uint32_t fr_BOOL;
@@ -101,7 +101,7 @@ FR_INLINE uint16_t fr__to_half(float x)
  *   UNARY, BINARY, TERNARY   by the number of operands;
  *   CHEAP                    binary, and so quick that a scalar operand deserves its own loop;
  *   FOLDING                  cheap, and able to combine a team;
- *   PERIODIC                 unary, and right only up to FR_TRIG_LIMIT; libm's function follows;
+ *   GUARDED                  unary; a condition follows, and a quicker way for when that holds;
  *   CHOICE                   ternary, with a bool for x;
  *   HALF                     unary, and an instruction on some processors.
  * A type with no row for an operation uses that of the unsigned type of its size. */
@@ -149,16 +149,10 @@ FR_INLINE uint16_t fr__to_half(float x)
     UNARY(CEIL, T, T, copysign##f(fr__floor##n(-x), x))          \
     UNARY(TRUNC, T, T, copysign##f(fr__floor##n(fabs##f(x)), x)) \
     UNARY(RINT, T, T, fr__rint##n(x))                            \
-    UNARY(EXP, T, T, fr__exp_##n(x))                             \
     UNARY(EXPM1, T, T, fr__expm1_##n(x))                         \
     UNARY(TANH, T, T, fr__tanh_##n(x))                           \
     UNARY(ERF, T, T, fr__erf_##n(x))                             \
     UNARY(LOG1P, T, T, fr__log1p_##n(x))                         \
-    UNARY(LOG, T, T, fr__log_##n(x))                             \
-    UNARY(TAN, T, T, tan##f(x))                                  \
-    UNARY(ASIN, T, T, asin##f(x))                                \
-    UNARY(ACOS, T, T, acos##f(x))                                \
-    UNARY(ATAN, T, T, atan##f(x))                                \
     UNARY(ASINH, T, T, asinh##f(x))                              \
     UNARY(ACOSH, T, T, acosh##f(x))                              \
     UNARY(ATANH, T, T, atanh##f(x))                              \
@@ -167,41 +161,62 @@ FR_INLINE uint16_t fr__to_half(float x)
     FOLDING(MUL, T, T, (x) * (y))                                \
     CHEAP(DIV, T, T, x / y)                                      \
     BINARY(REM, T, T, fmod##f(x, y))                             \
-    BINARY(POW, T, T, pow##f(x, y))                              \
     FOLDING(MIN, T, T, fr__min##n(x, y))                         \
     FOLDING(MAX, T, T, fr__max##n(x, y))                         \
-    BINARY(ATAN2, T, T, atan2##f(x, y))                          \
-    BINARY(HYPOT, T, T, hypot##f(x, y))                          \
     BINARY(COPYSIGN, T, T, copysign##f(x, y))                    \
     TERNARY(FMA, T, T, fma##f(x, y, z))                          \
     FR_EQUALITY_ROWS(T)                                          \
     FR_ORDER_ROWS(T)
 
-#define FR_OPERATION_ROWS                                   \
-    FR_UNSIGNED_ROWS(UINT8, uint32_t, 8)                    \
-    FR_UNSIGNED_ROWS(UINT16, uint32_t, 16)                  \
-    FR_UNSIGNED_ROWS(UINT32, uint32_t, 32)                  \
-    FR_UNSIGNED_ROWS(UINT64, uint64_t, 64)                  \
-    FR_SIGNED_ROWS(INT8, uint32_t, 8, fr__quotient32)       \
-    FR_SIGNED_ROWS(INT16, uint32_t, 16, fr__quotient32)     \
-    FR_SIGNED_ROWS(INT32, uint32_t, 32, fr__quotient32)     \
-    FR_SIGNED_ROWS(INT64, uint64_t, 64, fr__quotient64)     \
-    FR_FLOAT_ROWS(FLOAT32, 32, f)                           \
-    FR_FLOAT_ROWS(FLOAT64, 64, )                            \
-    CHEAP(MULHI, UINT32, UINT32, (uint64_t)(x) * (y) >> 32) \
-    UNARY(LOG2, FLOAT32, FLOAT32, fr__log2_32(x))           \
-    UNARY(LOG10, FLOAT32, FLOAT32, fr__log10_32(x))         \
-    UNARY(SINH, FLOAT32, FLOAT32, fr__sinh_32(x))           \
-    UNARY(COSH, FLOAT32, FLOAT32, fr__cosh_32(x))           \
-    PERIODIC(SIN, FLOAT32, FLOAT32, fr__sin_32(x), sinf)    \
-    PERIODIC(COS, FLOAT32, FLOAT32, fr__cos_32(x), cosf)    \
-    UNARY(LOG2, FLOAT64, FLOAT64, log2(x))                  \
-    UNARY(LOG10, FLOAT64, FLOAT64, log10(x))                \
-    UNARY(SINH, FLOAT64, FLOAT64, sinh(x))                  \
-    UNARY(COSH, FLOAT64, FLOAT64, cosh(x))                  \
-    UNARY(SIN, FLOAT64, FLOAT64, sin(x))                    \
-    UNARY(COS, FLOAT64, FLOAT64, cos(x))                    \
-    HALF(FROM_HALF, UINT16, FLOAT32, fr__from_half(x))      \
+#define FR_PERIODIC_ROW(op, T, own, library) \
+    GUARDED(op, T, T, FR_IS_REDUCIBLE(x) ? own(x) : library(x), FR_IS_REDUCIBLE(x), own(x))
+#define FR_IS_REDUCIBLE(x) (!(fabsf((float)(x)) > FR_TRIG_LIMIT))
+
+#define FR_OPERATION_ROWS                                                         \
+    FR_UNSIGNED_ROWS(UINT8, uint32_t, 8)                                          \
+    FR_UNSIGNED_ROWS(UINT16, uint32_t, 16)                                        \
+    FR_UNSIGNED_ROWS(UINT32, uint32_t, 32)                                        \
+    FR_UNSIGNED_ROWS(UINT64, uint64_t, 64)                                        \
+    FR_SIGNED_ROWS(INT8, uint32_t, 8, fr__quotient32)                             \
+    FR_SIGNED_ROWS(INT16, uint32_t, 16, fr__quotient32)                           \
+    FR_SIGNED_ROWS(INT32, uint32_t, 32, fr__quotient32)                           \
+    FR_SIGNED_ROWS(INT64, uint64_t, 64, fr__quotient64)                           \
+    FR_FLOAT_ROWS(FLOAT32, 32, f)                                                 \
+    FR_FLOAT_ROWS(FLOAT64, 64, )                                                  \
+    CHEAP(MULHI, UINT32, UINT32, (uint64_t)(x) * (y) >> 32)                       \
+    GUARDED(EXP, FLOAT32, FLOAT32, fr__exp_32(x), fabsf(x) <= FR_QUICK_EXP_LIMIT, \
+            fr__quick_exp(x))                                                     \
+    GUARDED(LOG, FLOAT32, FLOAT32, fr__log_32(x), fr__is_positive_normal(x),      \
+            fr__join_log(fr__split_normal_log(x)))                                \
+    UNARY(LOG2, FLOAT32, FLOAT32, fr__log2_32(x))                                 \
+    UNARY(LOG10, FLOAT32, FLOAT32, fr__log10_32(x))                               \
+    UNARY(SINH, FLOAT32, FLOAT32, fr__sinh_32(x))                                 \
+    UNARY(COSH, FLOAT32, FLOAT32, fr__cosh_32(x))                                 \
+    FR_PERIODIC_ROW(SIN, FLOAT32, fr__sin_32, sinf)                               \
+    FR_PERIODIC_ROW(COS, FLOAT32, fr__cos_32, cosf)                               \
+    FR_PERIODIC_ROW(TAN, FLOAT32, fr__tan_32, tanf)                               \
+    UNARY(ASIN, FLOAT32, FLOAT32, fr__asin_32(x))                                 \
+    UNARY(ACOS, FLOAT32, FLOAT32, fr__acos_32(x))                                 \
+    UNARY(ATAN, FLOAT32, FLOAT32, fr__atan2_32(x, 1))                             \
+    BINARY(ATAN2, FLOAT32, FLOAT32, fr__atan2_32(x, y))                           \
+    BINARY(HYPOT, FLOAT32, FLOAT32, fr__hypot_32(x, y))                           \
+    BINARY(POW, FLOAT32, FLOAT32, fr__pow_32(x, y))                               \
+    UNARY(EXP, FLOAT64, FLOAT64, fr__exp_64(x))                                   \
+    UNARY(LOG, FLOAT64, FLOAT64, fr__log_64(x))                                   \
+    UNARY(LOG2, FLOAT64, FLOAT64, log2(x))                                        \
+    UNARY(LOG10, FLOAT64, FLOAT64, log10(x))                                      \
+    UNARY(SINH, FLOAT64, FLOAT64, sinh(x))                                        \
+    UNARY(COSH, FLOAT64, FLOAT64, cosh(x))                                        \
+    FR_PERIODIC_ROW(SIN, FLOAT64, fr__sin_64, sin)                                \
+    FR_PERIODIC_ROW(COS, FLOAT64, fr__cos_64, cos)                                \
+    UNARY(TAN, FLOAT64, FLOAT64, tan(x))                                          \
+    UNARY(ASIN, FLOAT64, FLOAT64, asin(x))                                        \
+    UNARY(ACOS, FLOAT64, FLOAT64, acos(x))                                        \
+    UNARY(ATAN, FLOAT64, FLOAT64, atan(x))                                        \
+    BINARY(ATAN2, FLOAT64, FLOAT64, atan2(x, y))                                  \
+    BINARY(HYPOT, FLOAT64, FLOAT64, hypot(x, y))                                  \
+    BINARY(POW, FLOAT64, FLOAT64, pow(x, y))                                      \
+    HALF(FROM_HALF, UINT16, FLOAT32, fr__from_half(x))                            \
     HALF(TO_HALF, FLOAT32, UINT16, fr__to_half(x))
 
 /* Rows are CAST(from, to, expression of x). A signed result with no row uses the unsigned one's. */

@@ -81,20 +81,18 @@
         return bits;                                                                             \
     }
 
-#define PERIODIC(op, T, R, expression, fallback)                            \
-    LOOP(op##_##T)                                                          \
-    {                                                                       \
-        uint32_t any_large = 0;                                             \
-        EACH_LANE(PLAIN)                                                    \
-        {                                                                   \
-            ONE(T);                                                         \
-            ((fr_##R *)out)[i] = (expression);                              \
-            any_large |= FR_MASK(fabsf(x) > FR_TRIG_LIMIT);                 \
-        }                                                                   \
-        for (size_t i = 0; any_large && i < blocks * FR_BLOCK; i++) {       \
-            ONE(T);                                                         \
-            if (fabsf(x) > FR_TRIG_LIMIT) ((fr_##R *)out)[i] = fallback(x); \
-        }                                                                   \
+#define GUARDED(op, T, R, expression, condition, quicker)                        \
+    MAP(op##_##T##_ANY, PLAIN, R, , ONE(T), expression)                          \
+    MAP(op##_##T##_USUAL, PLAIN, R, , ONE(T), quicker)                           \
+    LOOP(op##_##T)                                                               \
+    {                                                                            \
+        uint32_t all_hold = UINT32_MAX;                                          \
+        EACH_LANE(QUICK)                                                         \
+        {                                                                        \
+            ONE(T);                                                              \
+            all_hold &= FR_MASK(condition);                                      \
+        }                                                                        \
+        (all_hold ? op##_##T##_USUAL : op##_##T##_ANY)(out, xs, ys, zs, blocks); \
     }
 
 #ifdef HAS_F16C
@@ -132,7 +130,7 @@ FR_CAST_ROWS
 #undef CAST
 #undef CHEAP
 #undef FOLDING
-#undef PERIODIC
+#undef GUARDED
 #undef HALF
 
 #define ROW(op, T, R, ...) {FR_OP_##op, FR_##T, FR_##R, {__VA_ARGS__}},
@@ -140,7 +138,7 @@ FR_CAST_ROWS
 #define BINARY UNARY
 #define TERNARY UNARY
 #define CHOICE UNARY
-#define PERIODIC UNARY
+#define GUARDED UNARY
 #define HALF UNARY
 #define CAST(T, R, expression) {FR_OP_CAST, FR_##T, FR_##R, {.lanes = T##_TO_##R}},
 /* Narrow types are quick enough without scalar forms, which then take no room. */

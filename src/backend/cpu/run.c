@@ -1,9 +1,8 @@
 /* Runs a program's groups: on the calling thread, joined by others once that looks worthwhile. */
+#include "backend/cpu/scratch.h"
 #include "backend/cpu/tier.h"
-#include "base/memory.h"
 #include "base/processor.h"
 #include "base/system.h"
-#include "base/thread.h"
 
 enum {
     /* In additions on one lane: some tens of microseconds, which is what waking a worker takes. */
@@ -16,29 +15,6 @@ typedef struct {
     const uint64_t *arguments;
     uint32_t groups;
 } launch;
-
-/* A thread's cells and registers, kept from launch to launch. */
-typedef struct {
-    size_t capacity;
-    _Alignas(FR_CACHE_LINE) char bytes[];
-} scratch;
-
-static fr_thread_slot scratch_slot = {.destroy = fr__free};
-
-static char *take_scratch(size_t bytes)
-{
-    scratch *old = fr__thread_slot_get(&scratch_slot);
-    if (old && old->capacity >= bytes) return old->bytes;
-    size_t capacity = (size_t)fr__ceil_pow2((int64_t)bytes);
-    scratch *grown = fr__alloc_aligned(sizeof *grown + capacity);
-    if (!grown || !fr__thread_slot_set(&scratch_slot, grown)) {
-        fr__free(grown);
-        return NULL;
-    }
-    fr__free(old);
-    grown->capacity = capacity;
-    return grown->bytes;
-}
 
 static void run_steps(fr_machine *m, const fr_cpu_step *step, const fr_cpu_step *end)
 {
@@ -59,7 +35,7 @@ static bool start_machine(fr_machine *m, const launch *l)
     size_t register_bytes = (size_t)(blocks + 1) * FR_BLOCK * sizeof(uint64_t) + FR_CACHE_LINE;
     size_t cells_at = program->register_count * register_bytes;
     size_t counts_at = cells_at + program->cell_count * sizeof(fr_cell);
-    char *memory = take_scratch(counts_at + 2 * sizeof(uint32_t) * program->register_count);
+    char *memory = fr__take_scratch(counts_at + 2 * sizeof(uint32_t) * program->register_count);
     if (!memory) return false;
     *m = (fr_machine){
         .cells = (fr_cell *)(memory + cells_at),
@@ -104,7 +80,7 @@ static void run_groups(fr_machine *m, const launch *l, int64_t begin, int64_t en
 /* False if there is no memory for it. */
 static bool run_compiled(const fr_compiled *code, const launch *l, fr_parallel_job *job)
 {
-    char *memory = take_scratch(code->scratch_bytes);
+    char *memory = fr__take_scratch(code->scratch_bytes);
     if (!memory) return false;
     if (!job) code->run(l->arguments, 0, l->groups, memory, code->calls);
     for (int64_t begin, end; job && fr__job_claim(job, &begin, &end);)

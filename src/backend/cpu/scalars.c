@@ -29,8 +29,7 @@
 #define BINARY(op, T, R, expression) ACTION(op##_##T, R, TWO(T), expression)
 #define TERNARY(op, T, R, expression) ACTION(op##_##T, R, THREE(T, T), expression)
 #define CHOICE(op, T, R, expression) ACTION(op##_##T, R, THREE(BOOL, T), expression)
-#define PERIODIC(op, T, R, expression, fallback) \
-    UNARY(op, T, R, fabsf(x) > FR_TRIG_LIMIT ? fallback(x) : (expression))
+#define GUARDED(op, T, R, expression, ...) UNARY(op, T, R, expression)
 #define CAST(T, R, expression) ACTION(T##_TO_##R, R, ONE(T), expression)
 #define CHEAP BINARY
 #define FOLDING BINARY
@@ -43,14 +42,14 @@ FR_CAST_ROWS
 #undef BINARY
 #undef TERNARY
 #undef CHOICE
-#undef PERIODIC
+#undef GUARDED
 #undef CAST
 
 #define UNARY(op, T, ...) op##_##T,
 #define BINARY UNARY
 #define TERNARY UNARY
 #define CHOICE UNARY
-#define PERIODIC UNARY
+#define GUARDED UNARY
 #define CAST(T, R, expression) T##_TO_##R,
 
 fr_action *const fr__scalar_actions[] = {FR_OPERATION_ROWS FR_CAST_ROWS};
