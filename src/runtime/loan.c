@@ -45,7 +45,7 @@ fr_error *fr__storage_borrow(fr_stream_state *stream, fr_memory memory, uint64_t
     bool needs_marker = stream->device->backend->sharing;
     loan *lent = fr__alloc(sizeof *lent);
     fr_job *marker = needs_marker ? fr__alloc(sizeof *marker) : NULL;
-    fr_storage *storage = lent && (marker || !needs_marker) ? fr__storage_new(stream) : NULL;
+    fr_storage *storage = lent && (marker || !needs_marker) ? fr__storage_new(stream, NULL) : NULL;
     if (!storage) {
         fr__free(lent);
         fr__free(marker);

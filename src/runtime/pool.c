@@ -45,10 +45,9 @@ static void count_in_use(fr_memory_counts *counts, fr_block *block, uint64_t byt
 }
 
 /* With `prefer_idle`, passes over the first blocks that unfinished jobs use. */
-static fr_block *take_cached(fr_stream_state *stream, uint64_t bytes, bool prefer_idle)
+static inline fr_block *unshelve(fr_stream_state *stream, uint64_t bytes, bool prefer_idle)
 {
     fr_memory_counts *counts = &stream->device->memory;
-    fr__lock(&stream->device->lock);
     fr_block **link = free_list(stream, bytes);
     for (int busy = 0; *link; link = &(*link)->next) {
         if ((*link)->capacity < bytes) continue;
@@ -62,13 +61,20 @@ static fr_block *take_cached(fr_stream_state *stream, uint64_t bytes, bool prefe
         counts->cached -= block->capacity;
         count_in_use(counts, block, bytes);
     }
+    return block;
+}
+
+static fr_block *take_cached(fr_stream_state *stream, uint64_t bytes, bool prefer_idle)
+{
+    fr__lock(&stream->device->lock);
+    fr_block *block = unshelve(stream, bytes, prefer_idle);
     fr__unlock(&stream->device->lock);
     return block;
 }
 
 fr_block *fr__pool_take_cached(fr_stream_state *stream, uint64_t bytes)
 {
-    return take_cached(stream, bytes, false);
+    return unshelve(stream, bytes, false);
 }
 
 static void append(fr_block_list *list, fr_block *block)
@@ -204,6 +210,7 @@ static void free_cached(fr_device_state *device)
         fr__error_release(failure);
         unreserve(device, block->capacity);
         next = block->next;
+        fr__free(block->spare);
         fr__free(block);
     }
 }

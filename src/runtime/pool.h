@@ -18,11 +18,13 @@ typedef struct fr_block {
     fr_stream_state *stream;
     uint64_t last_ticket; /* While free: no later job uses it. */
     struct fr_block *next;
-    bool is_loan;     /* See loan.h. */
-    bool is_exported; /* On a device with shared queues. Set under the handle lock. */
+    struct fr_storage *spare; /* Its last storage's allocation, for its next; or NULL. */
+    bool is_loan;             /* See loan.h. */
+    bool is_exported;         /* On a device with shared queues. Set under the handle lock. */
 } fr_block;
 
-/* A cached block, or NULL. Never calls the driver or waits, so it is safe under the handle lock. */
+/* A cached block, or NULL. Call it under the device's lock, which may then serve many. It never
+ * calls the driver or waits, so it is safe under the handle lock too. */
 fr_block *fr__pool_take_cached(fr_stream_state *stream, uint64_t bytes);
 
 /* A cached or new block. When memory is short, waits for the device and empties the cache. */

@@ -5,23 +5,35 @@
 #include "base/trace.h"
 #include "runtime/interrupt.h"
 
-fr_storage *fr__storage_new(fr_stream_state *stream)
+fr_storage *fr__storage_new(fr_stream_state *stream, fr_block *future)
 {
-    fr_storage *storage = fr__alloc(sizeof *storage);
+    fr_storage *storage = future && future->spare ? future->spare : fr__alloc(sizeof *storage);
+    if (future) future->spare = NULL;
     if (storage) *storage = (fr_storage){.holders = 1, .observers = 1, .stream = stream};
     return storage;
 }
 
+/* Whether that was the last. Nobody can add to a count of one but its owner, so the usual case
+ * needs no atomic update. */
+static bool count_down(atomic_long *count)
+{
+    return *count == 1 || --*count == 0;
+}
+
 void fr__storage_drop(fr_storage *storage)
 {
-    if (!storage || --storage->holders > 0) return;
-    fr__pool_give(storage->block);
-    fr__storage_forget(storage);
+    if (!storage || !count_down(&storage->holders)) return;
+    fr_block *block = storage->block;
+    bool is_spare =
+        storage->observers == 1 && !storage->error && block && !block->is_loan && !block->spare;
+    if (is_spare) block->spare = storage;
+    fr__pool_give(block);
+    if (!is_spare) fr__storage_forget(storage);
 }
 
 void fr__storage_forget(fr_storage *storage)
 {
-    if (!storage || --storage->observers > 0) return;
+    if (!storage || !count_down(&storage->observers)) return;
     fr__error_release(storage->error);
     fr__free(storage);
 }
@@ -60,7 +72,7 @@ static void trace_copy(const char *name, const fr_stream_state *stream, size_t b
 
 fr_error *fr__storage_reserve(fr_stream_state *stream, size_t bytes, fr_storage **reserved)
 {
-    fr_storage *storage = fr__storage_new(stream);
+    fr_storage *storage = fr__storage_new(stream, NULL);
     fr_error *error =
         storage ? fr__pool_take_idle(stream, bytes, &storage->block) : fr__no_memory();
     if (error) fr__storage_drop(storage);

@@ -18,8 +18,9 @@ typedef struct fr_storage {
     uint32_t walk_index, walk_holders; /* The scheduler's scratch, under the handle lock. */
 } fr_storage;
 
-/* With one holder, and no block yet. NULL without memory. */
-fr_storage *fr__storage_new(fr_stream_state *stream);
+/* With one holder, and no block yet. NULL without memory. Naming its `future` block, if that is
+ * known, mostly saves an allocation. */
+fr_storage *fr__storage_new(fr_stream_state *stream, fr_block *future);
 
 static inline fr_storage *fr__storage_hold(fr_storage *storage)
 {
@@ -31,6 +32,12 @@ static inline fr_storage *fr__storage_observe(fr_storage *storage)
 {
     storage->observers++;
     return storage;
+}
+
+/* Changes a count of storage that no other thread can reach yet, which is much quicker. */
+static inline void fr__count_privately(atomic_long *count, long change)
+{
+    atomic_store_explicit(count, *count + change, memory_order_relaxed);
 }
 
 /* Whether no other library can see its memory, now or in work that it has queued. */

@@ -44,11 +44,6 @@ fr_run *fr__run_new(fr_plan *plan, fr_stream_state *stream)
     run->blocks = carve(&next, plan->region_count);
     run->step_errors = carve(&next, plan->step_count);
     run->operations = carve(&next, operations);
-    for (int i = 0; i < plan->region_count; i++) {
-        if (!plan->regions[i].is_lasting || (run->outputs[i] = fr__storage_new(stream))) continue;
-        fr__run_cancel(run);
-        return NULL;
-    }
     return run;
 }
 
@@ -68,13 +63,27 @@ static bool lacks_block(const fr_run *run, int region)
     return !run->blocks[region] && run->plan->regions[region].donor == FR_NONE;
 }
 
-bool fr__run_reserve_cached(fr_run *run)
+static bool make_outputs(fr_run *run)
 {
     for (int i = 0; i < run->plan->region_count; i++)
-        if (lacks_block(run, i) &&
-            !(run->blocks[i] = fr__pool_take_cached(run->stream, run->plan->regions[i].bytes)))
+        if (run->plan->regions[i].is_lasting && !run->outputs[i] &&
+            !(run->outputs[i] = fr__storage_new(run->stream, run->blocks[i])))
             return false;
     return true;
+}
+
+bool fr__run_reserve_cached(fr_run *run)
+{
+    const fr_plan *plan = run->plan;
+    bool has_all = true;
+    fr__lock(&plan->device->lock);
+    for (int i = 0; has_all && i < plan->region_count; i++) {
+        if (lacks_block(run, i))
+            run->blocks[i] = fr__pool_take_cached(run->stream, plan->regions[i].bytes);
+        has_all = !lacks_block(run, i);
+    }
+    fr__unlock(&plan->device->lock);
+    return has_all && make_outputs(run);
 }
 
 fr_error *fr__run_reserve(fr_run *run)
@@ -82,7 +91,7 @@ fr_error *fr__run_reserve(fr_run *run)
     for (int i = 0; i < run->plan->region_count; i++)
         if (lacks_block(run, i))
             FR_TRY(fr__pool_take(run->stream, run->plan->regions[i].bytes, &run->blocks[i]));
-    return NULL;
+    return make_outputs(run) ? NULL : fr__no_memory();
 }
 
 static bool launch(fr_job *job)
@@ -283,12 +292,22 @@ static void take_ticket(fr_run *run)
     place_outputs(run);
 }
 
+/* Turns the run's hold on an output into an observation. */
+static void only_observe(fr_storage *output)
+{
+    fr__count_privately(&output->observers, 1);
+    if (output->holders > 1)
+        fr__count_privately(&output->holders, -1);
+    else
+        fr__storage_drop(output);
+}
+
 static uint64_t hand_over(fr_run *run)
 {
     const fr_plan *plan = run->plan;
     for (int i = 0; i < plan->region_count; i++) {
         if (run->outputs[i])
-            fr__storage_drop(fr__storage_observe(run->outputs[i]));
+            only_observe(run->outputs[i]);
         else if (i != plan->check_region)
             fr__pool_give(run->blocks[i]);
     }

@@ -109,7 +109,11 @@ fr_node *fr__variant_output(const fr_variant *v, size_t index, const fr_function
     if (!node) return NULL;
     node->stream = stream;
     if (node->kind != FR_NODE_DATA || !node->size) return node;
-    node->storage = fr__storage_hold(storage_of(o->source, inputs, slots));
+    node->storage = storage_of(o->source, inputs, slots);
+    if (o->source.region == FR_NONE)
+        fr__storage_hold(node->storage);
+    else
+        fr__count_privately(&node->storage->holders, 1);
     node->offset += offset_moved(v, inputs, o->source.input);
     return node;
 }
