@@ -3,20 +3,24 @@
 #define FR_BENCH_CALLER_H
 
 #include "measure.h"
-#include "workloads.h"
+
+enum { INPUT_COUNT = 2 };
+
+typedef fr_array program(fr_scope s, const fr_array *inputs);
 
 typedef struct {
     program *record;
-    size_t output_count;
-    fr_scope owner; /* Of the inputs, and of the outputs that are kept. */
-    fr_array inputs[MAX_INPUTS];
-    fr_array outputs[MAX_OUTPUTS]; /* The last call's; zero before the first. */
+    fr_function function; /* The same program. */
+    fr_scope owner;       /* Of the inputs, and of the output that is kept. */
+    fr_array inputs[INPUT_COUNT];
+    fr_array output; /* The last call's; zero before the first. */
 } caller;
 
-/* Records in a scope of its own, and gives `outputs` that belong to the owner. */
-void caller_record(const caller *c, fr_array *outputs);
+/* Records in a scope of its own, and gives a result that belongs to the owner. */
+fr_array caller_record(const caller *c);
 
-/* A call records, starts the evaluation, and releases the outputs of the call before. */
-task caller_task(caller *c);
+/* A call of either starts the program, and releases the output of the call before. */
+task recording_task(caller *c);
+task function_task(caller *c);
 
 #endif

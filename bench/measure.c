@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_CALLS = 4096 };
-
 void fail(const char *format, ...)
 {
     va_list arguments;
@@ -23,7 +21,7 @@ void require(fr_status status)
     if (status != FR_OK) fail("%s", fr_last_error());
 }
 
-void *require_memory(void *block)
+static void *require_memory(void *block)
 {
     if (!block) fail("out of memory");
     return block;
@@ -86,15 +84,4 @@ timing measure(task work, int calls, int batches)
     free(host);
     free(total);
     return result;
-}
-
-timing measure_throughput(task work, bool quick)
-{
-    const double batch_seconds = quick ? 0.001 : 0.015;
-    int calls = 1;
-    /* The first calls pay for memory that later ones reuse. */
-    run_batch(work, 2);
-    while (calls < MAX_CALLS && run_batch(work, calls).total * calls < batch_seconds)
-        calls *= 2;
-    return measure(work, calls, quick ? 3 : 11);
 }

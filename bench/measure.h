@@ -8,7 +8,6 @@
 
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 void require(fr_status status);
-__attribute__((returns_nonnull)) void *require_memory(void *block);
 
 /* Seeded by its earlier calls alone, so that every run sees the same numbers. */
 void fill_uniform(float *values, size_t count, float low, float high);
@@ -28,8 +27,5 @@ typedef struct {
 } timing;
 
 timing measure(task work, int calls, int batches);
-
-/* Warms up, and measures batches that are long enough to hide their own start and end. */
-timing measure_throughput(task work, bool quick);
 
 #endif

@@ -1,4 +1,7 @@
-#include "native.h"
+#include "native_cuda.h"
+
+#include <dlfcn.h>
+#include <string.h>
 
 typedef unsigned long long device_pointer;
 
@@ -13,7 +16,6 @@ typedef unsigned long long device_pointer;
     X(cuMemAlloc_v2, device_pointer *, size_t)                                            \
     X(cuMemFree_v2, device_pointer)                                                       \
     X(cuMemcpyHtoDAsync_v2, device_pointer, const void *, size_t, void *)                 \
-    X(cuMemcpyDtoDAsync_v2, device_pointer, device_pointer, size_t, void *)               \
     X(cuModuleLoadData, void **, const void *)                                            \
     X(cuModuleGetFunction, void **, void *, const char *)                                 \
     X(cuModuleUnload, void *)                                                             \
@@ -65,12 +67,21 @@ static void check(const char *call, int result)
     if (result) fail("%s: CUDA error %d", call, result);
 }
 
+/* Sets the function pointer at `slot`. */
+static void load_function(void *library, const char *name, void *slot)
+{
+    void *address = dlsym(library, name);
+    if (!address) fail("the driver lacks %s", name);
+    memcpy(slot, &address, sizeof address);
+}
+
 /* The context is current only in between, so that Ferrule is timed with none, as in a plain host.
  */
 static void enter(int ordinal)
 {
     if (!context) {
-        void *driver = load_library("libcuda.so.1");
+        void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+        if (!driver) fail("%s", dlerror());
         int device;
 #define LOAD(name, ...) load_function(driver, #name, (void *)&name);
         CUDA_CALLS(LOAD)
@@ -101,30 +112,6 @@ static device_pointer upload(const void *data, size_t bytes)
     CUDA(cuMemcpyHtoDAsync_v2, pointer, data, bytes, stream);
     drain(NULL);
     return pointer;
-}
-
-typedef struct {
-    device_pointer to, from;
-    size_t bytes;
-} device_copy;
-
-static void copy_once(void *state)
-{
-    const device_copy *copy = state;
-    CUDA(cuMemcpyDtoDAsync_v2, copy->to, copy->from, copy->bytes, stream);
-}
-
-double cuda_copy_seconds(int ordinal, const void *data, size_t bytes, bool quick)
-{
-    enter(ordinal);
-    device_copy copy = {.from = upload(data, bytes), .bytes = bytes};
-    CUDA(cuMemAlloc_v2, &copy.to, bytes);
-    task work = {.call = copy_once, .drain = drain, .state = &copy};
-    double seconds = measure_throughput(work, quick).total;
-    CUDA(cuMemFree_v2, copy.from);
-    CUDA(cuMemFree_v2, copy.to);
-    leave();
-    return seconds;
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "overhead.h"
 
 #include "caller.h"
-#include "native.h"
+#include "native_cuda.h"
 
 #include <stdio.h>
 
@@ -109,7 +109,7 @@ static void record_backlog(void *state, int calls)
     for (int i = 0; i < b->recorded; i++)
         require(fr_array_release(b->results[i]));
     for (int i = 0; i < calls; i++)
-        caller_record(b->source, &b->results[i]);
+        b->results[i] = caller_record(b->source);
     b->recorded = calls;
     b->started = 0;
 }
@@ -158,19 +158,32 @@ static void print_row(const char *name, const char *what, latency time, const la
 static void report_program(const char *name, program *record, fr_ints shape, const latency *bare,
                            bool quick)
 {
-    caller c = {.record = record, .output_count = 1, .owner = fr_scope_open(FR_DEFAULT_STREAM)};
-    c.inputs[0] = random_array(c.owner, shape);
-    c.inputs[1] = random_array(c.owner, shape);
+    caller c = {.record = record, .owner = fr_scope_open(FR_DEFAULT_STREAM)};
+    fr_array placeholders[INPUT_COUNT];
+    for (int i = 0; i < INPUT_COUNT; i++) {
+        c.inputs[i] = random_array(c.owner, shape);
+        placeholders[i] = fr_placeholder(c.owner, shape, FR_FLOAT32);
+    }
+    fr_array result = record(c.owner, placeholders);
+    require(fr_function_create(placeholders, INPUT_COUNT, &result, 1, &c.function));
     backlog b = {.source = &c};
     task evaluate = {record_backlog, start_next, wait_for_last, &b};
     print_row(name, "evaluate", measure_latency(evaluate, quick), bare);
-    print_row(name, "record, evaluate, release", measure_latency(caller_task(&c), quick), bare);
+    print_row(name, "record, evaluate, release", measure_latency(recording_task(&c), quick), bare);
+    print_row(name, "call a function, release", measure_latency(function_task(&c), quick), bare);
+    require(fr_function_release(c.function));
     require(fr_scope_close(c.owner));
 }
 
-static void record_add(fr_scope s, const fr_array *in, fr_array *out)
+static fr_array record_add(fr_scope s, const fr_array *in)
 {
-    out[0] = fr_add(s, in[0], in[1]);
+    return fr_add(s, in[0], in[1]);
+}
+
+static fr_array record_softmax(fr_scope s, const fr_array *in)
+{
+    fr_array e = fr_exp(s, fr_subtract(s, in[0], fr_max(s, in[0], FR_AXES(-1), true)));
+    return fr_divide(s, e, fr_sum(s, e, FR_AXES(-1), true));
 }
 
 void report_evaluation(int cuda_ordinal, bool quick)
