@@ -13,7 +13,7 @@
 /* Above every thread's id. */
 enum { FIRST_TRACK = 1 << 24 };
 
-static const char ending[] = "\n]\n";
+static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", ending[] = "\n]}\n";
 
 atomic_int fr__trace_state;
 
@@ -94,7 +94,7 @@ static void start(const char *path)
         fr__text_free(&own);
     }
     ending_at = 0;
-    if (!cause) add_name("[", "process", 0, "Ferrule");
+    if (!cause) add_name(opening, "process", 0, "Ferrule");
     if (ending_at)
         fr__trace_state = FR_TRACE_ON;
     else if (fr__trace_state != FR_TRACE_OFF)

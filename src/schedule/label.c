@@ -104,10 +104,11 @@ static void label_launch(fr_scheduler *s, const fr_fusion *first, int parts)
 void fr__label_steps(fr_scheduler *s)
 {
     s->plan->labels = FR_PLANNED(s, fr_span, s->plan->step_count);
-    int left = 0;
-    for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
-        if (fusion->step == FR_NONE) continue;
-        if (left == 0) label_launch(s, fusion, left = fr__members_from(s->plan, fusion));
-        left--;
+    for (const fr_fusion *fusion = s->fusions; fusion;) {
+        bool is_launched = fusion->step != FR_NONE;
+        int parts = is_launched ? fr__members_from(s->plan, fusion) : 1;
+        if (is_launched) label_launch(s, fusion, parts);
+        while (parts-- > 0)
+            fusion = fusion->next;
     }
 }

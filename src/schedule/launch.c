@@ -85,17 +85,19 @@ static void launch_claimed(fr_parallel_job *job)
 static int launch_together(const launcher *l, int first, fr_error **errors)
 {
     const fr_step *step = &l->plan->steps[first];
+    int count = 1;
+    while (first + count < l->plan->step_count && step[count].joins_previous)
+        count++;
     if (step->threads <= 1) {
-        launch_unless_failed(l, first, errors);
-        return 1;
+        for (int i = first; i < first + count; i++)
+            launch_unless_failed(l, i, errors);
+        return count;
     }
-    fr_parallel_job job = {launch_claimed, &(joined_steps){l, first, errors}, .count = 1};
-    while (first + job.count < l->plan->step_count && step[job.count].joins_previous)
-        job.count++;
+    fr_parallel_job job = {launch_claimed, &(joined_steps){l, first, errors}, .count = count};
     fr__job_share(&job, (int)step->threads);
     launch_claimed(&job);
     fr__job_finish(&job);
-    return (int)job.count;
+    return count;
 }
 
 static int launch_and_trace(const launcher *l, int first, fr_error **errors)

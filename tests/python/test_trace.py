@@ -28,8 +28,12 @@ def trace(path, source, **environment):
     return run_python(program, FERRULE_TRACE=str(path), **environment)
 
 
+def events(path):
+    return json.loads(path.read_text())["traceEvents"]
+
+
 def spans(path, category):
-    return [event for event in json.loads(path.read_text()) if event.get("cat") == category]
+    return [event for event in events(path) if event.get("cat") == category]
 
 
 def test_a_trace_has_each_kind_of_work(tmp_path):
@@ -61,8 +65,15 @@ def test_a_trace_has_each_kind_of_work(tmp_path):
     assert (upload["name"], upload["args"]["bytes"]) == ("copy from the host", 64 * 256 * 4)
     for earlier in upload, spans(path, "plan")[0], spans(path, "compile")[0]:
         assert earlier["ts"] + earlier["dur"] <= softmax["ts"]
-    names = {e["tid"]: e["args"]["name"] for e in json.loads(path.read_text()) if e["ph"] == "M"}
+    names = {e["tid"]: e["args"]["name"] for e in events(path) if e["ph"] == "M"}
     assert names[softmax["tid"]] == f"{DEVICE.name} stream 0"
+
+
+def test_a_merged_launch_is_one_span(tmp_path):
+    trace(tmp_path / "t", "fr.eval([fr.exp(fr.asarray([1.0] * n)) for n in (100, 200, 300)])")
+    (merged,) = spans(tmp_path / "t", "kernel")
+    assert merged["name"].endswith("= exp (and 2 more)")
+    assert merged["args"]["bytes"] == 2 * 600 * 4
 
 
 def test_each_stream_has_a_row_whose_spans_do_not_overlap(tmp_path):
