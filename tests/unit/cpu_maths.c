@@ -1,5 +1,7 @@
 /* The accuracy of the CPU's own elementary functions. FERRULE_TEST_EXHAUSTIVE=1 tries every
  * float32, and 2^32 float64 values, instead of a sample. */
+#include "backend/cpu/maths.h"
+#include "backend/cpu/tier.h"
 #include "cpu_kernel.h"
 #include "ir_reference.h"
 
@@ -8,6 +10,12 @@
 #include <stdlib.h>
 
 enum { BATCH = 1 << 16, LANES = 256, SAMPLED_BATCHES = 6 };
+
+/* Compiled code calls the same loops, and would take the place of the scalar steps. */
+__attribute__((constructor)) static void only_interpret(void)
+{
+    fr__set_tier_policy(FR_TIER_NEVER);
+}
 
 typedef struct {
     fr_op op;
@@ -171,6 +179,15 @@ TEST(float32_functions_of_two_are_accurate)
     check_pairs(FR_OP_POW, pow);
     check_pairs(FR_OP_ATAN2, atan2);
     check_pairs(FR_OP_HYPOT, hypot);
+}
+
+TEST(a_fused_multiplication_rounds_once_without_the_instruction_too)
+{
+    /* The product is just under half of z's last place, by less than float64 can tell. */
+    static volatile float x = 1 + 0x1p-23f, y = 0x1.fffffcp-25f, z = 1 + 0x1p-23f;
+    CHECK((float)((double)x * y + z) != z && fr__fma(x, y, z) == z);
+    float small = 0x1p-127f + 0x1p-149f;
+    CHECK(fr__fma(x * 0x1p-63f, y * 0x1p-63f, small) == small);
 }
 
 static void check_exact(fr_op op, fr_dtype type, double x, double wanted)

@@ -47,18 +47,18 @@ FR_BIT_FUNCTIONS(double, 64)
 #define FR_LOG2_E 1.4426950408889634
 
 /* x y + z, rounded once. An includer whose functions have the instruction only by an attribute
- * defines FR_HAS_FMA. Without it, the sum is rounded to odd in float64, after which the second
- * rounding is harmless; libm's fmaf would take a hundred times as long. */
+ * defines FR_HAS_FMA. Without it, libm's fmaf is very slow. Rounding to float64 first gives the
+ * same, unless that lands halfway between two float32, or among the subnormal ones. */
 FR_INLINE float fr__fma(float x, float y, float z)
 {
 #if defined(FR_HAS_FMA) || defined(__FMA__) || defined(__aarch64__) || defined(__FP_FAST_FMAF)
     return fmaf(x, y, z);
 #else
-    double product = (double)x * y, sum = product + z, z_part = sum - product;
-    double lost = (product - (sum - z_part)) + (z - z_part);
-    uint64_t is_inexact = fr__bits64(fr__pick64(fabs(lost) > 0, fr__float64(1), 0));
-    uint64_t is_too_big = (fr__bits64(lost) ^ fr__bits64(sum)) >> 63 & is_inexact;
-    return (float)fr__float64((fr__bits64(sum) - is_too_big) | is_inexact);
+    double sum = (double)x * y + z;
+    uint64_t size = fr__bits64(sum) << 1;
+    int is_halfway = (uint32_t)size << 2 == 1u << 31, is_tiny = size - 1 < fr__bits64(0x1p-126)
+                                                                               << 1;
+    return __builtin_expect(is_halfway || is_tiny, 0) ? fmaf(x, y, z) : (float)sum;
 #endif
 }
 
