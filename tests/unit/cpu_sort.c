@@ -127,6 +127,7 @@ TEST(threads_share_a_long_row_of_any_pattern)
         check_sorts(types[1 + p % 5], 1, 50021, p, !(p % 2));
     }
     check_sorts(FR_FLOAT64, 2, 50021, SPECIAL, false);
+    check_sorts(FR_INT64, 1, 600011, FALLING, false); /* The most buckets. */
 }
 
 TEST(threads_take_whole_rows)

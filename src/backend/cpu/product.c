@@ -17,9 +17,12 @@ enum {
     LINE = 64,
     BAND_ROWS = 8 * FR_TILE_ROWS, /* Of a transposed a, packed together to use whole lines. */
     THREAD_SHARE = 1 << 19,       /* In multiplications: what is worth another thread. */
-    /* Packing b takes as long as this many more rows, and fetching a as this many more columns. */
+    /* Packing b takes as long as this many more rows, and fetching or packing a as this many more
+       columns. */
     PACKING_ROWS = 16,
     FETCHING_COLUMNS = 8,
+    BANDING_COLUMNS = 40,
+    NEAR_BYTES = 512,
 };
 
 typedef struct {
@@ -104,6 +107,12 @@ static void multiply_bands(const tasks *t, fr_product_tile all, char *packed)
     }
 }
 
+/* A transposed a whose columns are near each other stays in the cache as it is. */
+static bool needs_bands(const tasks *t)
+{
+    return t->p->a.column_stride * t->size > NEAR_BYTES;
+}
+
 static void run_task(const tasks *t, int64_t item, int64_t row, int64_t column, char *scratch)
 {
     const fr_matrix_product *p = t->p;
@@ -126,10 +135,10 @@ static void run_task(const tasks *t, int64_t item, int64_t row, int64_t column, 
         else
             t->loops->pack_columns(scratch, b, p->b.column_stride * t->size, all.depth,
                                    all.columns);
-        if (p->a.column_stride == 1)
-            multiply_strips(t, all, FR_TILE_ROWS * all.a_row_step);
-        else
+        if (needs_bands(t))
             multiply_bands(t, all, scratch + all.depth * t->columns * t->size);
+        else
+            multiply_strips(t, all, FR_TILE_ROWS * all.a_row_step);
     }
 }
 
@@ -160,7 +169,8 @@ static int64_t count_tasks(const tasks *t)
 static double estimate_time(const tasks *t, int64_t threads)
 {
     double rounds = (double)fr__ceil_div(count_tasks(t), threads) + (threads > 1 ? 0.3 : 0);
-    return rounds * (double)(t->rows + PACKING_ROWS) * (double)(t->columns + FETCHING_COLUMNS);
+    int64_t columns = t->columns + (needs_bands(t) ? BANDING_COLUMNS : FETCHING_COLUMNS);
+    return rounds * (double)(t->rows + PACKING_ROWS) * (double)columns;
 }
 
 static tasks choose_tasks(tasks t, int64_t threads)

@@ -1,6 +1,10 @@
 /* Each split moves a segment to the other of two arrays, which takes no unpredictable branch, and
  * networks finish short segments. A segment knows bounds on its words, and each split narrows them.
- * So equal words end the splitting, and when pivots keep failing, halving the bounds is sure to. */
+ * So equal words end the splitting, and when pivots keep failing, halving the bounds is sure to.
+ *
+ * Words that are too many for a cache, or for one thread, are first dealt into buckets. Each chunk
+ * is split by all the buckets' pivots while it is in the cache, and each bucket gathers its pieces.
+ */
 #include "backend/cpu/quicksort.h"
 
 #include "base/workers.h"
@@ -8,10 +12,12 @@
 #include <string.h>
 
 enum {
-    CHUNK_BYTES = 8 << 10,
-    SHORTEST_SHARED = 1 << 14, /* In words. Several chunks. */
-    SEGMENTS_PER_THREAD = 6,
-    MOST_SEGMENTS = 256,
+    CHUNK_BYTES = 128 << 10, /* At most. Buckets aim at the same. */
+    UNDEALT_BYTES = 2 << 20, /* The most that one thread sorts without buckets. */
+    MOST_BUCKETS = 128,
+    BUCKETS_PER_THREAD = 4,
+    SAMPLES_PER_BUCKET = 16,
+    LINE = 64,
 };
 
 typedef struct {
@@ -39,9 +45,12 @@ static int64_t pivot_of(const sorter *s, const segment *g)
     return fr__lesser(median, g->greatest - 1);
 }
 
-/* Once `g` has been split, makes it the shorter part and returns the longer. */
-static inline segment divide(segment *g, int64_t pivot, int32_t lows)
+/* Makes `g` the shorter part, and returns the longer. */
+static inline segment split(const sorter *s, segment *g)
 {
+    int64_t pivot = pivot_of(s, g);
+    int32_t lows = (int32_t)s->loops->split(start_of(s, g, !g->side), start_of(s, g, g->side),
+                                            g->count, pivot);
     segment low = {g->begin, lows, g->least, pivot, !g->side, g->patience - 1};
     segment high = {g->begin + lows, g->count - lows, pivot + 1,
                     g->greatest,     low.side,        low.patience};
@@ -53,12 +62,8 @@ static void sort_segment(const sorter *s, segment g)
 {
     segment waiting[32]; /* Each is at most half of the one before and its sibling. */
     for (int depth = 0;; g = waiting[--depth]) {
-        while (g.count > s->loops->longest_network && g.least < g.greatest) {
-            int64_t pivot = pivot_of(s, &g);
-            int64_t lows =
-                s->loops->split(start_of(s, &g, !g.side), start_of(s, &g, g.side), g.count, pivot);
-            waiting[depth++] = divide(&g, pivot, (int32_t)lows);
-        }
+        while (g.count > s->loops->longest_network && g.least < g.greatest)
+            waiting[depth++] = split(s, &g);
         if (g.count > 0 && g.least < g.greatest)
             s->loops->network(start_of(s, &g, 0), start_of(s, &g, g.side), g.count);
         else if (g.side)
@@ -67,86 +72,146 @@ static void sort_segment(const sorter *s, segment g)
     }
 }
 
-typedef struct {
-    const sorter *sorter;
-    const segment *segment;
-    int64_t pivot;
-    _Alignas(64) _Atomic uint64_t placed; /* Lows in the lower half, and highs in the upper. */
-} shared_split;
-
-/* The order that chunks arrive in does not show, since equal words are alike. */
-static void split_claimed_chunks(fr_parallel_job *job)
+static segment unsorted(const fr_word_loops *loops, int64_t count)
 {
-    shared_split *shared = job->context;
-    const segment *g = shared->segment;
-    const fr_word_loops *loops = shared->sorter->loops;
-    const char *from = start_of(shared->sorter, g, g->side);
-    char *to = start_of(shared->sorter, g, !g->side);
-    _Alignas(64) char parted[CHUNK_BYTES];
-    for (int64_t chunk, end, size = loops->size; fr__job_claim(job, &chunk, &end);) {
-        for (; chunk < end; chunk++) {
-            int64_t first = g->count * chunk / job->count;
-            int64_t count = g->count * (chunk + 1) / job->count - first;
-            int64_t lows = loops->split(parted, from + first * size, count, shared->pivot);
-            int64_t highs = count - lows;
-            uint64_t placed = atomic_fetch_add(&shared->placed, (uint64_t)(highs << 32 | lows));
-            memcpy(to + (int64_t)(placed & UINT32_MAX) * size, parted, (size_t)(lows * size));
-            memcpy(to + (g->count - (int64_t)(placed >> 32) - highs) * size, parted + lows * size,
-                   (size_t)(highs * size));
+    int64_t greatest = loops->size == sizeof(int32_t) ? INT32_MAX : INT64_MAX;
+    return (segment){0, (int32_t)count, -greatest - 1, greatest,
+                     .patience = 2 * fr__bit_width((uint64_t)count)};
+}
+
+/* The number of buckets is 2 to an odd power, so that the pieces end on the second side. */
+typedef struct {
+    sorter sorter;
+    int64_t count, chunks, bucket_count;
+    int32_t *cuts; /* For each chunk, where each piece begins, and where the last ends. */
+    segment buckets[MOST_BUCKETS];
+} deal;
+
+static int32_t *cuts_of(const deal *d, int64_t chunk)
+{
+    return d->cuts + chunk * (d->bucket_count + 1);
+}
+
+/* Bounds the buckets by a sample, which is sorted in the spare words. A word that fills a whole
+ * bucket's share of it gets that bucket to itself, where it needs no sorting. */
+static void choose_pivots(deal *d)
+{
+    const fr_word_loops *loops = d->sorter.loops;
+    int64_t samples = d->bucket_count * SAMPLES_PER_BUCKET, gap = d->count / samples;
+    char *sample = d->sorter.sides[1];
+    for (int64_t i = 0; i < samples; i++) {
+        int64_t at = i * gap + fr__scattered_below(gap, i);
+        memcpy(sample + i * loops->size, d->sorter.sides[0] + at * loops->size,
+               (size_t)loops->size);
+    }
+    sort_segment(&(sorter){loops, {sample, sample + samples * loops->size}},
+                 unsorted(loops, samples));
+
+    segment rest = unsorted(loops, d->count / d->bucket_count);
+    for (int64_t i = 1; i < d->bucket_count; i++) {
+        int64_t pivot = fr__word_at(sample, i * SAMPLES_PER_BUCKET - 1, loops->size);
+        int64_t next = fr__word_at(sample, (i + 1) * SAMPLES_PER_BUCKET - 1, loops->size);
+        if (pivot == next && pivot > rest.least) pivot--;
+        d->buckets[i - 1] = rest;
+        d->buckets[i - 1].greatest = fr__lesser(pivot, rest.greatest - 1);
+        rest.least = d->buckets[i - 1].greatest + 1;
+    }
+    d->buckets[d->bucket_count - 1] = rest;
+}
+
+static void split_chunk(const deal *d, int64_t chunk)
+{
+    const sorter *s = &d->sorter;
+    int32_t *cuts = cuts_of(d, chunk);
+    cuts[0] = (int32_t)(d->count * chunk / d->chunks);
+    cuts[d->bucket_count] = (int32_t)(d->count * (chunk + 1) / d->chunks);
+    for (int64_t span = d->bucket_count, side = 0; span > 1; span /= 2, side = !side) {
+        for (int64_t first = 0; first < d->bucket_count; first += span) {
+            int64_t middle = first + span / 2, at = cuts[first] * s->loops->size;
+            int64_t lows =
+                s->loops->split(s->sides[!side] + at, s->sides[side] + at,
+                                cuts[first + span] - cuts[first], d->buckets[middle - 1].greatest);
+            cuts[middle] = cuts[first] + (int32_t)lows;
         }
     }
 }
 
-static segment split_together(const sorter *s, segment *g, int64_t threads)
+static void place_buckets(deal *d)
 {
-    shared_split shared = {s, g, .pivot = pivot_of(s, g)};
-    int64_t chunks = fr__ceil_div(g->count * s->loops->size, CHUNK_BYTES);
-    fr__job_run(&(fr_parallel_job){split_claimed_chunks, &shared, .count = chunks}, threads);
-    return divide(g, shared.pivot, (int32_t)(shared.placed & UINT32_MAX));
-}
-
-/* The longest is last. */
-typedef struct {
-    const sorter *sorter;
-    segment segments[MOST_SEGMENTS];
-    int count;
-    atomic_int taken;
-} segment_list;
-
-static void insert(segment_list *list, segment g)
-{
-    int at = list->count++;
-    for (; at > 0 && list->segments[at - 1].count > g.count; at--)
-        list->segments[at] = list->segments[at - 1];
-    list->segments[at] = g;
-}
-
-/* Taking the longest first lets the threads finish together. */
-static void sort_listed_segments(fr_parallel_job *job)
-{
-    segment_list *list = job->context;
-    for (int taken; (taken = ++list->taken) <= list->count;)
-        sort_segment(list->sorter, list->segments[list->count - taken]);
-}
-
-static void sort_together(const sorter *s, segment whole, int64_t threads)
-{
-    segment_list list = {s, {whole}, .count = 1};
-    int64_t short_enough =
-        fr__greater(whole.count / threads / SEGMENTS_PER_THREAD, SHORTEST_SHARED);
-    for (int at = 0; at >= 0 && list.count < MOST_SEGMENTS; at--) {
-        segment g = list.segments[at];
-        if (g.count <= short_enough || g.least == g.greatest) continue;
-        list.count--;
-        memmove(&list.segments[at], &list.segments[at + 1], (size_t)(list.count - at) * sizeof g);
-        insert(&list, split_together(s, &g, threads));
-        insert(&list, g);
-        at = list.count;
+    int32_t begins[MOST_BUCKETS + 1] = {0};
+    for (int64_t chunk = 0; chunk < d->chunks; chunk++) {
+        const int32_t *cuts = cuts_of(d, chunk);
+        for (int64_t i = 0; i <= d->bucket_count; i++)
+            begins[i] += cuts[i] - cuts[0];
     }
-    fr__job_run(&(fr_parallel_job){sort_listed_segments, &list, .count = list.count}, threads);
+    for (int64_t i = 0; i < d->bucket_count; i++) {
+        d->buckets[i].begin = begins[i];
+        d->buckets[i].count = begins[i + 1] - begins[i];
+    }
 }
 
-void fr__quicksort(const fr_word_loops *loops, void *words, void *spare, int64_t count,
+static void gather_bucket(const deal *d, int64_t bucket)
+{
+    int64_t size = d->sorter.loops->size;
+    char *to = start_of(&d->sorter, &d->buckets[bucket], 0);
+    for (int64_t chunk = 0; chunk < d->chunks; chunk++) {
+        const int32_t *cut = cuts_of(d, chunk) + bucket;
+        size_t bytes = (size_t)((cut[1] - cut[0]) * size);
+        memcpy(to, d->sorter.sides[1] + cut[0] * size, bytes);
+        to += bytes;
+    }
+}
+
+static void sort_bucket(const deal *d, int64_t bucket)
+{
+    sort_segment(&d->sorter, d->buckets[bucket]);
+}
+
+typedef struct {
+    const deal *deal;
+    void (*each)(const deal *d, int64_t item);
+} phase;
+
+static void run_claimed(fr_parallel_job *job)
+{
+    const phase *p = job->context;
+    for (int64_t item, end; fr__job_claim(job, &item, &end);)
+        for (; item < end; item++)
+            p->each(p->deal, item);
+}
+
+static void run_phase(phase p, int64_t count, int64_t threads)
+{
+    fr__job_run(&(fr_parallel_job){run_claimed, &p, .count = count}, threads);
+}
+
+static int64_t whole_lines(int64_t bytes)
+{
+    return fr__ceil_div(bytes, LINE) * LINE;
+}
+
+size_t fr__quicksort_workspace(int64_t bytes, int64_t threads)
+{
+    int64_t cuts = (fr__ceil_div(bytes, CHUNK_BYTES) + threads) * (MOST_BUCKETS + 1);
+    return (size_t)(whole_lines(bytes) + whole_lines(cuts * (int64_t)sizeof(int32_t)));
+}
+
+static void sort_in_buckets(sorter s, int64_t count, int64_t threads)
+{
+    int64_t bytes = count * s.loops->size;
+    deal d = {s, count, fr__ceil_div(bytes, CHUNK_BYTES * threads) * threads, .bucket_count = 8,
+              .cuts = (int32_t *)(s.sides[1] + whole_lines(bytes))};
+    while (d.bucket_count <
+           fr__lesser(fr__greater(d.chunks, threads * BUCKETS_PER_THREAD), MOST_BUCKETS))
+        d.bucket_count *= 4;
+    choose_pivots(&d);
+    run_phase((phase){&d, split_chunk}, d.chunks, threads);
+    place_buckets(&d);
+    run_phase((phase){&d, gather_bucket}, d.bucket_count, threads);
+    run_phase((phase){&d, sort_bucket}, d.bucket_count, threads);
+}
+
+void fr__quicksort(const fr_word_loops *loops, void *words, void *workspace, int64_t count,
                    int64_t threads)
 {
     if (count <= loops->longest_network) {
@@ -154,12 +219,10 @@ void fr__quicksort(const fr_word_loops *loops, void *words, void *spare, int64_t
         return;
     }
     if (loops->is_ordered(words, count)) return;
-    sorter s = {loops, {words, spare}};
-    int64_t greatest = loops->size == sizeof(int32_t) ? INT32_MAX : INT64_MAX;
-    segment whole = {0, (int32_t)count, -greatest - 1, greatest,
-                     .patience = 2 * fr__bit_width((uint64_t)count)};
-    if (threads > 1)
-        sort_together(&s, whole, threads);
+    sorter s = {loops, {words, workspace}};
+    threads = fr__lesser(threads, count / FR_SHORTEST_SORT_SHARE);
+    if (threads > 1 || count * loops->size > UNDEALT_BYTES)
+        sort_in_buckets(s, count, fr__greater(threads, 1));
     else
-        sort_segment(&s, whole);
+        sort_segment(&s, unsorted(loops, count));
 }

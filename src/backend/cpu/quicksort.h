@@ -5,6 +5,22 @@
 
 #include "backend/cpu/sort.h"
 
+#include <string.h>
+
+static inline int64_t fr__word_at(const void *words, int64_t i, int64_t size)
+{
+    int32_t narrow = 0;
+    int64_t wide = 0;
+    memcpy(size == 4 ? (void *)&narrow : &wide, (const char *)words + i * size, (size_t)size);
+    return size == 4 ? narrow : wide;
+}
+
+/* A place to sample that varies with `seed`, so that a period in the words does not mislead. */
+static inline int64_t fr__scattered_below(int64_t limit, int64_t seed)
+{
+    return limit * (uint32_t)((uint32_t)seed * 0x9e3779b9u) >> 32;
+}
+
 /* How a row's elements become words. An element's own word is its key with the top bit flipped. A
  * tagged word has 8 bytes: (key - least) >> shift, and then the position in `position_bits` bits,
  * which makes the order stable. */
@@ -35,7 +51,7 @@ typedef struct {
     int64_t size, longest_network;
     /* Sorts from 1 to `longest_network` words. `to` may be `from`. */
     void (*network)(void *to, const void *from, int64_t count);
-    /* These take more words than that. */
+    /* These two take more words than that. */
     int64_t (*sample_median)(const void *words, int64_t count);
     bool (*is_ordered)(const void *words, int64_t count);
     /* Puts the words up to `pivot` before the rest, and returns how many those are. */
@@ -55,8 +71,10 @@ typedef struct {
 /* For 4 and 8 bytes. They exist only on x86-64. */
 extern const fr_word_loops fr__avx2_word_loops[2], fr__avx512_word_loops[2];
 
-/* `spare` has room for as many words, unless one network takes them all. */
-void fr__quicksort(const fr_word_loops *loops, void *words, void *spare, int64_t count,
+/* For words of up to this many bytes in all. A multiple of 64. */
+size_t fr__quicksort_workspace(int64_t bytes, int64_t threads);
+
+void fr__quicksort(const fr_word_loops *loops, void *words, void *workspace, int64_t count,
                    int64_t threads);
 
 #endif

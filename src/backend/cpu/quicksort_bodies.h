@@ -25,14 +25,6 @@ INLINE void store(char *to, vector v)
     memcpy(to, &v, sizeof v);
 }
 
-INLINE int64_t word_at(const void *words, int64_t i, int size)
-{
-    int32_t narrow = 0;
-    int64_t wide = 0;
-    memcpy(size == 4 ? (void *)&narrow : &wide, (const char *)words + i * size, (size_t)size);
-    return size == 4 ? narrow : wide;
-}
-
 /* The lanes of a and then b that constant `indices` name. */
 INLINE vector shuffle(vector a, vector b, vector indices)
 {
@@ -162,17 +154,15 @@ INLINE vector median_of_three(vector a, vector b, vector c, int size)
     return greater(lesser(a, b, size), lesser(greater(a, b, size), c, size), size);
 }
 
-/* The median of the medians of three vectors. Their places vary with the count, so that a period in
- * the words does not mislead each time. */
+/* The median of the medians of three vectors. */
 INLINE int64_t sample_median(const char *words, int64_t count, int size)
 {
-    int64_t third = (count - WORDS(size)) / 3 * size;
-    int64_t scattered = (uint32_t)((uint32_t)count * 0x9e3779b9u);
-    const char *first = words + ((count - WORDS(size)) / 3 * scattered >> 32) * size;
+    int64_t gap = (count - WORDS(size)) / 3, third = gap * size;
+    const char *first = words + fr__scattered_below(gap, count) * size;
     vector sorted,
         medians = median_of_three(load(first), load(first + third), load(first + 2 * third), size);
     sort_vectors(&sorted, &medians, 0, size);
-    return word_at(&sorted, WORDS(size) / 2, size);
+    return fr__word_at(&sorted, WORDS(size) / 2, size);
 }
 
 INLINE bool is_ordered(const void *words, int64_t count, int size)
@@ -182,15 +172,29 @@ INLINE bool is_ordered(const void *words, int64_t count, int size)
     for (int64_t next = 0; next < count - 1 && !descents; next += RUN) {
         int64_t first = fr__lesser(next, count - 1 - RUN);
         for (int i = 0; i < RUN; i++)
-            descents |= word_at(words, first + i, size) > word_at(words, first + i + 1, size);
+            descents |=
+                fr__word_at(words, first + i, size) > fr__word_at(words, first + i + 1, size);
     }
     return !descents;
+}
+
+INLINE int64_t split_few(char *to, const char *from, int64_t count, int64_t pivot, int size)
+{
+    int64_t lows = 0;
+    for (int64_t i = 0; i < count; i++) {
+        bool is_high = fr__word_at(from, i, size) > pivot;
+        memcpy(to + (is_high ? count - 1 - (i - lows) : lows) * size, from + i * size,
+               (size_t)size);
+        lows += !is_high;
+    }
+    return lows;
 }
 
 /* Each vector is stored at both ends of the gap, which it may spoil. The odd words go first, so
  * that the two stores never overlap in part. */
 INLINE int64_t split(char *to, const char *from, int64_t count, int64_t pivot, int size)
 {
+    if (count < (int64_t)2 * WORDS(size)) return split_few(to, from, count, pivot, size);
     vector pivots = spread(pivot, size);
     int odd = (int)(count & (WORDS(size) - 1));
     int64_t highs;

@@ -6,7 +6,6 @@
 
 enum {
     ELEMENTS_PER_THREAD = 1 << 13, /* Fewer are not worth waking one for. */
-    SHORTEST_SHARE = 1 << 14,
     SHORTEST_VECTOR_ROW = 4,
 };
 
@@ -21,12 +20,12 @@ static layout layout_of(const fr_routine *routine, fr_simd level)
 {
     int64_t threads = fr__lesser(fr__thread_count(),
                                  fr__ceil_div(routine->batch * routine->n, ELEMENTS_PER_THREAD));
-    int64_t sharers = fr__lesser(threads, routine->n / SHORTEST_SHARE);
+    int64_t sharers = fr__lesser(threads, routine->n / FR_SHORTEST_SORT_SHARE);
     layout l = {.desks = fr__lesser(threads, routine->batch), .threads = 1};
     if (sharers > l.desks) l = (layout){.desks = 1, .threads = sharers};
     l.uses_vectors = level > FR_SIMD_BASELINE && fr__dtypes[routine->dtype].size >= 4 &&
                      routine->n >= SHORTEST_VECTOR_ROW;
-    l.desk_bytes = l.uses_vectors ? fr__vector_sort_workspace(routine)
+    l.desk_bytes = l.uses_vectors ? fr__vector_sort_workspace(routine, l.threads)
                                   : fr__radix_sort_workspace(routine, l.threads);
     return l;
 }

@@ -11,6 +11,8 @@ extern const fr_routine_library fr__cpu_sort;
 uint64_t fr__cpu_sort_workspace(const fr_routine *routine, fr_simd level);
 void fr__cpu_sort_run(const fr_routine *routine, const fr_routine_memory *memory, fr_simd level);
 
+enum { FR_SHORTEST_SORT_SHARE = 1 << 14 }; /* Of a row, for another thread to be worth it. */
+
 /* Neighbouring rows, for one thread to sort with the help of `threads` - 1 others. */
 typedef struct {
     const fr_routine *routine;
@@ -24,7 +26,7 @@ size_t fr__radix_sort_workspace(const fr_routine *routine, int64_t threads);
 void fr__radix_sort(const fr_sort_rows *rows);
 
 /* For elements of 4 or 8 bytes, and a level above the baseline. */
-size_t fr__vector_sort_workspace(const fr_routine *routine);
+size_t fr__vector_sort_workspace(const fr_routine *routine, int64_t threads);
 void fr__vector_sort(const fr_sort_rows *rows, fr_simd level);
 
 typedef struct {

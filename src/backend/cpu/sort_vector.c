@@ -6,14 +6,14 @@
 
 #include <string.h>
 
-enum { LINE = 64, CHUNK = 1 << 12 };
+enum { CHUNK = 1 << 12 };
 
 typedef struct row_sort {
     const fr_word_loops *element_loops, *word_loops;
     fr_word_code code;
     int64_t length, threads;
     const char *elements;
-    char *words, *spare;
+    char *words, *workspace;
 
     void (*pass)(struct row_sort *r, int64_t first, int64_t count);
     atomic_bool is_lossy;
@@ -58,23 +58,29 @@ static void decode(row_sort *r, int64_t first, int64_t count)
     r->word_loops->decode(&r->code, r->words + first * r->word_loops->size, count);
 }
 
-/* Copies a row's elements that have the key of `model` over their run in the sorted row. */
-#define DEFINE_RESTORE(n)                                                               \
-    static void restore##n(const row_sort *r, int64_t row, uint64_t model)              \
-    {                                                                                   \
-        const fr_word_code code = r->code;                                              \
-        const uint##n##_t *from = (const uint##n##_t *)r->elements + row * r->length;   \
-        uint##n##_t *to = (uint##n##_t *)r->words + row * r->length;                    \
-        uint##n##_t key = fr__key##n(&code, (uint##n##_t)model), *end = to + r->length; \
-        for (int64_t count = r->length; count > 0; count /= 2)                          \
-            if (fr__key##n(&code, to[(count - 1) / 2]) < key) to += (count + 1) / 2;    \
-        int64_t ties = 0;                                                               \
-        while (to + ties < end && fr__key##n(&code, to[ties]) == key)                   \
-            ties++;                                                                     \
-        for (int64_t i = 0, placed = 0; i < r->length && placed < ties; i++) {          \
-            to[placed] = from[i];                                                       \
-            placed += fr__key##n(&code, from[i]) == key;                                \
-        }                                                                               \
+/* Copies a row's elements whose magnitudes are from `least` to `greatest`, and which all tie, over
+ * their run in the sorted row. */
+#define DEFINE_RESTORE(n)                                                                         \
+    static int64_t count_below##n(const row_sort *r, const uint##n##_t *sorted, uint##n##_t key,  \
+                                  bool counts_ties)                                               \
+    {                                                                                             \
+        int64_t below = 0;                                                                        \
+        for (int64_t left = r->length; left > 0; left /= 2) {                                     \
+            uint##n##_t middle = fr__key##n(&r->code, sorted[below + (left - 1) / 2]);            \
+            if (middle < key || (counts_ties && middle == key)) below += (left + 1) / 2;          \
+        }                                                                                         \
+        return below;                                                                             \
+    }                                                                                             \
+    static void restore##n(const row_sort *r, int64_t row, uint64_t least, uint64_t greatest)     \
+    {                                                                                             \
+        const uint##n##_t *from = (const uint##n##_t *)r->elements + row * r->length;             \
+        uint##n##_t *to = (uint##n##_t *)r->words + row * r->length;                              \
+        uint##n##_t key = fr__key##n(&r->code, (uint##n##_t)least);                               \
+        int64_t next = count_below##n(r, to, key, false), end = count_below##n(r, to, key, true); \
+        for (int64_t i = 0, length = r->length; i < length && next < end; i++) {                  \
+            to[next] = from[i];                                                                   \
+            next += (from[i] & UINT##n##_MAX / 2) - least <= greatest - least;                    \
+        }                                                                                         \
     }
 DEFINE_RESTORE(32)
 DEFINE_RESTORE(64)
@@ -85,12 +91,13 @@ static void sort_elements(row_sort *r, int64_t rows)
     atomic_init(&r->is_lossy, false);
     run_pass(r, encode, rows * r->length);
     for (int64_t row = 0; row < rows; row++)
-        fr__quicksort(r->word_loops, r->words + row * r->length * size, r->spare, r->length,
+        fr__quicksort(r->word_loops, r->words + row * r->length * size, r->workspace, r->length,
                       r->threads);
     run_pass(r, decode, rows * r->length);
     for (int64_t row = 0; r->is_lossy && row < rows; row++) {
-        (size == 4 ? restore32 : restore64)(r, row, 0);
-        (size == 4 ? restore32 : restore64)(r, row, r->code.format.all);
+        (size == 4 ? restore32 : restore64)(r, row, 0, 0);
+        (size == 4 ? restore32 : restore64)(r, row, r->code.format.infinity + 1,
+                                            r->code.format.all / 2);
     }
 }
 
@@ -136,7 +143,7 @@ static void sort_ties_again(const row_sort *r)
             uint64_t key = fr__key64(&r->code, ((const uint64_t *)r->elements)[position]);
             words[i] = fr__tagged_word(&r->code, (key - r->code.least) & mask, position);
         }
-        fr__quicksort(r->word_loops, words + first, r->spare, end - first, r->threads);
+        fr__quicksort(r->word_loops, words + first, r->workspace, end - first, r->threads);
     }
 }
 
@@ -151,7 +158,7 @@ static void sort_positions(row_sort *r)
         r->code.shift = bits > 64 ? bits - 64 : 0;
     }
     run_pass(r, tag, r->length);
-    fr__quicksort(r->word_loops, r->words, r->spare, r->length, r->threads);
+    fr__quicksort(r->word_loops, r->words, r->workspace, r->length, r->threads);
     if (r->code.shift) sort_ties_again(r);
     run_pass(r, keep_positions, r->length);
 }
@@ -161,9 +168,9 @@ static int64_t word_size(const fr_routine *routine)
     return routine->variant == FR_SORT_POSITIONS ? 8 : fr__dtypes[routine->dtype].size;
 }
 
-size_t fr__vector_sort_workspace(const fr_routine *routine)
+size_t fr__vector_sort_workspace(const fr_routine *routine, int64_t threads)
 {
-    return (size_t)fr__ceil_div(routine->n * word_size(routine), LINE) * LINE;
+    return fr__quicksort_workspace(routine->n * word_size(routine), threads);
 }
 
 void fr__vector_sort(const fr_sort_rows *rows, fr_simd level)
@@ -183,7 +190,7 @@ void fr__vector_sort(const fr_sort_rows *rows, fr_simd level)
                  .position_bits = fr__bit_width((uint64_t)routine->n - 1)},
         .length = routine->n,
         .threads = rows->threads,
-        .spare = rows->workspace,
+        .workspace = rows->workspace,
     };
     if (routine->options & FR_SORT_DESCENDING) r.code.flip = r.code.format.all;
     bool wants_positions = routine->variant == FR_SORT_POSITIONS;
