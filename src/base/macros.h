@@ -7,6 +7,13 @@
 #define FR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FR_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+/* Before a loop of up to 16 turns, whose count is a constant once its function is inlined. */
+#ifdef __clang__
+#define FR_UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define FR_UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 static inline int64_t fr__lesser(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define INLINE TARGET static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
 
 enum { PANEL_BYTES = TILE_VECTORS * VECTOR_BYTES, LINE = 64 };
 
@@ -18,11 +17,11 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
     {                                                                                             \
         vector sums[FR_TILE_ROWS][TILE_VECTORS], b[TILE_VECTORS];                                 \
         const char *a[FR_TILE_ROWS], *panel = t->panel;                                           \
-        UNROLLED for (int i = 0; i < rows; i++)                                                   \
+        FR_UNROLLED for (int i = 0; i < rows; i++)                                                \
         {                                                                                         \
             a[i] = t->a + (i < rows - 1 ? i : t->rows - 1) * t->a_row_step;                       \
-            UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] = (vector){0};                  \
-            UNROLLED for (int64_t at = 0; at < (int64_t)vectors * VECTOR_BYTES; at += LINE)       \
+            FR_UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] = (vector){0};               \
+            FR_UNROLLED for (int64_t at = 0; at < (int64_t)vectors * VECTOR_BYTES; at += LINE)    \
                 __builtin_prefetch(c + i * c_step + at, 1);                                       \
         }                                                                                         \
         const char *end = panel + t->depth * PANEL_BYTES;                                         \
@@ -30,16 +29,16 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
         _Pragma("GCC unroll 2") for (int64_t at = 0; panel < end;                                 \
                                      at += step, panel += PANEL_BYTES)                            \
         {                                                                                         \
-            UNROLLED for (int j = 0; j < vectors; j++) b[j] = ((const vector *)panel)[j];         \
-            UNROLLED for (int i = 0; i < rows; i++)                                               \
+            FR_UNROLLED for (int j = 0; j < vectors; j++) b[j] = ((const vector *)panel)[j];      \
+            FR_UNROLLED for (int i = 0; i < rows; i++)                                            \
             {                                                                                     \
                 vector x = *(const T *)(a[i] + at) - (vector){0};                                 \
-                UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =                           \
+                FR_UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =                        \
                     FMA_##n(x, b[j], sums[i][j]);                                                 \
             }                                                                                     \
         }                                                                                         \
         bool adds = t->adds;                                                                      \
-        UNROLLED for (int i = 0; i < rows; i++) UNROLLED for (int j = 0; j < vectors; j++)        \
+        FR_UNROLLED for (int i = 0; i < rows; i++) FR_UNROLLED for (int j = 0; j < vectors; j++)  \
         {                                                                                         \
             char *place = c + i * c_step + j * sizeof(vector);                                    \
             vector total = {0};                                                                   \
@@ -109,7 +108,7 @@ INLINE void pack_rows(char *panels, const char *b, int64_t step, int64_t depth, 
         for (int64_t at = 0; at < whole; at += PANEL_BYTES) {
             for (int64_t k = first; k < end; k++) {
                 uintptr_t ahead = (uintptr_t)b + (uintptr_t)((k + ROWS_AHEAD) * step + at);
-                UNROLLED for (int part = 0; part < PANEL_BYTES; part += VECTOR_BYTES)
+                FR_UNROLLED for (int part = 0; part < PANEL_BYTES; part += VECTOR_BYTES)
                 {
                     floats v;
                     if (part % LINE == 0) __builtin_prefetch((const char *)ahead + part, 0, 2);
@@ -137,18 +136,19 @@ INLINE void transpose(char *to, const char *from, int64_t step, int size)
 {
     quad in[4], out[4];
     int count = 16 / size;
-    UNROLLED for (int i = 0; i < count; i++) memcpy(&in[i], from + i * step, sizeof *in);
+    FR_UNROLLED for (int i = 0; i < count; i++) memcpy(&in[i], from + i * step, sizeof *in);
     if (size == 4) {
         quad first = SHUFFLE(in[0], in[1], 0, 4, 1, 5), second = SHUFFLE(in[2], in[3], 0, 4, 1, 5);
         quad third = SHUFFLE(in[0], in[1], 2, 6, 3, 7), fourth = SHUFFLE(in[2], in[3], 2, 6, 3, 7);
         in[0] = first, in[1] = second, in[2] = third, in[3] = fourth;
     }
-    UNROLLED for (int i = 0; i < count; i += 2)
+    FR_UNROLLED for (int i = 0; i < count; i += 2)
     {
         out[i] = SHUFFLE(in[i], in[i + 1], 0, 1, 4, 5);
         out[i + 1] = SHUFFLE(in[i], in[i + 1], 2, 3, 6, 7);
     }
-    UNROLLED for (int64_t i = 0; i < count; i++) memcpy(to + i * PANEL_BYTES, &out[i], sizeof *out);
+    FR_UNROLLED for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * PANEL_BYTES, &out[i], sizeof *out);
 }
 
 INLINE void pack_columns(char *panels, const char *b, int64_t step, int64_t depth, int64_t columns,

@@ -8,7 +8,6 @@
 
 #include <string.h>
 
-#define UNROLLED _Pragma("GCC unroll 16")
 #define WORDS(size) (LANES * 4 / (size))
 
 enum { MOST_VECTOR_BITS = 4, MOST_VECTORS = 1 << MOST_VECTOR_BITS };
@@ -30,7 +29,7 @@ INLINE vector shuffle(vector a, vector b, vector indices)
 {
 #ifdef __clang__
     vector v = a;
-    UNROLLED for (int i = 0; i < LANES; i++) v[i] =
+    FR_UNROLLED for (int i = 0; i < LANES; i++) v[i] =
         (indices[i] < LANES ? a : b)[indices[i] % LANES];
     return v;
 #else
@@ -73,7 +72,7 @@ INLINE int place_part(network_shape n, int index)
 INLINE void compare_all(vector *v, network_shape n, int mask, int top)
 {
     int partner = vector_part(n, mask), places = place_part(n, mask), upper = place_part(n, top);
-    UNROLLED for (int i = 0; i < 1 << n.vector_bits; i++)
+    FR_UNROLLED for (int i = 0; i < 1 << n.vector_bits; i++)
     {
         if ((i ^ partner) < i) continue;
         vector other = across(v[i ^ partner], places, n.size);
@@ -83,10 +82,19 @@ INLINE void compare_all(vector *v, network_shape n, int mask, int top)
     }
 }
 
+/* Makes sorted runs of 2^bits words from those of half that, if there are so many. Clang would not
+ * unroll a loop round this. */
+INLINE void merge(vector *v, network_shape n, int bits)
+{
+    if (bits > n.vector_bits + n.place_bits) return;
+    compare_all(v, n, (1 << bits) - 1, 1 << (bits - 1));
+    FR_UNROLLED for (int bit = bits - 2; bit >= 0; bit--) compare_all(v, n, 1 << bit, 1 << bit);
+}
+
 /* Exchanges one bit of the vectors' numbers with the same bit of the places. */
 INLINE void swap_bit(vector *v, network_shape n, int bit)
 {
-    UNROLLED for (int i = 0; i < 1 << n.vector_bits; i++)
+    FR_UNROLLED for (int i = 0; i < 1 << n.vector_bits; i++)
     {
         if (i & bit) continue;
         vector first = v[i], second = v[i | bit];
@@ -101,14 +109,16 @@ INLINE void sort_vectors(vector *sorted, vector *v, int vector_bits, int size)
     int place_bits = __builtin_ctz(WORDS(size));
     network_shape n = {size, vector_bits, place_bits,
                        vector_bits < place_bits ? vector_bits : place_bits};
-    UNROLLED for (int merged = 0; merged < vector_bits + place_bits; merged++)
-    {
-        compare_all(v, n, (2 << merged) - 1, 1 << merged);
-        UNROLLED for (int bit = 0; bit < merged; bit++)
-            compare_all(v, n, 1 << (merged - 1 - bit), 1 << (merged - 1 - bit));
-    }
-    UNROLLED for (int bit = 0; bit < n.swapped_bits; bit++) swap_bit(v, n, 1 << bit);
-    UNROLLED for (int i = 0; i < 1 << vector_bits; i++)
+    merge(v, n, 1);
+    merge(v, n, 2);
+    merge(v, n, 3);
+    merge(v, n, 4);
+    merge(v, n, 5);
+    merge(v, n, 6);
+    merge(v, n, 7);
+    merge(v, n, 8);
+    FR_UNROLLED for (int bit = 0; bit < n.swapped_bits; bit++) swap_bit(v, n, 1 << bit);
+    FR_UNROLLED for (int i = 0; i < 1 << vector_bits; i++)
     {
         int high = i & ((1 << n.swapped_bits) - 1);
         sorted[high << (vector_bits - n.swapped_bits) | i >> n.swapped_bits] = v[i];
@@ -121,7 +131,7 @@ INLINE void network_of(vector *sorted, const char *from, int64_t count, int vect
 {
     vector v[MOST_VECTORS], padding = spread(size == 4 ? INT32_MAX : INT64_MAX, size);
     int last = (int)count * size - (int)sizeof *v;
-    UNROLLED for (int i = 0; i < 1 << vector_bits; i++)
+    FR_UNROLLED for (int i = 0; i < 1 << vector_bits; i++)
     {
         int at = i * (int)sizeof *v, moved = 2 * i < 1 << vector_bits || at < last ? 0 : at - last;
         vector is_repeated = LANE_NUMBERS * 4 < moved;
