@@ -5,7 +5,10 @@
 
 /* Entry 0 is no value, and doubles as the top-level region. */
 typedef struct fr_ir_entry {
-    fr_instruction instruction;
+    union {
+        fr_instruction instruction;
+        uint64_t words[4];
+    };
     fr_ir_region region;  /* Where it stands. A loop's counter is defined in the loop itself. */
     fr_value next;        /* In its region. */
     fr_value first, last; /* Of a loop's body. */
@@ -22,28 +25,17 @@ const fr_instruction *fr__ir_at(const fr_ir_builder *b, fr_value value)
     return value ? &b->entries[value].instruction : &none;
 }
 
-/* These two go field by field. An instruction has only just been written so, and a wider read of it
- * would stall. */
-static uint32_t hash_of(const fr_instruction *at)
+static inline fr_value *table_slot(const fr_ir_builder *b, const uint64_t words[4])
 {
-    uint64_t hash = at->bits + at->op + ((uint64_t)at->type << 8);
-    for (size_t i = 0; i < FR_COUNT(at->in); i++)
-        hash += (uint64_t)at->in[i] << (16 + 11 * i);
-    return (uint32_t)fr__hash_word(0, hash ^ hash >> 32);
-}
-
-static bool is_same(const fr_instruction *a, const fr_instruction *b)
-{
-    return a->op == b->op && a->in[0] == b->in[0] && a->bits == b->bits && a->in[1] == b->in[1] &&
-           a->type == b->type && a->in[2] == b->in[2] && a->lanes == b->lanes &&
-           a->in[3] == b->in[3] && a->combine == b->combine && a->alignment == b->alignment;
-}
-
-static inline fr_value *table_slot(const fr_ir_builder *b, const fr_instruction *instruction)
-{
-    uint32_t mask = 2 * b->capacity - 1, at = hash_of(instruction) & mask;
-    while (b->table[at] && !is_same(&b->entries[b->table[at]].instruction, instruction))
-        at = (at + 1) & mask;
+    uint64_t hash =
+        fr__hash_word(words[0] + (words[2] << 24), words[1] * 0x10001 + words[3] * 0x9e3779b9);
+    uint32_t mask = 2 * b->capacity - 1, at = (uint32_t)hash & mask;
+    for (; b->table[at]; at = (at + 1) & mask) {
+        const uint64_t *there = b->entries[b->table[at]].words;
+        if (there[0] == words[0] && there[1] == words[1] && there[2] == words[2] &&
+            there[3] == words[3])
+            break;
+    }
     return &b->table[at];
 }
 
@@ -60,7 +52,7 @@ static bool grow(fr_ir_builder *b)
     b->capacity = capacity;
     if (b->count == 0) entries[b->count++] = (entry){0};
     for (fr_value value = 1; value < b->count; value++)
-        if (entries[value].is_shared) *table_slot(b, &entries[value].instruction) = value;
+        if (entries[value].is_shared) *table_slot(b, entries[value].words) = value;
     return true;
 }
 
@@ -93,15 +85,15 @@ static bool has_effect(fr_op op)
            op == FR_OP_LOOP;
 }
 
-static bool is_pure(const fr_ir_builder *b, const fr_instruction *instruction)
+static bool is_pure(const fr_ir_builder *b, fr_op op, fr_value first_operand)
 {
-    switch (instruction->op) {
-    case FR_OP_LOAD: return !b->entries[instruction->in[0]].is_written;
+    switch (op) {
+    case FR_OP_LOAD: return !b->entries[first_operand].is_written;
     case FR_OP_AWAIT:
     case FR_OP_LOCAL_BUFFER:
     case FR_OP_VARIABLE:
     case FR_OP_GET: return false;
-    default: return !has_effect(instruction->op);
+    default: return !has_effect(op);
     }
 }
 
@@ -112,40 +104,43 @@ static bool is_integer_constant(const fr_ir_builder *b, fr_value value, uint64_t
 }
 
 /* x + 0, x * 1 and the like, which index arithmetic is full of. Never floats: -0 + 0 is +0. */
-static fr_value drop_identity(const fr_ir_builder *b, const fr_instruction *instruction)
+static fr_value drop_identity(const fr_ir_builder *b, fr_op op, fr_dtype type, fr_value x,
+                              fr_value y)
 {
-    fr_value x = instruction->in[0], y = instruction->in[1];
-    switch (instruction->op) {
+    switch (op) {
     case FR_OP_ADD: return is_integer_constant(b, y, 0) ? x : is_integer_constant(b, x, 0) ? y : 0;
     case FR_OP_MUL: return is_integer_constant(b, y, 1) ? x : is_integer_constant(b, x, 1) ? y : 0;
     case FR_OP_SUB:
     case FR_OP_SHL:
     case FR_OP_SHR: return is_integer_constant(b, y, 0) ? x : 0;
     case FR_OP_CAST:
-    case FR_OP_BITCAST: return fr__ir_type(b, x) == instruction->type ? x : 0;
+    case FR_OP_BITCAST: return fr__ir_type(b, x) == type ? x : 0;
     default: return 0;
     }
 }
 
-fr_value fr__ir_add(fr_ir_builder *b, fr_instruction instruction)
+fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operands,
+                          uint64_t last_operands, uint64_t bits)
 {
     if (!make_room(b)) return 0;
-    fr_op op = instruction.op;
-    if (!instruction.lanes) instruction.lanes = 1;
-    if (fr__is_access(op) && !instruction.alignment) instruction.alignment = 1;
-    fr_value same = drop_identity(b, &instruction);
+    fr_op op = (uint8_t)head;
+    const fr_value in[] = {(fr_value)first_operands, (fr_value)(first_operands >> 32),
+                           (fr_value)last_operands, (fr_value)(last_operands >> 32)};
+    fr_value same = drop_identity(b, op, (uint8_t)(head >> 8), in[0], in[1]);
     if (same) return same;
 
-    bool is_shared = is_pure(b, &instruction);
+    bool is_shared = is_pure(b, op, in[0]);
     fr_ir_region region = is_shared || op == FR_OP_LOCAL_BUFFER ? 0 : b->region;
     if (is_shared) {
-        fr_value *slot = table_slot(b, &instruction);
+        fr_value *slot = table_slot(b, (uint64_t[]){head, first_operands, last_operands, bits});
         if (*slot) return *slot;
         *slot = b->count;
-        for (size_t i = 0; i < FR_COUNT(instruction.in); i++)
-            region = fr__ir_deeper(b, region, instruction.in[i]);
+        for (size_t i = 0; i < FR_COUNT(in); i++)
+            region = fr__ir_deeper(b, region, in[i]);
     }
-    b->entries[b->count] = (entry){instruction, region, .is_written = op == FR_OP_LOCAL_BUFFER,
+    b->entries[b->count] = (entry){.words = {head, first_operands, last_operands, bits},
+                                   .region = region,
+                                   .is_written = op == FR_OP_LOCAL_BUFFER,
                                    .is_shared = is_shared};
     append(b, b->count);
     return b->count++;

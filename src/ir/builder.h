@@ -28,9 +28,23 @@ fr_error *fr__ir_finish(fr_ir_builder *b, uint32_t group_size, fr_ir *ir);
 /* Frees a builder that will not be finished, and leaves it empty. */
 void fr__ir_discard(fr_ir_builder *b);
 
+/* An instruction as the four words that it is in memory. They travel in registers, where a struct
+ * would be written by fields and read back whole, which stalls the processor. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are packed low bytes first");
+fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operands,
+                          uint64_t last_operands, uint64_t bits);
+
 /* Adds any instruction but LOOP and END; the functions below are shorthand for it. A `lanes` or
  * an access's `alignment` of 0 means 1. */
-fr_value fr__ir_add(fr_ir_builder *b, fr_instruction instruction);
+static inline fr_value fr__ir_add(fr_ir_builder *b, fr_instruction at)
+{
+    uint64_t lanes = at.lanes ? at.lanes : 1;
+    uint64_t alignment = at.alignment ? at.alignment : fr__is_access(at.op);
+    return fr__ir_add_words(
+        b,
+        at.op | (uint64_t)at.type << 8 | lanes << 16 | (uint64_t)at.combine << 24 | alignment << 32,
+        at.in[0] | (uint64_t)at.in[1] << 32, at.in[2] | (uint64_t)at.in[3] << 32, at.bits);
+}
 
 /* A zeroed instruction for no value. Valid until the next is added. */
 const fr_instruction *fr__ir_at(const fr_ir_builder *b, fr_value value);

@@ -27,6 +27,9 @@ fr_value fr__ir_binary(fr_ir_builder *b, fr_op op, fr_value x, fr_value y)
 
 fr_value fr__ir_with(fr_ir_builder *b, fr_op op, fr_value x, int64_t y)
 {
+    if (y == (op == FR_OP_MUL) && (op == FR_OP_ADD || op == FR_OP_MUL) &&
+        fr__is_kind(fr__ir_type(b, x), FR_KIND_INTEGER))
+        return x;
     return fr__ir_binary(b, op, x, fr__ir_integer(b, fr__ir_type(b, x), y));
 }
 
