@@ -1,9 +1,17 @@
 #!/usr/bin/env python3
-"""Times what speed must not cost: loops whose shapes grow, and updates of one row."""
+"""Times what speed must not cost: loops whose shapes grow, updates of a row, and first calls."""
 
+import argparse
+import os
+import statistics
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+
+import numpy as np
+from workloads import SUITE
 
 import ferrule as fr
 
@@ -91,9 +99,8 @@ def microseconds_an_update(rows: int, adds: bool, reads: bool) -> float:
     return min(times) / STEPS * 1e6
 
 
-def main() -> None:
-    print(f"Python {sys.version.split()[0]} on {fr.Device()}; microseconds a step")
-    print(f"{'':<20}{'from':>9}{'fixed':>10}{'growing':>10}{'ratio':>8}")
+def report_loops() -> None:
+    print(f"\n{'microseconds a step':<20}{'from':>9}{'fixed':>10}{'growing':>10}{'ratio':>8}")
     for make, large in (
         (scaling, 500_000),
         (prefix_sum, 500_000),
@@ -102,12 +109,52 @@ def main() -> None:
     ):
         for least in (100, large):
             report_growth(make, least)
-    print(f"\n{'rows of 1,024':<29}{'256':>10}{'65,536':>10}")
+
+
+def report_updates() -> None:
+    print(f"\n{'microseconds, with rows':<29}{'256':>10}{'65,536':>10}")
     for adds in (False, True):
         for reads in (False, True):
             name = f"x[i] {'+=' if adds else '='} row{', then read' if reads else ''}"
-            small, large_time = (microseconds_an_update(n, adds, reads) for n in (256, 65536))
-            print(f"{name:<29}{small:10.1f}{large_time:10.1f}", flush=True)
+            few, many = (microseconds_an_update(n, adds, reads) for n in (256, 65536))
+            print(f"{name:<29}{few:10.1f}{many:10.1f}", flush=True)
+
+
+def report_first_calls_here() -> None:
+    times = []
+    for work in SUITE:
+        inputs = work.inputs(np.random.default_rng(), fr.Device().info()["is_gpu"])
+        arrays = [fr.asarray(each) for each in inputs]
+        fr.eval(arrays)
+        start = time.perf_counter()
+        fr.eval(work.run(fr, *arrays))
+        times.append(time.perf_counter() - start)
+    print(f"{1e3 * statistics.median(times):10.1f}")
+
+
+def report_first_calls() -> None:
+    """In two new processes, which share a cache that starts empty."""
+    print("\nmilliseconds, median of the suite's first calls")
+    with tempfile.TemporaryDirectory() as cache:
+        for state in ("cold", "warm"):
+            print(f"{state + ' disk cache':<29}", end="", flush=True)
+            environment = {**os.environ, "FERRULE_CACHE_DIR": cache}
+            subprocess.run([sys.executable, __file__, "--here"], env=environment, check=True)
+
+
+def main() -> None:
+    parts = {"loops": report_loops, "updates": report_updates, "first-calls": report_first_calls}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.here:
+        report_first_calls_here()
+        return
+    print(f"Python {sys.version.split()[0]} on {fr.Device()}", flush=True)
+    for name, report in parts.items():
+        if options.only in (None, name):
+            report()
 
 
 if __name__ == "__main__":
