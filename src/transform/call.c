@@ -142,7 +142,9 @@ static void start_operands(invocation *c, size_t pending_count)
         fr_node *x = operand_at(c, i);
         if (!fr__is_pending(x)) continue;
         pending[count].id = fr__handle_open(FR_HANDLE_ARRAY, x, 0);
-        if (pending[count].id) fr__node_retain(x), count++;
+        if (!pending[count].id) break;
+        fr__node_retain(x);
+        count++;
     }
     fr__unlock_handles();
     fr__error_release(fr__evaluate(OPERATION, pending, count, false));

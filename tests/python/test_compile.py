@@ -5,6 +5,7 @@ import dataclasses
 import gc
 import inspect
 import threading
+import types
 import weakref
 
 import numpy as np
@@ -64,7 +65,7 @@ PROGRAMS = {
 
 @pytest.mark.parametrize(
     "name",
-    [n if n in ("softmax", "views") else pytest.param(n, marks=cpu_or_full) for n in PROGRAMS],
+    [n if n == "softmax" else pytest.param(n, marks=cpu_or_full) for n in PROGRAMS],
 )
 def test_programs_on_any_layout(name):
     f = PROGRAMS[name]
@@ -96,6 +97,7 @@ def test_a_call_plans_nothing_and_launches_what_f_would():
         assert after[name] == before[name]
 
 
+@cpu_or_full
 def test_nested_arguments_and_results():
     def f(tree, *rest, scale, label="none"):
         total = tree["a"][0] + tree["a"][1].first * scale + tree[1, 2] + rest[0][0]
@@ -188,6 +190,7 @@ def test_inputs_and_outputs_are_not_kept():
         assert fr.stats()["bytes_in_use"] == in_use
 
 
+@cpu_or_full
 def test_captured_arrays_are_computed_once():
     table = fr.reshape(fr.sort(numbers(6)), (2, 3))
     compiled, x = fr.compile(lambda x: x + table.T), numbers(3, 2)
@@ -229,6 +232,7 @@ def test_a_huge_pending_input_is_never_stored():
     assert fr.stats()["bytes_peak"] < fr.stats()["bytes_in_use"] + 2**20
 
 
+@cpu_or_full
 def test_compiled_functions_nest():
     inner, inner_runs = counted(lambda x: x * 2)
     x = numbers(5)
@@ -298,6 +302,8 @@ def test_what_cannot_be_a_constant():
             identity(argument)
     with pytest.raises(fr.DTypeError, match="a result is a deque"):
         fr.compile(collections.deque)()
+    with pytest.raises(fr.DTypeError, match="a result is a SimpleNamespace that holds arrays"):
+        fr.compile(lambda x: types.SimpleNamespace(x=x))(numbers(2))
     with pytest.raises(fr.ArgumentError, match="contain themselves"):
         identity(endless)
     with pytest.raises(fr.DTypeError, match="expected a function"):
@@ -335,6 +341,7 @@ def test_out_of_memory_leaves_the_results_pending():
     assert_same(result, np.ones(2**18, np.float32))
 
 
+@cpu_or_full
 def test_an_argument_is_updated_in_place():
     @fr.compile
     def step(state, position, row):
@@ -357,6 +364,7 @@ def test_an_argument_is_updated_in_place():
             assert_same(earlier, earlier_want)
 
 
+@cpu_or_full
 def test_updates_are_as_without_compile():
     def f(x, y):
         before = fr.asarray(x, copy=True)

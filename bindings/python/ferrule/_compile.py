@@ -18,6 +18,7 @@ _Result = TypeVar("_Result")
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 _MOST_TRACES = 64
+_CONTAINERS = "the containers that it looks into are tuples, named tuples, lists and dicts"
 
 _is_tracing = ContextVar("ferrule.is_tracing", default=False)
 
@@ -46,9 +47,16 @@ def _check_constants(constants: tuple[object, ...], role: str) -> None:
         if hasattr(kind, "__dlpack__"):
             raise DTypeError(f"compile: {role} is a {kind.__name__}; convert it with asarray")
         if isinstance(constant, (Mapping, MutableSequence, MutableSet, tuple)):
+            raise DTypeError(f"compile: {role} is a {kind.__name__}; {_CONTAINERS}")
+
+
+def _check_results(results: tuple[object, ...], arguments: tuple[object, ...]) -> None:
+    _check_constants(results, "a result")
+    for result in results:
+        attributes = getattr(result, "__dict__", {}).values()
+        if any(isinstance(a, Array) for a in attributes) and id(result) not in map(id, arguments):
             raise DTypeError(
-                f"compile: {role} is a {kind.__name__}; the containers that it looks into are "
-                "tuples, named tuples, lists and dicts"
+                f"compile: a result is a {type(result).__name__} that holds arrays; {_CONTAINERS}"
             )
 
 
@@ -98,7 +106,7 @@ def _record(
     finally:
         _is_tracing.reset(token)
     result_layout, results, result_constants = _core.flatten(result, names)
-    _check_constants(result_constants, "a result")
+    _check_results(result_constants, constants)
     updated = tuple(_core.value_id(x) != old for x, old in zip(names, first_values, strict=True))
     outputs = [*results[len(names) :], *(x for x, u in zip(names, updated, strict=True) if u)]
     return _core.function(inputs, outputs, updated), result_layout, result_constants
