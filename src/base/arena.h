@@ -30,7 +30,7 @@ static inline void *fr__arena_take(fr_arena *arena, size_t count, size_t size)
         return NULL;
     }
     size_t rounded = (bytes + !bytes + FR_ARENA_ALIGNMENT - 1) & -(size_t)FR_ARENA_ALIGNMENT;
-    if (rounded > arena->left && !fr__arena_grow(arena, rounded)) return NULL;
+    if (rounded >= arena->left && !fr__arena_grow(arena, rounded)) return NULL;
     void *block = arena->next;
     arena->next += rounded;
     arena->left -= rounded;
