@@ -5,22 +5,27 @@
 
 typedef unsigned long long device_pointer;
 
-#define CUDA_CALLS(X)                                                                     \
-    X(cuInit, unsigned)                                                                   \
-    X(cuDeviceGet, int *, int)                                                            \
-    X(cuDevicePrimaryCtxRetain, void **, int)                                             \
-    X(cuCtxPushCurrent_v2, void *)                                                        \
-    X(cuCtxPopCurrent_v2, void **)                                                        \
-    X(cuStreamCreate, void **, unsigned)                                                  \
-    X(cuStreamSynchronize, void *)                                                        \
-    X(cuMemAlloc_v2, device_pointer *, size_t)                                            \
-    X(cuMemFree_v2, device_pointer)                                                       \
-    X(cuMemcpyHtoDAsync_v2, device_pointer, const void *, size_t, void *)                 \
-    X(cuModuleLoadData, void **, const void *)                                            \
-    X(cuModuleGetFunction, void **, void *, const char *)                                 \
-    X(cuModuleUnload, void *)                                                             \
-    X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-      unsigned, void *, void **, void **)
+typedef struct {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream, *attributes;
+    unsigned attribute_count;
+} launch_config;
+
+#define CUDA_CALLS(X)                                                     \
+    X(cuInit, unsigned)                                                   \
+    X(cuDeviceGet, int *, int)                                            \
+    X(cuDevicePrimaryCtxRetain, void **, int)                             \
+    X(cuCtxPushCurrent_v2, void *)                                        \
+    X(cuCtxPopCurrent_v2, void **)                                        \
+    X(cuStreamCreate, void **, unsigned)                                  \
+    X(cuStreamSynchronize, void *)                                        \
+    X(cuMemAlloc_v2, device_pointer *, size_t)                            \
+    X(cuMemFree_v2, device_pointer)                                       \
+    X(cuMemcpyHtoDAsync_v2, device_pointer, const void *, size_t, void *) \
+    X(cuModuleLoadData, void **, const void *)                            \
+    X(cuModuleGetFunction, void **, void *, const char *)                 \
+    X(cuModuleUnload, void *)                                             \
+    X(cuLaunchKernelEx, const launch_config *, void *, void **, void **)
 
 #define DECLARE(name, ...) static int (*name)(__VA_ARGS__);
 CUDA_CALLS(DECLARE)
@@ -124,8 +129,8 @@ static void launch_once(void *state)
 {
     addition *add = state;
     void *parameters[] = {&add->buffers[0], &add->buffers[1], &add->buffers[2], &add->count};
-    CUDA(cuLaunchKernel, add->function, GROUPS, 1, 1, GROUP_SIZE, 1, 1, 0, stream, parameters,
-         NULL);
+    launch_config config = {{GROUPS, 1, 1}, {GROUP_SIZE, 1, 1}, .stream = stream};
+    CUDA(cuLaunchKernelEx, &config, add->function, parameters, NULL);
 }
 
 timing cuda_measure_launch(int ordinal, int calls, int batches)

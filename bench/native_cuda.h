@@ -4,7 +4,7 @@
 
 #include "measure.h"
 
-/* Times cuLaunchKernel of a kernel that adds 1024 floats, with its context already current. */
+/* Times a plain launch of a kernel that adds 1024 floats, with its context already current. */
 timing cuda_measure_launch(int ordinal, int calls, int batches);
 
 #endif

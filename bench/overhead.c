@@ -195,7 +195,7 @@ void report_evaluation(int cuda_ordinal, bool quick)
     if (cuda_ordinal >= 0) {
         launch.round_trip = cuda_measure_launch(cuda_ordinal, 1, trip_count(quick)).total;
         launch.host = cuda_measure_launch(cuda_ordinal, RUN_LENGTH, run_count(quick)).host;
-        print_row("add 1024", "bare cuLaunchKernel", launch, NULL);
+        print_row("add 1024", "bare cuLaunchKernelEx", launch, NULL);
         bare = &launch;
     }
     report_program("add 1024", record_add, FR_SHAPE(1024), bare, quick);
