@@ -27,6 +27,7 @@ typedef struct {
     /* No group starts before those with lower ids, and one that has started keeps running. So a
      * group may AWAIT earlier ones; and on a GPU, later ones up to half its compute units away. */
     bool starts_groups_in_order;
+    bool starts_kernels_early; /* A kernel loads from settled buffers before the one ahead ends. */
     uint32_t compute_units;
     uint32_t max_group_size; /* One that any kernel can be built for. */
     uint32_t subgroup_size;  /* 0 without SHUFFLE. */

@@ -55,7 +55,7 @@ static const char add_float64[] =
 /* Waits for the kernel before, and lets the next one start. Compilers take a read-only buffer for
  * constant, and may load from it ahead of any statement; but not ahead of a return that depends on
  * the wait. A grid has one dimension, so that return is never taken. */
-static const char kernel_start[] =
+static const char await_previous[] =
     "#if __CUDA_ARCH__ >= 900\n"
     "    unsigned never;\n"
     "    asm volatile(\"griddepcontrol.wait; griddepcontrol.launch_dependents; \"\n"
@@ -111,7 +111,7 @@ const fr_dialect fr__cuda_c = {
         },
     .helper_prefix = "static __device__ __forceinline__ ",
     .kernel_prefix = {"extern \"C\" __global__ void __launch_bounds__(", ")"},
-    .kernel_start = kernel_start,
+    .await_previous = await_previous,
     .no_alias = "__restrict__ ",
     .local_array_prefix = "__shared__ __attribute__((aligned(16))) ",
     .vector_literal = {"$V{", "}"},

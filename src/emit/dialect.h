@@ -53,7 +53,7 @@ struct fr_dialect {
     const char *float64_prelude, *atomics64_prelude; /* Only for kernels that need them. */
     const char *helper_prefix;
     const char *kernel_prefix[2]; /* Around the group's size. */
-    const char *kernel_start;
+    const char *await_previous;   /* The kernel ahead of this one. */
     const char *global_space, *local_space, *no_alias;
     const char *local_array_prefix;
     const char *vector_literal[2]; /* Patterns, around the lanes. */

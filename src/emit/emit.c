@@ -44,7 +44,8 @@ static void write_parameters(const fr_emitter *w)
         }
         fr__write_qualifiers(w, value);
         fr__write_pattern(w, "$T *", value);
-        fr__write(w, w->dialect->no_alias);
+        /* Otherwise compilers move its early loads down to their uses. */
+        if (!fr__is_settled(w->ir, at)) fr__write(w, w->dialect->no_alias);
         fr__write_pattern(w, "$v", value);
     }
     if (is_first) fr__write(w, "void");
@@ -158,12 +159,27 @@ static void write_computing_first(const fr_emitter *w, fr_value first)
     }
 }
 
+/* The first instruction after the loads from settled buffers that the kernel opens with. */
+static fr_value end_of_early_loads(const fr_ir *ir)
+{
+    fr_value end = 1;
+    for (fr_value value = 1; value < ir->count; value++) {
+        const fr_instruction *at = &ir->code[value], *buffer = &ir->code[at->in[0]];
+        if (at->op == FR_OP_LOAD && fr__is_settled(ir, buffer))
+            end = value + 1;
+        else if (at->op == FR_OP_LOOP || buffer->op == FR_OP_BUFFER ||
+                 buffer->op == FR_OP_LOCAL_BUFFER)
+            break;
+    }
+    return end;
+}
+
 /* Writes with one guard share a block. Given one each, compilers sink the arithmetic in between
  * them, and the parts of a cache line then reach memory one by one. */
-static void write_body(const fr_emitter *w)
+static void write_statements(const fr_emitter *w, fr_value begin, fr_value end)
 {
     int depth = 1;
-    for (fr_value value = 1; value < w->ir->count; value++) {
+    for (fr_value value = begin; value < end; value++) {
         const fr_instruction *at = &w->ir->code[value];
         if (fr__is_argument(at) || at->op == FR_OP_LOCAL_BUFFER) continue;
         if (at->op == FR_OP_END) {
@@ -196,7 +212,9 @@ void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source)
     fr__write(&w, "{\n");
     write_local_buffers(&w);
     if (ir->members) fr__write_member_choice(&w);
-    fr__write(&w, dialect->kernel_start);
-    write_body(&w);
+    fr_value late = end_of_early_loads(ir);
+    write_statements(&w, 1, late);
+    fr__write(&w, dialect->await_previous);
+    write_statements(&w, late, ir->count);
     fr__write(&w, "}\n");
 }

@@ -22,4 +22,10 @@ static inline bool fr__is_read_only(const fr_argument_uses *uses, const fr_instr
     return buffer->op == FR_OP_BUFFER && !uses->is_written[buffer->bits];
 }
 
+static inline bool fr__is_settled(const fr_ir *ir, const fr_instruction *buffer)
+{
+    return buffer->op == FR_OP_BUFFER && buffer->bits < FR_MAX_SETTLED &&
+           ir->settled >> buffer->bits & 1;
+}
+
 #endif

@@ -64,7 +64,7 @@ static window find_window(const fr_rewrite *rewrite, placement *placements, fr_v
         const fr_instruction *at = &old->code[w.end];
         placement p = place(rewrite, placements, begin, at);
         if (p.is_hoisted) {
-            registers += fr__ceil_div((int64_t)at->lanes * fr__dtypes[at->type].size, 4);
+            registers += fr__registers_for(at);
             if (registers > REGISTER_BUDGET) break;
             w.last_stage = (int)fr__greater(w.last_stage, p.stage);
         }

@@ -94,9 +94,12 @@ typedef struct {
      * its arguments and then its first group, an int32, and GROUP_ID counts from that. Its groups
      * end where the next member's begin. A launch has at most FR_MAX_ARGUMENTS words in all. */
     uint32_t members;
+    /* A bit for each of the first arguments: it is a buffer that neither this kernel nor the one
+     * ahead of it writes, nor anything earlier that may still be running when this one starts. */
+    uint64_t settled;
 } fr_ir;
 
-enum { FR_MAX_ARGUMENTS = 480 };
+enum { FR_MAX_ARGUMENTS = 480, FR_MAX_SETTLED = 64 };
 
 static inline uint32_t fr__member_words(const fr_ir *ir)
 {

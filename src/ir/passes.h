@@ -23,8 +23,15 @@ fr_instruction fr__rewrite_operands(const fr_rewrite *rewrite, fr_value value);
 /* Adds an old instruction as it is, unless it already has a replacement. */
 void fr__rewrite_copy(fr_rewrite *rewrite, fr_value value);
 
+/* The 32-bit registers that an instruction's result fills. */
+static inline int64_t fr__registers_for(const fr_instruction *at)
+{
+    return fr__ceil_div((int64_t)at->lanes * fr__dtypes[at->type].size, 4);
+}
+
 void fr__expand_teams(fr_rewrite *rewrite);
 void fr__merge_accesses(fr_rewrite *rewrite);
 void fr__hoist_loads(fr_rewrite *rewrite);
+void fr__load_early(fr_rewrite *rewrite);
 
 #endif

@@ -10,6 +10,7 @@ static const pass passes[] = {
     {"expand_teams", fr__expand_teams},
     {"merge_accesses", fr__merge_accesses},
     {"hoist_loads", fr__hoist_loads},
+    {"load_early", fr__load_early},
 };
 
 fr_instruction fr__rewrite_operands(const fr_rewrite *rewrite, fr_value value)
@@ -61,6 +62,7 @@ static fr_error *run_pass(const pass *p, const fr_ir *old, uint32_t subgroup_siz
     fr__arena_free(&rewrite.arena);
     FR_TRY(fr__ir_finish(&rewrite.builder, old->group_size, result));
     result->members = old->members;
+    result->settled = old->settled;
 
     fr_error *error = fr__ir_verify(result);
     if (error) fr__ir_free(result);
@@ -73,6 +75,7 @@ fr_error *fr__ir_prepare_for_gpu(const fr_ir *ir, uint32_t subgroup_size, fr_ir 
     FR_TRY(fr__ir_verify(ir));
     if (subgroup_size > ir->group_size) subgroup_size = 0;
     for (size_t i = 0; i < FR_COUNT(passes); i++) {
+        if (passes[i].run == fr__load_early && !ir->settled) continue;
         fr_ir next;
         fr_error *error = run_pass(&passes[i], i == 0 ? ir : prepared, subgroup_size, &next);
         fr__ir_free(prepared);

@@ -116,6 +116,10 @@ void fr__expand_use(fr_scheduler *s, fr_use *use);
 /* The most that expanding the term adds to a fusion's `arguments`. */
 int fr__arguments_to_expand(const fr_term *term);
 
+/* Sets `settled` in the kernel that has just been written for the fusion. */
+void fr__mark_settled(const fr_scheduler *s, const fr_fusion *fusion, const fr_step *step,
+                      fr_ir *ir);
+
 /* From explain.c: what a term does, and what a fusion launches and stores, in words; and how many
  * fusions, from this one on, one launch does. */
 void fr__describe_work(const fr_term *term, fr_text *text);

@@ -65,6 +65,9 @@ static void launch_unless_failed(const launcher *l, int index, fr_error **errors
     fr_device_state *device = l->stream->device;
     if (!errors[index]) errors[index] = fr__device_failure(device);
     if (!errors[index]) errors[index] = fr__device_error(device, launch_step(l, index));
+    /* Later kernels count on this one to have waited for the earlier: see settled.c. */
+    if (errors[index] && device->capabilities.starts_kernels_early && !device->failure)
+        fr__error_release(device->backend->synchronize(l->stream->queue));
 }
 
 typedef struct {

@@ -32,6 +32,7 @@ static fr_kernel *write_kernel(fr_scheduler *s, fr_fusion *fusion, const fr_tili
 {
     fr_ir ir;
     fr__write_fusion(s, fusion, tiling, is_sketch, step, &ir);
+    fr__mark_settled(s, fusion, step, &ir);
     return fr__planned_kernel(s, &ir);
 }
 

@@ -127,6 +127,38 @@ TEST(each_result_is_the_next_input_and_memory_is_trimmed_meanwhile)
     CHECK_OK(fr_scope_close(s));
 }
 
+/* One slow kernel writes the weights, and the chain that is queued right behind it reads them. */
+TEST(a_chain_reads_the_weights_that_the_kernel_ahead_has_just_written)
+{
+    enum { TERMS = 2000 };
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    fr_array ones = fr_ones(s, FR_SHAPE(SIDE, SIDE, TERMS), FR_INT8), results[RUNS];
+    fr_array start = fr_ones(s, FR_SHAPE(1, SIDE), FR_INT64);
+    CHECK_OK(fr_eval((fr_array[]){ones, start}, 2));
+    for (int run = 0; run < RUNS; run++) {
+        fr_scope inner = fr_scope_open(FR_DEFAULT_STREAM);
+        fr_array weights =
+            fr_sum(inner, fr_add(inner, ones, fr_int(inner, run)), FR_AXES(2), false);
+        fr_array x = start;
+        for (int layer = 0; layer < PASSES; layer++)
+            x = fr_remainder(inner, fr_matmul(inner, x, weights), fr_int(inner, MODULUS));
+        results[run] = fr_array_dup(s, x);
+        CHECK_OK(fr_async_eval(&weights, 1));
+        CHECK_OK(fr_scope_close(inner));
+        CHECK_OK(fr_async_eval(&results[run], 1));
+    }
+    for (int run = 0; run < RUNS; run++) {
+        int64_t expected = 1;
+        for (int layer = 0; layer < PASSES; layer++)
+            expected = expected * SIDE * TERMS * (run + 1) % MODULUS;
+        double got[SIDE];
+        REQUIRE(test_read(results[run], got, SIDE));
+        for (int i = 0; i < SIDE; i++)
+            CHECK_THAT(got[i] == (double)expected, "run %d", run);
+    }
+    CHECK_OK(fr_scope_close(s));
+}
+
 TEST(a_library_call_stands_between_kernels)
 {
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);

@@ -185,6 +185,13 @@ TEST(a_product_divides_a_plan_into_two_graphs)
     end();
 }
 
+TEST(a_long_plan_is_several_graphs)
+{
+    if (!begin()) return;
+    CHECK(run_until_replayed(600) && mock.graph_launches == 2);
+    end();
+}
+
 TEST(each_stream_has_its_own_graph)
 {
     if (!begin()) return;
@@ -226,6 +233,18 @@ TEST(whatever_fails_the_kernels_are_launched_one_by_one)
     fr__fault_arm(FR_FAULT_LAUNCH, 1, false);
     CHECK(!run(9));
     CHECK(fr__fault_disarm() && mock.graphs == graphs);
+    end();
+}
+
+TEST(kernels_behind_a_failed_launch_do_not_start_early)
+{
+    if (!begin()) return;
+    fr_array y = chain(x, 13, 1);
+    mock.failing_call = "cuLaunchKernelEx";
+    mock.failure = FR_CUDA_ERROR_OUT_OF_MEMORY;
+    long waits = mock.stream_waits;
+    CHECK_STATUS(evaluate(y), FR_ERROR_NO_MEMORY);
+    CHECK(seen_count == 12 && mock.stream_waits == waits + 2);
     end();
 }
 

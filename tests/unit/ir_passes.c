@@ -204,6 +204,46 @@ TEST(loads_go_first_within_the_register_budget)
     fr__ir_free(&ir);
 }
 
+static int occurrences(const char *begin, const char *end, const char *words)
+{
+    int count = 0;
+    for (const char *at = begin; (at = strstr(at, words)) && at < end; at++)
+        count++;
+    return count;
+}
+
+/* The loads stand behind a barrier, and one has an address that another buffer gives. */
+TEST(only_settled_buffers_are_read_before_the_kernel_ahead_has_ended)
+{
+    for (uint64_t settled = 0; settled < 2; settled++) {
+        fr_ir_builder b = {0};
+        fr_value weights = fr__ir_buffer(&b, FR_INT32, false);
+        fr_value in = fr__ir_buffer(&b, FR_INT32, false), out = fr__ir_buffer(&b, FR_INT32, true);
+        fr_value i = fr__ir_id(&b, FR_OP_LOCAL_ID);
+        fr_value x = fr__ir_load(&b, (fr_address){.buffer = in, .index = i});
+        x = fr__ir_load(&b, (fr_address){.buffer = weights, .index = x});
+        fr__ir_barrier(&b);
+        for (int row = 0; row < 40; row++) {
+            fr_address at = {.buffer = weights, .index = i, .displacement = 64 * (int64_t)row};
+            x = fr__ir_binary(&b, FR_OP_XOR, x, fr__ir_load(&b, at));
+        }
+        fr__ir_store(&b, (fr_address){.buffer = out, .index = i}, x);
+        fr_ir ir, prepared;
+        REQUIRE(CHECK_OK(fr__ir_finish(&b, 64, &ir)));
+        ir.settled = settled;
+        REQUIRE(CHECK_OK(fr__ir_prepare_for_gpu(&ir, 32, &prepared)));
+        fr_text source = {0};
+        fr__emit(&fr__cuda_c, &prepared, &source);
+        const char *wait = strstr(fr__text_string(&source), "griddepcontrol.wait");
+        REQUIRE(wait);
+        CHECK(occurrences(source.data, wait, "[") == (settled ? 32 : 0));
+        CHECK(occurrences(source.data, wait, " v1[") == (settled ? 32 : 0));
+        fr__text_free(&source);
+        fr__ir_free(&prepared);
+        fr__ir_free(&ir);
+    }
+}
+
 TEST(long_kernels_take_linear_time)
 {
     clock_t start = clock();
@@ -302,6 +342,7 @@ TEST(random_accesses_keep_their_meaning)
     for (uint64_t seed = 0; seed < 1000; seed++) {
         fr_ir ir[2];
         REQUIRE(CHECK_OK(build_random_kernel(seed, &ir[0])));
+        ir[0].settled = seed % 2;
         REQUIRE(CHECK_OK(fr__ir_prepare_for_gpu(&ir[0], 0, &ir[1])));
         vector_loads += count_ops(&ir[1], FR_OP_LOAD, 4);
         vector_stores += count_ops(&ir[1], FR_OP_STORE, 4);

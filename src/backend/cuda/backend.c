@@ -108,6 +108,8 @@ static fr_error *prepare_context(int index, fr_cuda_context *context, fr_capabil
     FR_TRY(FR_CUDA(cuDeviceGet, &device, index));
     FR_TRY(describe_device(device, capabilities, &target->architecture));
     FR_TRY(fr__nvrtc_load(*target, &context->nvrtc));
+    context->starts_kernels_early = capabilities->starts_kernels_early =
+        context->nvrtc.architecture >= FR_CUDA_EARLY_START_ARCHITECTURE;
     FR_TRY(identify_compiler(&context->nvrtc, capabilities));
     return FR_CUDA(cuDevicePrimaryCtxRetain, &context->primary, device);
 }

@@ -10,8 +10,6 @@
 typedef struct {
     fr_cu_module module;
     fr_cu_function function;
-    bool
-        starts_early; /* It may start before the kernel ahead has ended, and waits for it itself. */
     uint32_t group_size, parameter_count;
     uint16_t argument_of[]; /* For each parameter. */
 } cuda_kernel;
@@ -43,7 +41,6 @@ fr_error *fr__cuda_load_kernel(void *opaque, const fr_ir *ir, const fr_text *bin
     cuda_kernel *kernel =
         fr__alloc_zeroed(1, sizeof *kernel + fr__member_words(ir) * sizeof kernel->argument_of[0]);
     if (!kernel) return fr__no_memory();
-    kernel->starts_early = context->nvrtc.architecture >= FR_CUDA_EARLY_START_ARCHITECTURE;
     kernel->group_size = ir->group_size;
     kernel->parameter_count = ir->members != 0; /* A table that starts at the first word. */
     for (uint32_t i = 1; i < ir->count && !ir->members; i++)
@@ -92,7 +89,7 @@ fr_error *fr__cuda_launch(void *opaque_queue, void *opaque_kernel, uint32_t grou
     fr_cu_launch_attribute early = {.id = FR_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                     .value.flag = 1};
     fr_cu_launch_config config = {extents_of(kernel, groups), queue->stream, &early,
-                                  kernel->starts_early};
+                                  queue->context->starts_kernels_early};
     fr_cuda_entry entry;
     FR_TRY(fr__cuda_enter(queue->context->primary, &entry));
     fr_error *error = FR_CUDA(cuLaunchKernelEx, &config, kernel->function, parameters, NULL);
@@ -112,12 +109,11 @@ static fr_error *add_node(recording *r, int index, const fr_launch *launch)
 {
     static const fr_cu_graph_edge early = {.from_port = FR_CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                                            .type = FR_CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
-    const cuda_kernel *kernel = launch->kernel;
     void *parameters[FR_MAX_ARGUMENTS];
     fr_cu_kernel_node contents = node_for(launch, parameters);
     fr_cu_graph_node *node = &r->nodes[index];
     if (index == 0) return FR_CUDA(cuGraphAddKernelNode_v2, node, r->graph, NULL, 0, &contents);
-    if (!kernel->starts_early || !fr__cuda.cuGraphAddDependencies_v2)
+    if (!r->queue->context->starts_kernels_early || !fr__cuda.cuGraphAddDependencies_v2)
         return FR_CUDA(cuGraphAddKernelNode_v2, node, r->graph, node - 1, 1, &contents);
     FR_TRY(FR_CUDA(cuGraphAddKernelNode_v2, node, r->graph, NULL, 0, &contents));
     return FR_CUDA(cuGraphAddDependencies_v2, r->graph, node - 1, node, &early, 1);

@@ -13,6 +13,7 @@ typedef struct {
     fr_cu_context primary;
     fr_cuda_target target;
     fr_nvrtc nvrtc;
+    bool starts_kernels_early;
     fr_mutex blas_lock;
     enum { BLAS_UNTRIED, BLAS_READY, BLAS_MISSING } blas_state;
     fr_cublaslt blas;
