@@ -73,7 +73,10 @@ static void write_scalar_as_lane(const fr_host_plan *p, fr_value v)
 static void write_scalars(const fr_host_plan *p, fr_value v)
 {
     const fr_lane_facts *facts = &p->values[v];
-    if (facts->spread != FR_ANY_IN_LANES && !fr__is_argument(&p->ir->code[v])) {
+    if (p->ir->code[v].op == FR_OP_LOCAL_BUFFER) {
+        fr__write_pattern(&p->scalars, "$T *$v = ($T *)", v);
+        FR_PUT(p, "(scratch + %u);\n", facts->place);
+    } else if (facts->spread != FR_ANY_IN_LANES && !fr__is_argument(&p->ir->code[v])) {
         if (fr__has_scalar_spelling(p, v)) {
             fr__write_statement(&p->scalars, v);
             FR_PUT(p, ";\n");
@@ -175,8 +178,9 @@ static void write_break(const fr_host_plan *p, fr_value v)
 static void write_kernel(const fr_host_plan *p)
 {
     FR_PUT(p, "void " FR_KERNEL_NAME "(const u64 *arguments, u32 group, u32 end, char *scratch, "
-              "call *const *calls)\n{\n");
+              "call *const *calls, void *(*stream)(void *, void *, u64))\n{\n");
     write_arguments(p);
+    fr__write_traffic_start(p);
     FR_PUT(p, "for (; group < end; group++) {\n");
     for (fr_value first = 1, end; first < p->ir->count; first = end) {
         for (end = first; end < p->ir->count && p->values[end].segment == first; end++) {
@@ -187,7 +191,9 @@ static void write_kernel(const fr_host_plan *p)
         }
         fr__write_lane_loops(p, first, end);
     }
-    FR_PUT(p, "}\n}\n");
+    FR_PUT(p, "}\n");
+    fr__write_traffic_end(p);
+    FR_PUT(p, "}\n");
 }
 
 fr_error *fr__emit_for_host(fr_isa isa, const fr_ir *ir, fr_text *source, size_t *scratch_bytes)
@@ -206,7 +212,7 @@ fr_error *fr__emit_for_host(fr_isa isa, const fr_ir *ir, fr_text *source, size_t
         fr__write_host_prelude(&p);
         fr__write_access_helpers(&p);
         write_kernel(&p);
-        *scratch_bytes = (size_t)p.slot_count * p.slot_bytes;
+        *scratch_bytes = p.scratch_bytes;
     }
     fr__free(p.values);
     return !error && source->failed ? fr__no_memory() : error;

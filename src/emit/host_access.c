@@ -1,20 +1,27 @@
 /* Loads and stores of vectors. A lane whose predicate is false touches no memory. */
 #include "emit/host_plan.h"
 
-/* For any index and mask. They are not inlined, which keeps compiling quick. */
-static const char gather[] =
-    "static __attribute__((noinline)) v$T gather_$T_$S(const $T *p, v$S i, vbool m)\n"
-    "{\n"
-    "    const $T zero = 0;\n"
-    "#define FETCH(j, unused) *(m[j] ? p + i[j] : &zero)\n"
+/* For any mask, and an index that is a vector or steps. They are not inlined, which keeps compiling
+ * quick. */
+#define FETCH(place)                                         \
+    "    const $T zero = 0;\n"                               \
+    "#undef FETCH\n"                                         \
+    "#define FETCH(j, unused) *(m[j] ? " place " : &zero)\n" \
     "    return (v$T){LANES(FETCH, )};\n"
-    "}\n";
+#define HELPER(head, body) "static __attribute__((noinline)) " head "\n{\n" body "}\n"
+#define EACH_ACTIVE "    for (int j = 0; j < WIDTH; j++) if (m[j]) "
 
-static const char scatter[] =
-    "static __attribute__((noinline)) void scatter_$T_$S($T *p, v$S i, vbool m, v$T x)\n"
-    "{\n"
-    "    for (int j = 0; j < WIDTH; j++) if (m[j]) p[i[j]] = x[j];\n"
-    "}\n";
+/* By whether it loads, and whether the index is a vector. */
+static const char *const helpers[2][2] = {
+    {HELPER("void put_$T_$S($T *p, $S i, $S s, vbool m, v$T x)",
+            EACH_ACTIVE "p[i + j * s] = x[j];\n"),
+     HELPER("void scatter_$T_$S($T *p, v$S i, vbool m, v$T x)", EACH_ACTIVE "p[i[j]] = x[j];\n")},
+    {HELPER("v$T get_$T_$S($T *p, $S i, $S s, vbool m)", FETCH("p + (i + j * s)")),
+     HELPER("v$T gather_$T_$S($T *p, v$S i, vbool m)", FETCH("p + i[j]"))},
+};
+
+static const char *const helper_names[2][2] = {{"put_$T_$S", "scatter_$T_$S"},
+                                               {"get_$T_$S", "gather_$T_$S"}};
 
 static const char strided[] = "#define AT(j, stride) q[j * (i64)(stride)]\n"
                               "#define PUT(j, stride) AT(j, stride) = x[j]\n";
@@ -25,10 +32,16 @@ static const char avx2_masks[] =
     ": \"m\"(*(V *)(p)), \"x\"(MASK_FOR_##V(m))); r; })\n"
     "#define STORE_SOME(V, n, p, m, x) __asm__(MOVE_##n \" %2,%1,%0\" : \"+m\"(*(V *)(p)) "
     ": \"x\"(MASK_FOR_##V(m)), \"x\"(x))\n"
+    "#define ANY(m) ({ int r; __asm__(\"vpmovmskb %1,%0\" : \"=r\"(r) : \"x\"(m)); r; })\n"
     "#define MOVE_32 \"vmaskmovps\"\n"
     "#define MOVE_64 \"vmaskmovpd\"\n";
 
+static const char neon_masks[] =
+    "#define ANY(m) ({ f32 r; __asm__(\"umaxv %s0,%1.4s\" : \"=w\"(r) : \"w\"(m)); as_u32(r); })\n";
+
 static const char avx512_masks[] =
+    "#define ANY(m) ({ int r; __asm__(TO_K \" %1,%%k1; kmovw %%k1,%0\" : \"=r\"(r) : \"v\"(m) "
+    ": \"k1\"); r; })\n"
     "#define LOAD_SOME(V, n, p, m) ({ V r; __asm__(TO_K \" %2,%%k1; vmovdqu\" #n "
     "\" %1,%0%{%%k1%}%{z%}\" : \"=v\"(r) : \"m\"(*(V *)(p)), \"v\"(m) : \"k1\"); r; })\n"
     "#define STORE_SOME(V, n, p, m, x) __asm__(TO_K \" %1,%%k1; vmovdqu\" #n "
@@ -47,11 +60,15 @@ static bool has_masked_instruction(const fr_host_plan *p, const fr_instruction *
            (p->isa == FR_ISA_AVX512 || (p->isa == FR_ISA_AVX2 && size >= 4));
 }
 
-bool fr__needs_index_vector(const fr_host_plan *p, fr_value access, bool is_masked)
+static bool has_index_vector(const fr_host_plan *p, const fr_instruction *at)
 {
-    const fr_instruction *at = &p->ir->code[access];
-    return is_masked ? !has_masked_instruction(p, at)
-                     : p->values[at->in[1]].spread == FR_ANY_IN_LANES;
+    return p->values[at->in[1]].spread == FR_ANY_IN_LANES;
+}
+
+/* Whether ANY can test a mask in an instruction or two. */
+static bool can_test_masks(const fr_host_plan *p)
+{
+    return p->isa != FR_ISA_PORTABLE && p->mask_size * p->width >= 16;
 }
 
 /* Fills in `pattern` with the access's type as $T, and its index's as $S. */
@@ -65,19 +82,21 @@ static void write_with_types(const fr_host_plan *p, const char *pattern, const f
 
 void fr__write_access_helpers(const fr_host_plan *p)
 {
+    static const char *const masks[] = {
+        [FR_ISA_NEON] = neon_masks, [FR_ISA_AVX2] = avx2_masks, [FR_ISA_AVX512] = avx512_masks};
     fr__write(&p->scalars, strided);
-    if (p->isa == FR_ISA_AVX2) fr__write(&p->scalars, avx2_masks);
+    fr__write(&p->scalars, masks[p->isa]);
     if (p->isa == FR_ISA_AVX512)
-        FR_PUT(p, "#define TO_K \"vpmov%c2m\"\n%s", p->mask_size == 8 ? 'q' : 'd', avx512_masks);
-    unsigned types_done[2][2] = {0};
+        FR_PUT(p, "#define TO_K \"vpmov%c2m\"\n", "bwdq"[__builtin_ctz((unsigned)p->mask_size)]);
+    unsigned types_done[2][2][2] = {0};
     for (fr_value v = 1; v < p->ir->count; v++) {
         const fr_instruction *at = &p->ir->code[v];
         if (!fr__is_access(at->op) || !fr__varies(p, v) || p->values[v].is_break) continue;
-        bool is_load = at->op == FR_OP_LOAD;
-        unsigned *done = &types_done[is_load][p->ir->code[at->in[1]].type == FR_INT64];
+        bool is_load = at->op == FR_OP_LOAD, is_indexed = has_index_vector(p, at);
+        unsigned *done = &types_done[is_load][is_indexed][p->ir->code[at->in[1]].type == FR_INT64];
         if (!at->in[2] || has_masked_instruction(p, at) || (*done & FR_ONLY(at->type))) continue;
         *done |= FR_ONLY(at->type);
-        write_with_types(p, is_load ? gather : scatter, at);
+        write_with_types(p, helpers[is_load][is_indexed], at);
     }
 }
 
@@ -100,8 +119,14 @@ static void write_masked(const fr_host_plan *p, fr_value access)
         fr__write_pattern(&p->vectors, is_load ? "LOAD_SOME($T, $W" : "STORE_SOME($T, $W", access);
         FR_PUT(p, ", p%u + l", access);
     } else {
-        write_with_types(p, is_load ? "gather_$T_$S" : "scatter_$T_$S", at);
-        FR_PUT(p, "(b%u, x%u", access, at->in[1]);
+        fr_value index = at->in[1];
+        write_with_types(p, helper_names[is_load][has_index_vector(p, at)], at);
+        if (has_index_vector(p, at))
+            FR_PUT(p, "(b%u, x%u", access, index);
+        else if (fr__varies(p, index))
+            FR_PUT(p, "(b%u, v%u + l * s%u, s%u", access, index, index, index);
+        else
+            FR_PUT(p, "(b%u, v%u, 0", access, index);
     }
     fr__write_pattern(&p->vectors, is_load ? ", $2)" : ", $2, $3)", access);
 }
@@ -119,34 +144,58 @@ static void write_indexed(const fr_host_plan *p, fr_value access)
 }
 
 /* An idle first lane's index may be far enough out to wrap, if the stride is large. */
+void fr__write_lane_pointer(const fr_host_plan *p, fr_value access)
+{
+    fr_value index = p->ir->code[access].in[1];
+    if (p->values[index].has_known_stride)
+        FR_PUT(p, "p%u + l * %d", access, (int)p->values[index].stride);
+    else
+        FR_PUT(p, "b%u + (__typeof__(v%u))(v%u + l * s%u)", access, index, index, index);
+}
+
 static void write_strided(const fr_host_plan *p, fr_value access)
 {
     const fr_instruction *at = &p->ir->code[access];
-    fr_value index = at->in[1];
     bool is_load = at->op == FR_OP_LOAD;
     fr__write_pattern(&p->scalars, "({ $T *q = ", access);
-    if (!fr__varies(p, index))
-        FR_PUT(p, "p%u; i64 s = 0; ", access);
-    else if (p->values[index].has_known_stride)
-        FR_PUT(p, "p%u + l * s%u; i64 s = s%u; ", access, index, index);
+    fr__write_lane_pointer(p, access);
+    if (fr__varies(p, at->in[1]))
+        FR_PUT(p, "; i64 s = s%u; ", at->in[1]);
     else
-        FR_PUT(p, "b%u + (__typeof__(v%u))(v%u + l * s%u); i64 s = s%u; ", access, index, index,
-               index, index);
+        FR_PUT(p, "; i64 s = 0; ");
     fr__write_pattern(&p->vectors,
                       is_load ? "($T){LANES(AT, s)}; })" : "$T x = $3; LANES(PUT, s); })", access);
 }
 
-void fr__write_vector_access(const fr_host_plan *p, fr_value access, bool is_masked)
+static void write_unmasked(const fr_host_plan *p, fr_value access)
 {
     const fr_instruction *at = &p->ir->code[access];
-    if (is_masked) {
-        write_masked(p, access);
-    } else if (is_contiguous(p, at)) {
+    if (is_contiguous(p, at)) {
         FR_PUT(p, "*(%s *)(p%u + l)", fr__host_vectors.types[at->type].name, access);
         if (at->op != FR_OP_LOAD) FR_PUT(p, " = x%u", at->in[3]);
-    } else if (p->values[at->in[1]].spread == FR_ANY_IN_LANES) {
+    } else if (has_index_vector(p, at)) {
         write_indexed(p, access);
     } else {
         write_strided(p, access);
+    }
+}
+
+/* A mask that is not just an edge's is mostly all true or all false: a checked index, or a side of
+ * a concatenation. */
+void fr__write_vector_access(const fr_host_plan *p, fr_value access, bool is_masked)
+{
+    const fr_instruction *at = &p->ir->code[access];
+    bool is_load = at->op == FR_OP_LOAD;
+    if (!is_masked) {
+        write_unmasked(p, access);
+    } else if (p->values[at->in[2]].is_bounds || !can_test_masks(p) ||
+               (is_load && has_masked_instruction(p, at))) {
+        write_masked(p, access);
+    } else {
+        fr__write_pattern(&p->vectors, is_load ? "!ANY(~$2) ? " : "if (!ANY(~$2)) ", access);
+        write_unmasked(p, access);
+        fr__write_pattern(&p->vectors,
+                          is_load ? " : !ANY($2) ? ($T){0} : " : "; else if (ANY($2)) ", access);
+        write_masked(p, access);
     }
 }

@@ -14,11 +14,13 @@ static const char prelude[] =
     "#define as_u64(x) AS(u64, f64, x)\n"
     "#define fabs __builtin_fabs\n"
     "#define fabsf __builtin_fabsf\n"
-    "#define LESSER(x, y) ({ i64 x_ = x, y_ = y; x_ < y_ ? x_ : y_; })\n"
-    "#define GREATER(x, y) ({ i64 x_ = x, y_ = y; x_ > y_ ? x_ : y_; })\n"
+    "#define LESSER(x, y) ({ i64 x1_ = x, y1_ = y; x1_ < y1_ ? x1_ : y1_; })\n"
+    "#define GREATER(x, y) ({ i64 x2_ = x, y2_ = y; x2_ > y2_ ? x2_ : y2_; })\n"
     "#define SAME(j, x) x\n"
     "#define NUMBER(j, unused) j\n"
     "#define SPLAT(V, x) ((V){LANES(SAME, x)})\n"
+    "#define FIRST_LANES(n) ((vbool)((vbool){LANES(NUMBER, )} < (mask)LESSER(GREATER(n, 0), "
+    "WIDTH)))\n"
     "#define CONVERT __builtin_convertvector\n"
     "#define BITS(x) ((__typeof__((x) < (x)))(x))\n"
     "#define PICK(V, m, x, y) ((V)(((m) & BITS(x)) | (~(m) & BITS(y))))\n"
@@ -176,8 +178,9 @@ static const fr_spelling *find_vector_spelling(const fr_host_plan *p, fr_value v
     const fr_instruction *at = &p->ir->code[value];
     fr_dtype from = p->ir->code[at->in[0]].type;
     /* An instruction takes whole registers, of which the shortest have 16 bytes. */
-    int64_t bytes = p->width * fr__lesser(fr__lane_bytes(p, from), fr__lane_bytes(p, at->type));
-    bool fits = bytes >= 16 && fr__lane_bytes(p, at->type) <= p->mask_size;
+    int from_size = fr__lane_bytes(p, from), to_size = fr__lane_bytes(p, at->type);
+    bool fits = p->width * fr__lesser(from_size, to_size) >= 16 &&
+                fr__greater(from_size, to_size) <= p->mask_size;
     const fr_spelling *found = NULL;
     if (fits && p->isa != FR_ISA_PORTABLE)
         found =
@@ -240,14 +243,12 @@ void fr__write_vector_expression(const fr_host_plan *p, fr_value value)
 
 static void write_vector_types(const fr_host_plan *p)
 {
+    FR_PUT(p, "typedef i%d mask;\n", 8 * p->mask_size);
     for (int type = 0; type < FR_DTYPE_COUNT; type++) {
         const char *name = fr__host_vectors.types[type].name;
         if (!name) continue;
         int size = fr__lane_bytes(p, type);
-        if (type == FR_BOOL)
-            FR_PUT(p, "typedef i%d", 8 * size);
-        else
-            FR_PUT(p, "typedef %s", fr__host_scalars.types[type].name);
+        FR_PUT(p, "typedef %s", type == FR_BOOL ? "mask" : fr__host_scalars.types[type].name);
         FR_PUT(p, " %s __attribute__((vector_size(%d), aligned(1)));\n", name, size * p->width);
         FR_PUT(p, "#define MASK_OF_%s(m) ", name);
         write_resized(p, "m", 'i', size, p->mask_size);

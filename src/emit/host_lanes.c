@@ -13,6 +13,12 @@ static bool is_known_true(const lane_loop *loop, fr_value condition)
     return !condition || (!loop->is_edge && loop->p->values[condition].is_bounds);
 }
 
+static bool is_in_bundle(const lane_loop *loop, fr_value v)
+{
+    return v >= loop->first && loop->p->values[v].bundle &&
+           is_known_true(loop, loop->p->ir->code[v].in[2]);
+}
+
 static bool is_read_from_slot(const lane_loop *loop, fr_value v)
 {
     const fr_lane_facts *facts = &loop->p->values[v];
@@ -27,7 +33,7 @@ static void want_operands(const lane_loop *loop, fr_value v)
     if (fr__is_access(at->op)) {
         wants[0] = false;
         wants[2] = !is_known_true(loop, at->in[2]);
-        wants[1] = fr__needs_index_vector(loop->p, v, wants[2]);
+        wants[1] = values[at->in[1]].spread == FR_ANY_IN_LANES;
     }
     if (at->op == FR_OP_GET || at->op == FR_OP_SET) wants[0] = false;
     for (size_t i = 0; i < FR_COUNT(at->in); i++)
@@ -45,8 +51,7 @@ static fr_bounds mark_wanted(const lane_loop *loop)
         const fr_lane_facts *facts = &p->values[v];
         if (!facts->is_wanted) continue;
         if (facts->is_bounds) bounds |= facts->implied;
-        if (facts->spread == FR_ANY_IN_LANES && !is_read_from_slot(loop, v) &&
-            !is_known_true(loop, v))
+        if (facts->spread == FR_ANY_IN_LANES && !is_read_from_slot(loop, v) && !facts->is_bounds)
             want_operands(loop, v);
     }
     return bounds;
@@ -67,6 +72,10 @@ static void write_value(const lane_loop *loop, fr_value v)
     } else if (!fr__varies(p, v)) {
         fr__write_pattern(&p->scalars, at->type == FR_BOOL ? "SPLAT(v$T, -$v)" : "SPLAT(v$T, $v)",
                           v);
+    } else if (p->values[v].is_bounds) {
+        FR_PUT(p, "FIRST_LANES(");
+        fr__write_lane_count(p, p->values[v].implied);
+        FR_PUT(p, " - l)");
     } else if (p->values[v].spread == FR_STEPS_IN_LANES) {
         const char *type = fr__host_scalars.types[at->type].name;
         FR_PUT(p, "(v%s){LANES(NUMBER, )} * s%u + (%s)(v%u + l * s%u)", type, v, type, v, v);
@@ -76,6 +85,8 @@ static void write_value(const lane_loop *loop, fr_value v)
         write_slot(p, at->in[0]);
     } else if (at->op == FR_OP_VARIABLE) {
         fr__write_pattern(&p->vectors, "$0", v);
+    } else if (is_in_bundle(loop, v)) {
+        FR_PUT(p, "part%u", v);
     } else if (at->op == FR_OP_LOAD) {
         fr__write_vector_access(p, v, !is_known_true(loop, at->in[2]));
     } else {
@@ -87,7 +98,12 @@ static void write_statement(const lane_loop *loop, fr_value v)
 {
     const fr_host_plan *p = loop->p;
     const fr_instruction *at = &p->ir->code[v];
+    if (is_in_bundle(loop, v) && p->values[v].moves_bundle) {
+        fr__write_fetches(p, p->values[v].bundle);
+        fr__write_bundle(p, p->values[v].bundle);
+    }
     if (at->op == FR_OP_STORE || at->op == FR_OP_ATOMIC) {
+        if (is_in_bundle(loop, v)) return;
         fr__write_vector_access(p, v, !is_known_true(loop, at->in[2]));
     } else if (at->op == FR_OP_SET) {
         write_slot(p, at->in[0]);
@@ -125,10 +141,12 @@ static void write_loop(const lane_loop *loop, const char *limit)
     FR_PUT(p, "for (; l < %s; l += WIDTH) {\n", limit);
     for (fr_value v = 1; v < loop->end; v++) {
         if (!p->values[v].is_wanted) continue;
-        if (p->values[v].is_cheap)
-            write_statement(loop, v), p->values[v].is_wanted = false;
-        else if (v >= loop->first)
+        if (p->values[v].is_cheap) {
+            write_statement(loop, v);
+            p->values[v].is_wanted = false;
+        } else if (v >= loop->first) {
             write_statement_and_operands(loop, v);
+        }
     }
     FR_PUT(p, "}\n");
 }
@@ -172,6 +190,8 @@ void fr__write_lane_loops(const fr_host_plan *p, fr_value first, fr_value end)
     write_needed(p, first, end);
     for (fr_value v = first; v < end; v++)
         if (fr__is_access(p->ir->code[v].op) && fr__varies(p, v)) fr__write_access_start(p, v);
+    for (fr_value v = first; v < end; v++)
+        fr__write_traffic_before_lanes(p, v);
     if (bounds) {
         FR_PUT(p, "i64 whole = ");
         fr__write_lane_count(p, bounds);

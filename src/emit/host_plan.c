@@ -98,17 +98,29 @@ static void find_spreads(fr_host_plan *p)
     }
 }
 
-/* A vector of the widest type fills one register, since compilers split longer ones badly. */
+static bool is_scalar_store(const fr_host_plan *p, const fr_instruction *at)
+{
+    return (at->op == FR_OP_STORE || at->op == FR_OP_ATOMIC) && !fr__varies(p, at->in[1]) &&
+           !fr__varies(p, at->in[3]) &&
+           (!fr__varies(p, at->in[2]) || p->values[at->in[2]].is_bounds);
+}
+
+/* A vector of the widest type fills one register, since compilers split longer ones badly. Indices
+ * seldom have to be vectors, so they count only where they are used as data. */
 static void choose_width(fr_host_plan *p)
 {
     int register_bytes = p->isa == FR_ISA_AVX512 ? 64 : p->isa == FR_ISA_AVX2 ? 32 : 16;
-    p->mask_size = p->ir->group_size == 1 ? 8 : 4;
+    int64_t widest = p->ir->group_size == 1 ? 8 : 1;
     for (fr_value v = 1; v < p->ir->count; v++) {
         const fr_instruction *at = &p->ir->code[v];
-        bool is_vector = fr__varies(p, v) || at->op == FR_OP_TEAM_REDUCE;
-        if (is_vector && fr__dtypes[at->type].size == 8) p->mask_size = 8;
+        if (p->values[v].is_bounds || is_scalar_store(p, at) ||
+            (p->values[v].spread != FR_ANY_IN_LANES && at->op != FR_OP_TEAM_REDUCE))
+            continue;
+        widest = fr__greater(widest, fr__dtypes[at->type].size);
+        widest = fr__greater(widest, fr__dtypes[p->ir->code[at->in[0]].type].size);
     }
-    p->width = register_bytes / p->mask_size;
+    p->mask_size = (int)widest;
+    p->width = (int)fr__lesser(register_bytes / widest, FR_MAX_WIDTH);
     if (p->ir->group_size > 1) p->width = (int)fr__lesser(p->width, p->ir->group_size);
 }
 
@@ -137,9 +149,7 @@ static bool is_break(const fr_host_plan *p, fr_value v)
     if (!fr__is_access(at->op)) return p->values[v].is_called && fr__varies(p, v);
     /* A scalar access may not overtake the lanes' accesses to the same memory. */
     if (fr__is_read_only(&p->scalars.uses, &p->ir->code[at->in[0]])) return false;
-    if (at->op == FR_OP_LOAD) return !fr__varies(p, v);
-    return !fr__varies(p, at->in[1]) && !fr__varies(p, at->in[3]) &&
-           (!fr__varies(p, at->in[2]) || p->values[at->in[2]].is_bounds);
+    return at->op == FR_OP_LOAD ? !fr__varies(p, v) : is_scalar_store(p, at);
 }
 
 static void note_use(fr_host_plan *p, fr_value user, fr_value used)
@@ -186,26 +196,35 @@ static void share_variables_slots(fr_host_plan *p)
     }
 }
 
-/* A slot is free from the segment after its value's last. Slot 0 is for passing needs. */
+/* The extra line staggers slots over the cache's sets. */
+uint32_t fr__reserve_scratch(fr_host_plan *p, int64_t bytes)
+{
+    uint32_t place = p->scratch_bytes;
+    p->scratch_bytes += (uint32_t)(fr__ceil_div(bytes, 64) + 1) * 64;
+    return place;
+}
+
+/* A slot is free from the segment after its value's last. The scratch memory starts with room for
+ * folding a team, or for the four blocks of a call on scalars. */
 static fr_error *assign_slots(fr_host_plan *p)
 {
-    fr_value *busy_until = fr__alloc_zeroed(p->ir->count + 1, sizeof *busy_until);
-    if (!busy_until) return fr__no_memory();
-    p->slot_count = 1;
+    fr_value *holders = fr__alloc_zeroed(p->ir->count, sizeof *holders);
+    if (!holders) return fr__no_memory();
+    int64_t slot_bytes = fr__greater(p->ir->group_size, FR_CALL_LANES) * p->mask_size;
+    fr__reserve_scratch(p, fr__greater(slot_bytes / 2, (int64_t)4 * FR_CALL_LANES * 8));
     for (fr_value v = 1; v < p->ir->count; v++) {
+        const fr_instruction *at = &p->ir->code[v];
         fr_lane_facts *facts = &p->values[v];
+        if (at->op == FR_OP_LOCAL_BUFFER)
+            facts->place = fr__reserve_scratch(p, (int64_t)at->bits * fr__dtypes[at->type].size);
         if (!facts->is_kept || facts->home != v) continue;
-        facts->slot = 1;
-        while (busy_until[facts->slot] >= facts->segment)
-            facts->slot++;
-        busy_until[facts->slot] = facts->expiry;
-        if (facts->slot == p->slot_count) p->slot_count++;
+        fr_value *holder = holders;
+        while (p->values[*holder].expiry >= facts->segment && *holder)
+            holder++;
+        facts->place = *holder ? p->values[*holder].place : fr__reserve_scratch(p, slot_bytes);
+        *holder = v;
     }
-    fr__free(busy_until);
-    /* Slot 0 has room for a call on scalars. The extra line staggers slots over the cache's sets.
-     */
-    int64_t bytes = (int64_t)p->ir->group_size * p->mask_size;
-    p->slot_bytes = (uint32_t)fr__greater(bytes, (int64_t)4 * FR_CALL_LANES * 8) + 64;
+    fr__free(holders);
     return NULL;
 }
 
@@ -220,9 +239,12 @@ fr_error *fr__plan_lanes(fr_host_plan *p)
             return refuse("a loop whose length comes from the lanes");
         p->values[v].is_cheap = is_cheap(p, v);
     }
-    choose_width(p);
     fr__find_bounds(p);
+    choose_width(p);
     find_segments(p);
     share_variables_slots(p);
-    return assign_slots(p);
+    FR_TRY(assign_slots(p));
+    fr__find_bundles(p);
+    fr__plan_traffic(p);
+    return NULL;
 }

@@ -22,7 +22,9 @@ typedef enum {
 
 /* A set of bounds, by their numbers. */
 typedef uint64_t fr_bounds;
-enum { FR_MAX_BOUNDS = 64 };
+enum { FR_MAX_BOUNDS = 64, FR_MAX_WIDTH = 16 };
+
+typedef enum { FR_FETCH_NOTHING, FR_FETCH_ONWARD, FR_FETCH_FOR_NEXT_GROUP } fr_fetch;
 
 typedef struct {
     fr_spread spread;
@@ -42,7 +44,16 @@ typedef struct {
     fr_value segment;        /* The first instruction of its segment. */
     fr_value expiry;         /* The last instruction that needs it. */
     fr_value home;           /* Whose slot it is kept in: its own, or for a GET the variable's. */
-    uint32_t slot;
+    uint32_t place;          /* Of its slot, or of a local buffer, in the scratch memory. */
+
+    /* A bundle is accesses at one stepping index and consecutive displacements; one that is
+     * contiguous is a bundle by itself. The lowest leads it, and the first load or last store to
+     * run moves it all. */
+    fr_value bundle, next_part;
+    bool moves_bundle;
+    int parts; /* These three are the leader's. */
+    fr_fetch fetch;
+    uint32_t stream; /* The place of its state in the scratch memory, or 0. */
 } fr_lane_facts;
 
 typedef struct {
@@ -53,13 +64,14 @@ typedef struct {
     int bound_count;
     int width;     /* Lanes in a vector. */
     int mask_size; /* Bytes in a lane of a bool: those of the widest type. */
-    uint32_t slot_count, slot_bytes;
+    uint32_t scratch_bytes;
 
     fr_emitter scalars, vectors; /* They name a value v12 and x12. */
 } fr_host_plan;
 
 /* host_plan.c. Needs `isa`, `ir`, zeroed `values` and the scalars' emitter. */
 fr_error *fr__plan_lanes(fr_host_plan *p);
+uint32_t fr__reserve_scratch(fr_host_plan *p, int64_t bytes);
 
 /* host_bounds.c */
 void fr__find_bounds(fr_host_plan *p);
@@ -77,7 +89,20 @@ void fr__write_vector_expression(const fr_host_plan *p, fr_value value);
 void fr__write_access_helpers(const fr_host_plan *p);
 void fr__write_access_start(const fr_host_plan *p, fr_value access);
 void fr__write_vector_access(const fr_host_plan *p, fr_value access, bool is_masked);
-bool fr__needs_index_vector(const fr_host_plan *p, fr_value access, bool is_masked);
+
+/* Where the element of lane `l` is, for a stepping index. */
+void fr__write_lane_pointer(const fr_host_plan *p, fr_value access);
+
+/* host_bundles.c. Loading a bundle declares part12 for its member 12. */
+void fr__find_bundles(fr_host_plan *p);
+void fr__write_bundle(const fr_host_plan *p, fr_value lead);
+
+/* host_traffic.c: around the loop over groups, before a loop over lanes, and inside that. */
+void fr__plan_traffic(fr_host_plan *p);
+void fr__write_traffic_start(const fr_host_plan *p);
+void fr__write_traffic_end(const fr_host_plan *p);
+void fr__write_traffic_before_lanes(const fr_host_plan *p, fr_value access);
+void fr__write_fetches(const fr_host_plan *p, fr_value lead);
 
 /* host_lanes.c: the loops over lanes for the segment from `first` up to `end`. */
 void fr__write_lane_loops(const fr_host_plan *p, fr_value first, fr_value end);
@@ -108,7 +133,13 @@ static inline int fr__lane_bytes(const fr_host_plan *p, fr_dtype type)
 
 static inline uint32_t fr__slot_offset(const fr_host_plan *p, fr_value value)
 {
-    return p->values[p->values[value].home].slot * p->slot_bytes;
+    return p->values[p->values[value].home].place;
+}
+
+/* Whether the bundle's elements leave no gap between one lane's and the next's. */
+static inline bool fr__is_dense_bundle(const fr_host_plan *p, fr_value lead)
+{
+    return p->values[p->ir->code[lead].in[1]].stride == p->values[lead].parts;
 }
 
 static inline int fr__pop_bound(fr_bounds *bounds)

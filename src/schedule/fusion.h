@@ -33,6 +33,7 @@ typedef struct fr_use {
 
     /* Lowering's. */
     int stage;        /* Cooperative reductions that must finish, one after another, to get it. */
+    uint64_t sweeps;  /* The stages that need it, as bits. */
     fr_element value; /* As of `time`. */
     uint64_t time;
     struct fr_use *caller;

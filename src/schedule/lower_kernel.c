@@ -8,6 +8,7 @@ static void reduce_tile(fr_tiled_kernel *k, const fr_sweep *pass)
     for (int nth = 0; nth < fr__columns_an_item(pass); nth++) {
         for (int row = 0; row < rows; row++) {
             fr_value valid = fr__bind_element(k, pass, row, nth);
+            fr__use_stashes(k, pass, valid);
             for (int i = 0; i < pass->reduction_count; i++) {
                 fr_element item = fr__reduction_item(&k->l, pass->reductions[i]),
                            *state = &pass->states[i * rows + row];
@@ -100,7 +101,7 @@ static void store_tile(fr_tiled_kernel *k, const fr_sweep *pass)
     int count = 0;
     for (int nth = 0; nth < fr__columns_an_item(pass); nth++) {
         for (int row = 0; row < k->tiling.rows_an_item; row++) {
-            fr__bind_element(k, pass, row, nth);
+            fr__use_stashes(k, pass, fr__bind_element(k, pass, row, nth));
             count +=
                 prepare_stores(k, variables_of_space(k->l.fusion, pass->space), 0, stores + count);
         }
@@ -132,7 +133,9 @@ void fr__write_fusion(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tilin
     k->l.fusion = fusion;
     k->l.began_at = ++s->clock;
     fr__locate_item(k);
-    for (int stage = 1, stages = number_stages(fusion); stage <= stages; stage++)
+    int stages = number_stages(fusion);
+    fr__choose_stashes(k);
+    for (int stage = 1; stage <= stages; stage++)
         for (int space = 0; space < fusion->space_count; space++)
             reduce(k, stage, space);
     if (fusion->root->kind == FR_NODE_SCAN) {

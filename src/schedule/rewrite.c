@@ -81,7 +81,7 @@ int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bo
 {
     if (s->is_cpu) {
         int64_t groups = is_along_memory ? rows : fr__ceil_div(rows, 512);
-        if (groups >= 2 * s->units || rows * columns <= 1 << 16) return 0;
+        if (groups >= (is_along_memory ? 2 : 4) * s->units || rows * columns <= 1 << 16) return 0;
         return chunk_for(columns, 8 * s->units / groups,
                          fr__ceil_div(1 << 14, is_along_memory ? 1 : rows),
                          is_along_memory ? WHOLE_TILES : CHUNK_UNIT);

@@ -10,6 +10,7 @@ typedef struct {
     fr_tiling tiling;
     fr_index_value row_starts[FR_MAX_ROW_AXES];
     fr_team team;
+    struct fr_stash *stashes;
 } fr_tiled_kernel;
 
 /* Finds this item's team, and where its rows start. */
@@ -45,6 +46,11 @@ static inline int fr__columns_an_item(const fr_sweep *pass)
 
 /* Binds one of the item's rows, and its nth column of the tile. Returns whether that exists. */
 fr_value fr__bind_element(fr_tiled_kernel *k, const fr_sweep *pass, int row, int nth);
+
+/* stash.c. The first needs the uses' stages. The second follows each binding of an element, and
+ * saves or recalls what is stashed for it. */
+void fr__choose_stashes(fr_tiled_kernel *k);
+void fr__use_stashes(fr_tiled_kernel *k, const fr_sweep *pass, fr_value valid);
 
 /* A store waits until all values of its tile are computed, since no load can move past one. */
 typedef struct {

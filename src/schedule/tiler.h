@@ -41,8 +41,7 @@ int fr__transposed_dimension(const fr_tiler *t, const fr_tiled_axis *rows);
 void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory);
 void fr__tile_cpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory);
 
-/* These then choose how many of a space's `span` columns an item takes at once. */
+/* This then chooses how many of a space's `span` columns an item takes at once. */
 void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span);
-void fr__tile_cpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span);
 
 #endif

@@ -143,7 +143,7 @@ void fr__choose_tiling(fr_scheduler *s, const fr_fusion *fusion, fr_tiling *tili
         axis->items = tiling->team_size;
         if (axis->items == 1 && span <= FR_SMALL_EXTENT && span <= t.copies && !tiling->is_slight)
             axis->vector = (int)span;
-        else
-            (s->is_cpu ? fr__tile_cpu_columns : fr__tile_gpu_columns)(&t, axis, span);
+        else if (!s->is_cpu)
+            fr__tile_gpu_columns(&t, axis, span);
     }
 }

@@ -40,6 +40,9 @@ typedef struct {
     bool is_team_minor; /* A team's items are neighbours; otherwise neighbours take different rows.
                          */
     bool peels_tail; /* Whole tiles go unmasked, and a second loop takes the columns left over. */
+    /* If not 0, rows up to this long may keep costly values in local buffers between sweeps. An
+     * item then has one row, and one column of a tile. */
+    int stash_length;
     int group_size;
     int rows_an_item;
     int64_t groups;

@@ -414,9 +414,6 @@ TEST(what_only_gpus_do_is_refused)
     fr__ir_barrier(&b);
     check_refusal(&b, 64, "barrier");
     fr_value lane = fr__ir_id(&b, FR_OP_LOCAL_ID);
-    fr__ir_store(&b, address_in(fr__ir_local_buffer(&b, FR_INT32, 64), lane), lane);
-    check_refusal(&b, 64, "local_buffer");
-    lane = fr__ir_id(&b, FR_OP_LOCAL_ID);
     fr_instruction shuffle = {.op = FR_OP_SHUFFLE, .type = FR_INT32, .in = {lane, lane}};
     store_output(&b, lane, fr__ir_add(&b, shuffle));
     check_refusal(&b, 64, "shuffle");

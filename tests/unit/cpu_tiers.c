@@ -1,5 +1,6 @@
 /* The CPU's two tiers give the same bits. */
 #include "backend/cpu/compiler.h"
+#include "backend/cpu/stream.h"
 #include "backend/cpu/tier.h"
 #include "cpu_kernel.h"
 #include "ir_reference.h"
@@ -138,6 +139,11 @@ PROGRAM(total)
     return fr_log(s, fr_sum(s, fr_multiply(s, x, x), FR_AXES(0, 1), false));
 }
 
+PROGRAM(row_sums)
+{
+    return fr_sum(s, x, FR_AXES(-1), false);
+}
+
 PROGRAM(running_sums)
 {
     return fr_cumulative_sum(s, x, -1, false);
@@ -179,7 +185,7 @@ static const struct {
     ROW(unit_rows, 1003, 12),      ROW(unit_rows, 9, 777),    ROW(centred_columns, 3001, 100),
     ROW(centred_columns, 9001, 3), ROW(total, 701, 1001),     ROW(running_sums, 1, 200003),
     ROW(running_sums, 67, 21),     ROW(transposed, 301, 203), ROW(mirrored, 7, 333),
-    ROW(best_columns, 41, 1111),   ROW(nearest, 1101, 3),
+    ROW(best_columns, 41, 1111),   ROW(nearest, 1101, 3),     ROW(row_sums, 301, 41),
 };
 
 static void compare_program(size_t which, fr_dtype dtype, int64_t rows, int64_t columns)
@@ -207,6 +213,37 @@ static void compare_program(size_t which, fr_dtype dtype, int64_t rows, int64_t 
     free(results[0]);
     free(results[1]);
     fr_scope_close(s);
+}
+
+TEST(results_that_bypass_the_cache_agree)
+{
+    if (!has_compiler()) return;
+    for (size_t i = 0; i < FR_COUNT(programs); i++) {
+        bool is_sampled = programs[i].columns == 5 || programs[i].run == transposed;
+        if (programs[i].run != nearest && programs[i].run != best_columns &&
+            (is_sampled || is_full()))
+            compare_program(i, FR_FLOAT32, 3300000 / programs[i].columns, programs[i].columns);
+    }
+}
+
+TEST(streamed_runs_reach_their_places_and_no_others)
+{
+    enum { MOST_BYTES = 700, ROOM = 1 << 16 };
+    static _Alignas(64) char state[MOST_BYTES + FR_STREAM_EXTRA_BYTES], got[ROOM], wanted[ROOM];
+    if (!fr__stream_stores || fr__simd_level() < FR_SIMD_AVX2) {
+        test_skip("this processor does not stream stores");
+        return;
+    }
+    uint64_t random = 1;
+    for (size_t at = 3; at + MOST_BYTES <= ROOM;) {
+        size_t bytes = next_random(&random) % (next_random(&random) % 2 ? MOST_BYTES : 40);
+        char *place = fr__stream_stores(state, got + at, bytes);
+        for (size_t i = 0; i < bytes; i++)
+            place[i] = wanted[at++] = (char)(next_random(&random) | 1);
+        if (next_random(&random) % 8 == 0) at += next_random(&random) % 100;
+    }
+    fr__stream_stores(state, NULL, 0);
+    CHECK(memcmp(got, wanted, ROOM) == 0);
 }
 
 TEST(whole_programs_agree)

@@ -12,6 +12,7 @@ enum { MOST_MILLISECONDS = 60000, MOST_FAILURES = 3, MOST_OPTIONS = 32 };
 /* The source is vectorised already, so the quickest level of optimisation will do. */
 static const char *const common_options[] = {
     "-O1",
+    "-falign-loops=32",
     "-pipe",
     "-w",
     "-fwrapv",

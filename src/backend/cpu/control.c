@@ -15,6 +15,12 @@ const fr_cpu_step *fr__step_argument(fr_machine *m, const fr_cpu_step *step)
     return step + 1;
 }
 
+const fr_cpu_step *fr__step_local_buffer(fr_machine *m, const fr_cpu_step *step)
+{
+    fr__set_uniform(&m->cells[step->out], (uintptr_t)(m->locals + step->bits));
+    return step + 1;
+}
+
 const fr_cpu_step *fr__step_group_id(fr_machine *m, const fr_cpu_step *step)
 {
     fr__set_uniform(&m->cells[step->out], m->group);

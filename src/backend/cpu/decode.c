@@ -35,8 +35,8 @@ static fr_error *refuse_unsupported(const fr_ir *ir)
     for (fr_value v = 1; v < ir->count; v++) {
         const fr_instruction *at = &ir->code[v];
         if (at->lanes > 1 || at->op == FR_OP_EXTRACT || at->op == FR_OP_SHUFFLE ||
-            at->op == FR_OP_LOCAL_BUFFER || at->op == FR_OP_BARRIER || at->op == FR_OP_AWAIT ||
-            at->op == FR_OP_TO_BFLOAT || at->op == FR_OP_HALF_FMA || at->op == FR_OP_BFLOAT_FMA)
+            at->op == FR_OP_BARRIER || at->op == FR_OP_AWAIT || at->op == FR_OP_TO_BFLOAT ||
+            at->op == FR_OP_HALF_FMA || at->op == FR_OP_BFLOAT_FMA)
             return fr__error(FR_ERROR_UNSUPPORTED,
                              "load: the CPU's interpreter cannot run instruction %u, a %s%s", v,
                              at->lanes > 1 ? "vector " : "", fr__ops[at->op].name);
@@ -221,6 +221,13 @@ static void decode_step(const decoder *d, fr_value v, fr_cpu_step *step)
     case FR_OP_BUFFER:
         step->type = FR_UINT64;
         step->run = fr__step_argument;
+        break;
+    case FR_OP_LOCAL_BUFFER:
+        step->bits = d->program->local_bytes;
+        d->program->local_bytes +=
+            fr__ceil_div((int64_t)at->bits * fr__dtypes[at->type].size, FR_CACHE_LINE) *
+            FR_CACHE_LINE;
+        step->run = fr__step_local_buffer;
         break;
     case FR_OP_PARAMETER: step->run = fr__step_argument; break;
     case FR_OP_GROUP_ID: step->run = fr__step_group_id; break;

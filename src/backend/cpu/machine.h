@@ -53,6 +53,7 @@ typedef struct {
     const uint64_t *arguments;
     uint32_t group, group_count;
 
+    char *locals;
     char *registers; /* Each has room to write a block past its last lane. */
     size_t register_bytes;
     uint32_t *holders; /* How many cells hold each register. */
@@ -112,8 +113,8 @@ fr_action fr__step_reduce, fr__step_scan;
 fr_loop *fr__scan_loop(const fr_cpu_step *step); /* Scans all its blocks as one team. */
 
 /* control.c */
-fr_action fr__step_constant, fr__step_argument, fr__step_group_id, fr__step_local_id, fr__step_copy,
-    fr__step_set, fr__step_loop, fr__step_end, fr__step_nothing;
+fr_action fr__step_constant, fr__step_argument, fr__step_local_buffer, fr__step_group_id,
+    fr__step_local_id, fr__step_copy, fr__step_set, fr__step_loop, fr__step_end, fr__step_nothing;
 
 /* Writes the lanes `part` of `cell` to their places in the register `out`. It may spoil a block's
  * worth after them, so fill a register from left to right. */

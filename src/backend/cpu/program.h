@@ -15,7 +15,8 @@ typedef struct {
     uint32_t lane_count, cell_count;
     uint32_t register_count; /* The most that can be in use at once, spares included. */
     uint32_t group_cost;     /* Outside loops, in additions on one lane. */
-    bool is_serial;          /* It adds atomically, so its groups run in order. */
+    size_t local_bytes;
+    bool is_serial; /* It adds atomically, so its groups run in order. */
     /* The steps before `body` give the same for every group, and run once on each thread. */
     const fr_cpu_step *body, *end;
     fr_cpu_step steps[];

@@ -1,5 +1,6 @@
 /* Runs a program's groups: on the calling thread, joined by others once that looks worthwhile. */
 #include "backend/cpu/scratch.h"
+#include "backend/cpu/stream.h"
 #include "backend/cpu/tier.h"
 #include "base/processor.h"
 #include "base/system.h"
@@ -8,12 +9,16 @@ enum {
     /* In additions on one lane: some tens of microseconds, which is what waking a worker takes. */
     LONG_LAUNCH = 1 << 19,
     COMPILED_SPEED = 2, /* Roughly, over the interpreter's. */
+    /* A larger result would not be found in the cache anyway, so it bypasses that. */
+    CACHED_BYTES = 12 << 20,
+    CACHED_BYTES_A_THREAD = 2 << 20,
 };
 
 typedef struct {
     const fr_program *program;
     const uint64_t *arguments;
     uint32_t groups;
+    fr_host_stream *stream;
 } launch;
 
 static void run_steps(fr_machine *m, const fr_cpu_step *step, const fr_cpu_step *end)
@@ -33,7 +38,7 @@ static bool start_machine(fr_machine *m, const launch *l)
     uint32_t blocks = (program->lane_count + FR_BLOCK - 1) / FR_BLOCK;
     /* The extra line staggers registers over the cache's sets. */
     size_t register_bytes = (size_t)(blocks + 1) * FR_BLOCK * sizeof(uint64_t) + FR_CACHE_LINE;
-    size_t cells_at = program->register_count * register_bytes;
+    size_t cells_at = program->local_bytes + program->register_count * register_bytes;
     size_t counts_at = cells_at + program->cell_count * sizeof(fr_cell);
     char *memory = fr__take_scratch(counts_at + 2 * sizeof(uint32_t) * program->register_count);
     if (!memory) return false;
@@ -45,7 +50,8 @@ static bool start_machine(fr_machine *m, const launch *l)
         .arguments = l->arguments,
         .group_count = l->groups,
         .allowance = LONG_LAUNCH / l->groups,
-        .registers = memory,
+        .locals = memory,
+        .registers = memory + program->local_bytes,
         .register_bytes = register_bytes,
         .holders = (uint32_t *)(memory + counts_at),
         .freed = (uint32_t *)(memory + counts_at) + program->register_count,
@@ -82,9 +88,9 @@ static bool run_compiled(const fr_compiled *code, const launch *l, fr_parallel_j
 {
     char *memory = fr__take_scratch(code->scratch_bytes);
     if (!memory) return false;
-    if (!job) code->run(l->arguments, 0, l->groups, memory, code->calls);
+    if (!job) code->run(l->arguments, 0, l->groups, memory, code->calls, l->stream);
     for (int64_t begin, end; job && fr__job_claim(job, &begin, &end);)
-        code->run(l->arguments, (uint32_t)begin, (uint32_t)end, memory, code->calls);
+        code->run(l->arguments, (uint32_t)begin, (uint32_t)end, memory, code->calls, l->stream);
     return true;
 }
 
@@ -114,14 +120,22 @@ static void help(fr_parallel_job *job)
     run_share(job->context, job, false);
 }
 
-static bool run_in_parallel(launch *l)
+/* The interpreter shares its job as it goes; compiled code is weighed beforehand. */
+static bool run_job(launch *l)
 {
-    fr_parallel_job job = {.help = help, .context = l, .count = l->groups};
-    if (fr__tier_code(l->program->tier)) {
-        double work = fr__tier_weigh(l->program, l->arguments) * l->groups;
-        double threads = 1 + work / (COMPILED_SPEED * LONG_LAUNCH);
-        fr__job_share(&job, threads < FR_MAX_THREADS ? (int)threads : FR_MAX_THREADS);
+    const fr_program *program = l->program;
+    double threads = 1;
+    const fr_compiled *code = fr__tier_code(program->tier);
+    if (code) {
+        fr_group_weight weight = fr__weigh_group(code->scales, l->arguments);
+        int64_t cached =
+            fr__greater(CACHED_BYTES, (int64_t)CACHED_BYTES_A_THREAD * fr__thread_count());
+        threads += weight.work * l->groups / (COMPILED_SPEED * LONG_LAUNCH);
+        if (weight.bytes_stored * l->groups > (double)cached) l->stream = fr__stream_stores;
     }
+    if (l->groups == 1 || program->is_serial) return run_share(l, NULL, true);
+    fr_parallel_job job = {.help = help, .context = l, .count = l->groups};
+    if (threads >= 2) fr__job_share(&job, threads < FR_MAX_THREADS ? (int)threads : FR_MAX_THREADS);
     bool has_run = run_share(l, &job, true);
     fr__job_finish(&job);
     return has_run;
@@ -130,11 +144,10 @@ static bool run_in_parallel(launch *l)
 fr_error *fr__program_run(const fr_program *program, uint32_t groups, const uint64_t *arguments)
 {
     FR_TRY(fr__tier_before_launch(program->tier));
-    launch l = {program, arguments, groups};
+    launch l = {program, arguments, .groups = groups};
     fr_float_modes modes;
     fr__float_modes_reset(&modes);
-    bool has_run =
-        groups == 1 || program->is_serial ? run_share(&l, NULL, true) : run_in_parallel(&l);
+    bool has_run = run_job(&l);
     fr__float_modes_restore(&modes);
     if (has_run) return NULL;
     return fr__error(FR_ERROR_NO_MEMORY, "launch: no memory for a kernel's %u registers",

@@ -119,21 +119,25 @@ const fr_cpu_step *fr__step_reduce(fr_machine *m, const fr_cpu_step *step)
 #define SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (places){__VA_ARGS__})
 #endif
 
+/* Moves the lanes up, and puts `behind` in the gap. Shifting in zeros takes one instruction. */
+#define MOVE_UP(x, behind, ...) \
+    (four)(SHUFFLE((places)(x), (places){0}, __VA_ARGS__) | (places)(behind))
+
 /* Four lanes are scanned by themselves, so that only one operation in four waits for the last. */
 #define SCAN(name, T, n, identity, operator)                                               \
     static void name(void *restrict out, const void *restrict xs, const void *restrict ys, \
                      const void *restrict zs, size_t blocks)                               \
     {                                                                                      \
         typedef T four __attribute__((vector_size(4 * sizeof(T)), aligned(sizeof(T))));    \
-        typedef uint##n##_t places __attribute__((vector_size(sizeof(four)), unused));     \
-        const four none = {identity, identity, identity, identity};                        \
-        four before = none;                                                                \
+        typedef uint##n##_t places __attribute__((vector_size(sizeof(four))));             \
+        const four one = {identity}, two = {identity, identity};                           \
+        four before = {identity, identity, identity, identity};                            \
         (void)ys, (void)zs;                                                                \
         for (size_t i = 0; i < blocks * FR_BLOCK / 4; i++) {                               \
             four x = ((const four *)xs)[i];                                                \
-            x = x operator SHUFFLE(x, none, 4, 0, 1, 2);                                   \
-            x = x operator SHUFFLE(x, none, 4, 5, 0, 1);                                   \
-            ((four *)out)[i] = before operator SHUFFLE(x, none, 4, 0, 1, 2);               \
+            x = x operator MOVE_UP(x, one, 4, 0, 1, 2);                                    \
+            x = x operator MOVE_UP(x, two, 4, 4, 0, 1);                                    \
+            ((four *)out)[i] = before operator MOVE_UP(x, one, 4, 0, 1, 2);                \
             before = before operator SHUFFLE(x, x, 3, 3, 3, 3);                            \
         }                                                                                  \
     }

@@ -6,29 +6,25 @@
 #include "base/thread.h"
 #include "base/trace.h"
 
-/* In microseconds of interpreting, over all threads. A search takes about as long as the first; a
- * build takes some 50 ms of a core, which a kernel that comes back is likely to repay. */
-enum { WORTH_SEARCHING = 300, HOT_IF_REPEATED = 2000, HOT = 20000, REPEATS = 3, MOST_BUILDERS = 4 };
+/* In microseconds of interpreting, over all threads. A search takes about as long as the first, and
+ * a build about as long as the second. A kernel that keeps coming back, and has had a good share of
+ * the time since it first ran, need not wait that long. */
+enum { WORTH_SEARCHING = 300, WORTH_BUILDING = 50000, PROMISING = 2000 };
+enum { PROMISING_LAUNCHES = 2, PROMISING_SHARE = 25, MOST_BUILDERS = 4 };
 
 /* From QUEUED on, a state is QUEUED plus the number of forks before it was queued. */
 enum { COLD, SEARCHED, SETTLED, BUSY, QUEUED };
-
-typedef struct {
-    fr_value loop, outer; /* The second is a place in the list, plus 1. */
-    uint32_t turn_cost;
-} loop_cost;
 
 struct fr_tier {
     const fr_compiled *_Atomic ready;
     atomic_int state, refs;
     _Atomic int64_t microseconds, launches;
+    double loaded_at;
     struct fr_tier *next;
     fr_isa isa;
     fr_ir ir;
     fr_compiled compiled;
     fr_code code;
-    loop_cost *loops;
-    uint32_t loop_count;
 };
 
 typedef struct {
@@ -61,78 +57,35 @@ void fr__prepare_tiers(void)
     fr__once(&once, prepare);
 }
 
-static void read_steps(fr_tier *tier, const fr_program *program)
-{
-    fr_value open = 0;
-    for (const fr_cpu_step *step = program->steps; step != program->end; step++) {
-        if (step->loops)
-            tier->compiled.calls[step->out] =
-                step->run == fr__step_scan ? fr__scan_loop(step) : step->loops->lanes;
-        if (step->run == fr__step_end) open = tier->loops[open - 1].outer;
-        if (step->run != fr__step_loop) continue;
-        tier->loops[tier->loop_count++] = (loop_cost){step->out, open, step->turn_cost};
-        open = tier->loop_count;
-    }
-}
-
 fr_error *fr__tier_attach(fr_program *program, const fr_ir *ir)
 {
     fr__prepare_tiers();
     if (!fr__has_compiler()) return NULL;
-    size_t each = sizeof *ir->code + sizeof(fr_host_call *) + sizeof(loop_cost) / 2;
-    fr_tier *tier = fr__alloc_zeroed(1, sizeof *tier + ir->count * each);
-    if (!tier) return fr__no_memory();
+    fr_tier *tier =
+        fr__alloc_zeroed(1, sizeof *tier + ir->count * (sizeof *ir->code + sizeof(fr_host_call *)));
+    if (!tier || !(tier->compiled.scales = fr__make_scales(program, ir))) {
+        fr__free(tier);
+        return fr__no_memory();
+    }
     tier->refs = 1;
+    tier->loaded_at = fr__now();
     tier->isa = program->loops->isa;
     tier->ir = *ir;
     tier->ir.code = memcpy(tier + 1, ir->code, ir->count * sizeof *ir->code);
     tier->compiled.calls = (fr_host_call **)(tier->ir.code + ir->count);
-    tier->loops = (loop_cost *)(tier->compiled.calls + ir->count);
-    read_steps(tier, program);
+    for (const fr_cpu_step *step = program->steps; step != program->end; step++)
+        if (step->loops)
+            tier->compiled.calls[step->out] =
+                step->run == fr__step_scan ? fr__scan_loop(step) : step->loops->lanes;
     program->tier = tier;
     return NULL;
-}
-
-/* False unless the loop's operand is a constant or an argument. */
-static bool read_operand(const fr_tier *tier, const loop_cost *loop, int which,
-                         const uint64_t *arguments, double *number)
-{
-    const fr_instruction *at = &tier->ir.code[tier->ir.code[loop->loop].in[which]];
-    if (at->op != FR_OP_CONSTANT && at->op != FR_OP_PARAMETER) return false;
-    uint64_t bits = at->op == FR_OP_CONSTANT ? at->bits : arguments[at->bits];
-    *number = (double)fr__index_number(bits, at->type);
-    return true;
-}
-
-/* A loop with computed ends is taken to cover one step of the loop around it. */
-static double count_turns(const fr_tier *tier, const loop_cost *loop, const uint64_t *arguments)
-{
-    double begin = 0, end = 0, step = 1;
-    read_operand(tier, loop, 2, arguments, &step);
-    if (read_operand(tier, loop, 1, arguments, &end))
-        read_operand(tier, loop, 0, arguments, &begin);
-    else if (loop->outer)
-        read_operand(tier, &tier->loops[loop->outer - 1], 2, arguments, &end);
-    return step > 0 && end - begin > step ? (end - begin) / step : 1;
-}
-
-double fr__tier_weigh(const fr_program *program, const uint64_t *arguments)
-{
-    const fr_tier *tier = program->tier;
-    double total = program->group_cost;
-    for (uint32_t i = 0; i < tier->loop_count; i++) {
-        double cost = tier->loops[i].turn_cost;
-        for (uint32_t place = i + 1; place; place = tier->loops[place - 1].outer)
-            cost *= count_turns(tier, &tier->loops[place - 1], arguments);
-        total += cost;
-    }
-    return total;
 }
 
 void fr__tier_release(fr_tier *tier)
 {
     if (!tier || --tier->refs > 0) return;
     fr__code_free(&tier->code);
+    fr__free(tier->compiled.scales);
     fr__free(tier);
 }
 
@@ -221,7 +174,9 @@ void fr__tier_note(fr_tier *tier, double *since, bool ends_launch)
     int64_t spent = tier->microseconds += (int64_t)(1e6 * (now - *since) + 0.5);
     *since = now;
     int64_t launches = tier->launches += ends_launch;
-    bool is_hot = spent >= (launches >= REPEATS ? HOT_IF_REPEATED : HOT);
+    bool is_hot = spent >= WORTH_BUILDING ||
+                  (spent >= PROMISING && launches >= PROMISING_LAUNCHES &&
+                   (double)(spent * PROMISING_SHARE) >= 1e6 * (now - tier->loaded_at));
     bool is_idle = state == SEARCHED || (state >= QUEUED && state != QUEUED + forks);
     if (state == COLD && spent >= WORTH_SEARCHING) {
         if (atomic_compare_exchange_strong(&tier->state, &state, BUSY)) try_to_obtain(tier, false);

@@ -4,13 +4,14 @@
 #ifndef FR_BACKEND_CPU_TIER_H
 #define FR_BACKEND_CPU_TIER_H
 
-#include "backend/cpu/program.h"
+#include "backend/cpu/weight.h"
 #include "emit/host.h"
 
 typedef struct {
     fr_host_kernel *run;
     fr_host_call **calls;
     size_t scratch_bytes;
+    fr_scales *scales;
 } fr_compiled;
 
 /* Looks for the compiler, and prepares for fork. Call it as the device opens. */
@@ -27,9 +28,6 @@ const fr_compiled *fr__tier_code(const fr_tier *tier);
 
 /* Notes that this thread has interpreted the kernel from `*since` until now, and moves that on. */
 void fr__tier_note(fr_tier *tier, double *since, bool ends_launch);
-
-/* About what the interpreter would spend on one group, for a program that has a tier. */
-double fr__tier_weigh(const fr_program *program, const uint64_t *arguments);
 
 /* For tests, which must not depend on timing. FR_TIER_ALWAYS compiles each kernel that the emitter
  * takes at its first launch, and fails that if the compiler does. */
