@@ -98,11 +98,14 @@ typedef struct {
     /* No launch of it is unfinished. */
     void (*unload)(void *context, void *kernel);
 
-    /* Queues `groups` (1 to 2^31 - 1) work-groups, and sees that they start without a later call.
+    /* Queues `groups` (1 to 2^31 - 1) work-groups.
      * `arguments` has the kernel's argument_count, including any that it does not name; or the
      * words of all its members. One kernel may be launched on several queues at once, and an
      * interpreter may be given several launches on one queue at once. */
     fr_error *(*launch)(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments);
+    /* Sees that the work queued so far starts without a later call; NULL if it always does. A
+     * failure shows when it is waited for. */
+    void (*flush)(void *queue);
     /* Waits for everything queued before this call. */
     fr_error *(*synchronize)(void *queue);
 

@@ -5,6 +5,9 @@
 #include "runtime/timeline.h"
 #include "schedule/replay.h"
 
+/* A flush costs a sixth of a launch or more, but until then the device may stand idle. */
+enum { STEPS_A_FLUSH = 8 };
+
 typedef struct {
     const fr_plan *plan;
     fr_stream_state *stream;
@@ -112,6 +115,17 @@ static int launch_and_trace(const launcher *l, int first, fr_error **errors)
     return count;
 }
 
+static void launch_steps(const launcher *l, fr_replay *replay, fr_error **errors)
+{
+    const fr_device_state *device = l->stream->device;
+    for (int i = 0, count = l->plan->step_count; i < count;) {
+        int replayed = replay ? fr__replay_from(replay, i, l->values) : 0;
+        i += replayed ? replayed : launch_and_trace(l, i, errors);
+        if (device->backend->flush && (i == count || i % STEPS_A_FLUSH == 0) && !device->failure)
+            device->backend->flush(l->stream->queue);
+    }
+}
+
 static fr_error *clear_regions(const launcher *l)
 {
     const fr_plan *plan = l->plan;
@@ -136,11 +150,7 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
     for (int i = 0; not_cleared && i < plan->step_count; i++)
         if (!errors[i]) errors[i] = fr__error_retain(not_cleared);
     bool may_replay = plan->is_replayable && was_prepared && !not_cleared && !device->failure;
-    fr_replay *replay = may_replay ? fr__replay_of(plan, stream) : NULL;
-    for (int i = 0; i < plan->step_count;) {
-        int replayed = replay ? fr__replay_from(replay, i, values) : 0;
-        i += replayed ? replayed : launch_and_trace(&l, i, errors);
-    }
+    launch_steps(&l, may_replay ? fr__replay_of(plan, stream) : NULL, errors);
     bool is_sound = true;
     for (int i = 0; i < plan->step_count; i++)
         is_sound &= !errors[i];

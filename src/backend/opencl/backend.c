@@ -34,6 +34,7 @@ const fr_backend fr__opencl_backend = {
     .load = fr__opencl_load,
     .unload = fr__opencl_unload,
     .launch = fr__opencl_launch,
+    .flush = fr__opencl_flush,
     .synchronize = fr__opencl_synchronize,
     .timer = &fr__opencl_timer,
     .can_multiply = fr__opencl_can_multiply,

@@ -134,7 +134,7 @@ static int call_gemm(const part_of_batch *part)
 static fr_error *multiply_part(void *argument)
 {
     const part_of_batch *part = argument;
-    return fr__opencl_start(part->queue, call_gemm(part), "CLBlast's gemm");
+    return fr__cl_check(call_gemm(part), "CLBlast's gemm", FR_ERROR_DEVICE);
 }
 
 /* The first call of each routine runs the driver's compiler. */

@@ -80,7 +80,7 @@ static fr_error *enqueue(const fr_opencl_queue *q, const loaded_kernel *k, uint3
     size_t local = k->group_size, global = local * groups;
     int32_t code =
         fr__cl.EnqueueNDRangeKernel(q->queue, k->kernel, 1, NULL, &global, &local, 0, NULL, NULL);
-    return fr__opencl_start(q, code, "clEnqueueNDRangeKernel");
+    return fr__cl_check(code, "clEnqueueNDRangeKernel", FR_ERROR_DEVICE);
 }
 
 fr_error *fr__opencl_launch(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments)

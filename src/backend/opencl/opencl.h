@@ -72,10 +72,8 @@ fr_error *fr__opencl_write(void *queue, fr_memory to, uint64_t offset, const voi
                            size_t bytes);
 fr_error *fr__opencl_read(void *queue, fr_memory from, uint64_t offset, void *to, size_t bytes);
 fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes);
+void fr__opencl_flush(void *queue);
 fr_error *fr__opencl_synchronize(void *queue);
-
-/* Checks the `code` that `call` gave for a command, and sees that the command starts. */
-fr_error *fr__opencl_start(const fr_opencl_queue *queue, int32_t code, const char *call);
 
 /* programs.c */
 fr_error *fr__opencl_compile(void *context, const char *source, fr_text *binary);

@@ -23,10 +23,12 @@ fr_error *fr__opencl_open_queue(void *context, void **queue)
     return fr__cl_check(code, "clCreateCommandQueue", FR_ERROR_DEVICE);
 }
 
-fr_error *fr__opencl_start(const fr_opencl_queue *queue, int32_t code, const char *call)
+void fr__opencl_flush(void *queue)
 {
-    FR_TRY(fr__cl_check(code, call, FR_ERROR_DEVICE));
-    return fr__cl_check(fr__cl.Flush(queue->queue), "clFlush", FR_ERROR_DEVICE);
+    const fr_opencl_queue *q = queue;
+    fr__opencl_enter(q->context);
+    fr__cl.Flush(q->queue);
+    fr__opencl_leave(q->context);
 }
 
 /* Waits for the event, releases it, and gives the code that its command ended with. */
@@ -117,9 +119,8 @@ fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes)
     fr__opencl_enter(q->context);
     int32_t code = fr__cl.EnqueueFillBuffer(q->queue, fr__opencl_buffer(memory), &zero, sizeof zero,
                                             0, bytes, 0, NULL, NULL);
-    fr_error *error = fr__opencl_start(q, code, "clEnqueueFillBuffer");
     fr__opencl_leave(q->context);
-    return error;
+    return fr__cl_check(code, "clEnqueueFillBuffer", FR_ERROR_DEVICE);
 }
 
 /* Unlike clFinish, a marker reports failure, and does not wait for what other threads add later. */
