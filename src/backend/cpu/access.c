@@ -1,5 +1,6 @@
 /* Loads, stores and atomics. A lane whose predicate is false touches no memory. */
 #include "backend/cpu/machine.h"
+#include "backend/routine.h"
 
 #include <stdatomic.h>
 
@@ -103,14 +104,34 @@ static void (*const scatters[])(places, const void *) = {
 
 /* Guesses that the step's next access will move on as far as this one did. The last address is kept
  * in the `bits` of its cell, which lanes do not use. */
-static inline void look_ahead(fr_machine *m, const fr_cpu_step *step, const places *p, size_t size)
+static inline void look_ahead(fr_machine *m, const fr_cpu_step *step, uint64_t start, size_t bytes)
 {
-    if (!m->is_long || p->stride != 1) return;
-    uint64_t *last = &m->cells[step->out].bits, moved = p->base - *last;
-    *last = p->base;
-    if (moved)
-        fr__expect_access(&m->lookahead, p->base + moved + p->active.from * size,
-                          (p->active.to - p->active.from) * size);
+    if (!m->is_long) return;
+    uint64_t *last = &m->cells[step->out].bits, moved = start - *last;
+    *last = start;
+    if (moved) fr__expect_access(&m->lookahead, start + moved, bytes);
+}
+
+/* Most accesses are one run of memory from the first lane on. Gives its length, or else 0. */
+static inline uint32_t find_run(const fr_machine *m, const fr_cpu_step *step, size_t size,
+                                uint64_t *start)
+{
+    const fr_cell *index = &m->cells[step->in[1]], *predicate = &m->cells[step->in[2]];
+    if (index->form != FR_AFFINE || index->stride != 1 || predicate->form == FR_LANES) return 0;
+    fr_lane_range active = fr__range_of(m, predicate);
+    uint64_t first = (uint64_t)fr__index_number(index->bits, step->operand_type);
+    *start = m->cells[step->in[0]].bits + (first + (uint64_t)step->displacement) * size;
+    return active.from ? 0 : active.to;
+}
+
+/* Lanes that are far apart mostly go on to their next elements. They take turns to fetch their next
+ * line, so that each has by the time that it gets there. */
+static void fetch_next_lines(const places *p, size_t size)
+{
+    if (p->stride < FR_CACHE_LINE) return;
+    size_t turns = FR_CACHE_LINE >> __builtin_ctzll(size);
+    for (size_t i = p->base % FR_CACHE_LINE >> __builtin_ctzll(size); i < p->active.to; i += turns)
+        __builtin_prefetch(element(p, index_of(p, i) + turns, size), 0, 2);
 }
 
 static void zero_lanes(const fr_machine *m, char *out, size_t size, uint32_t from, uint32_t to)
@@ -129,27 +150,42 @@ static inline void copy_in(fr_machine *m, const fr_cpu_step *step, places p, siz
         fr_cell only = {.bits = fr__read_bits(element(&p, 0, size), size), .form = FR_UNIFORM};
         fr__write_lanes(m, &only, step->type, p.active, out);
     } else {
+        fetch_next_lines(&p, size);
         gathers[size](p, out);
     }
     zero_lanes(m, out, size, to, fr__needed_blocks(m, step) * FR_BLOCK);
 }
 
-const fr_cpu_step *fr__step_load(fr_machine *m, const fr_cpu_step *step)
+static __attribute__((noinline)) const fr_cpu_step *load_any(fr_machine *m, const fr_cpu_step *step)
 {
     size_t size = fr__dtypes[step->type].size;
     places p = locate(m, step, size);
     uint32_t count = p.active.to - p.active.from;
     fr_cell *out = &m->cells[step->out];
     bool idle_lanes_matter = count < m->lane_count && step->guard != step->in[2];
-    look_ahead(m, step, &p, size);
-    if (step->may_alias && p.stride == 1 && count == fr__all_blocks(m).to)
-        *out = (fr_cell){.bits = p.base, .lanes = element(&p, 0, size), .form = FR_LANES};
-    else if (count == 0)
+    if (count == 0)
         fr__set_uniform(out, 0);
     else if (!p.indices && p.stride == 0 && !idle_lanes_matter)
         fr__set_uniform(out, fr__read_bits(element(&p, 0, size), size));
     else
         copy_in(m, step, p, size);
+    return step + 1;
+}
+
+const fr_cpu_step *fr__step_load(fr_machine *m, const fr_cpu_step *step)
+{
+    size_t size = fr__dtypes[step->type].size;
+    uint64_t start;
+    uint32_t count = find_run(m, step, size, &start);
+    if (!count) return load_any(m, step);
+    look_ahead(m, step, start, count * size);
+    fr_cell *out = &m->cells[step->out];
+    if (step->may_alias && count == fr__all_blocks(m).to) {
+        *out = (fr_cell){.bits = start, .lanes = fr__pointer(start), .form = FR_LANES};
+    } else {
+        char *lanes = memcpy(fr__new_lanes(m, out), fr__pointer(start), count * size);
+        zero_lanes(m, lanes, size, count, fr__needed_blocks(m, step) * FR_BLOCK);
+    }
     return step + 1;
 }
 
@@ -162,13 +198,13 @@ static const char *written_lanes(const fr_machine *m, const fr_cpu_step *step, f
     return fr__register(m, 1);
 }
 
-const fr_cpu_step *fr__step_store(fr_machine *m, const fr_cpu_step *step)
+static __attribute__((noinline)) const fr_cpu_step *store_any(fr_machine *m,
+                                                              const fr_cpu_step *step)
 {
     size_t size = fr__dtypes[step->type].size;
     places p = locate(m, step, size);
     if (p.active.from == p.active.to) return step + 1;
     if (!p.indices && p.stride == 0) p.active.from = p.active.to - 1; /* The last lane wins. */
-    look_ahead(m, step, &p, size);
     fr__fetch_ahead(&m->lookahead);
     const char *x = written_lanes(m, step, p.active);
     size_t count = p.active.to - p.active.from;
@@ -176,6 +212,18 @@ const fr_cpu_step *fr__step_store(fr_machine *m, const fr_cpu_step *step)
         memcpy(element(&p, p.active.from, size), x + p.active.from * size, count * size);
     else
         scatters[size](p, x);
+    return step + 1;
+}
+
+const fr_cpu_step *fr__step_store(fr_machine *m, const fr_cpu_step *step)
+{
+    size_t size = fr__dtypes[step->type].size;
+    uint64_t start;
+    uint32_t count = find_run(m, step, size, &start);
+    if (!MAY_COPY_OUT || count < 2) return store_any(m, step);
+    look_ahead(m, step, start, count * size);
+    fr__fetch_ahead(&m->lookahead);
+    memcpy(fr__pointer(start), written_lanes(m, step, (fr_lane_range){0, count}), count * size);
     return step + 1;
 }
 

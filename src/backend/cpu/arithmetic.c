@@ -59,6 +59,26 @@ const fr_cpu_step *fr__step_lanes(fr_machine *m, const fr_cpu_step *step)
     return step + 1;
 }
 
+/* For operations with scalar forms, whose operands are mostly in lanes or uniform. */
+const fr_cpu_step *fr__step_cheap(fr_machine *m, const fr_cpu_step *step)
+{
+    const fr_cell *x = &m->cells[step->in[0]], *y = &m->cells[step->in[1]];
+    fr_loop *loop = step->loops->lanes;
+    const void *xs = x->lanes, *ys = y->lanes;
+    if (x->form == FR_LANES && y->form == FR_UNIFORM) {
+        loop = step->loops->scalar_y;
+        ys = &y->bits;
+    } else if (x->form == FR_UNIFORM && y->form == FR_LANES) {
+        loop = step->loops->scalar_x;
+        xs = &x->bits;
+    } else if (x->form != FR_LANES || y->form != FR_LANES) {
+        return fr__step_lanes(m, step);
+    }
+    fr__fetch_ahead(&m->lookahead);
+    loop(fr__new_lanes(m, &m->cells[step->out]), xs, ys, NULL, fr__needed_blocks(m, step));
+    return step + 1;
+}
+
 /* For costly functions of one float, during which there is time to fetch several times. */
 const fr_cpu_step *fr__step_function(fr_machine *m, const fr_cpu_step *step)
 {
@@ -168,6 +188,19 @@ const fr_cpu_step *fr__step_index(fr_machine *m, const fr_cpu_step *step)
         .stride = result.stride,
         .form = result.stride ? FR_AFFINE : FR_UNIFORM,
     };
+    return step + 1;
+}
+
+/* The commonest of those, for int32, whose lines cannot overflow int64. */
+const fr_cpu_step *fr__step_add_indices(fr_machine *m, const fr_cpu_step *step)
+{
+    const fr_cell *x = &m->cells[step->in[0]], *y = &m->cells[step->in[1]];
+    if ((x->form | y->form) != FR_AFFINE) return fr__step_lanes(m, step);
+    int64_t first = (int64_t)(int32_t)x->bits + (int32_t)y->bits;
+    int64_t stride = fr__stride_of(x) + fr__stride_of(y);
+    if (!stride || !fits(first, FR_INT32) || !fits(first + stride * (m->lane_count - 1), FR_INT32))
+        return fr__step_index(m, step);
+    m->cells[step->out] = (fr_cell){.bits = (uint32_t)first, .stride = stride, .form = FR_AFFINE};
     return step + 1;
 }
 

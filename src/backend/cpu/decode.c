@@ -190,7 +190,9 @@ static fr_action *arithmetic_action(const fr_cpu_step *step, bool is_uniform)
     if (step->type == FR_BOOL && (op == FR_OP_NOT || op == FR_OP_AND || op == FR_OP_OR))
         return fr__step_logic;
     if (fr__ops[op].arity == 1 && fr__ops[op].cost > 1) return fr__step_function;
-    if (!fr__is_index_type(step->operand_type)) return fr__step_lanes;
+    if (!fr__is_index_type(step->operand_type))
+        return step->loops->scalar_x ? fr__step_cheap : fr__step_lanes;
+    if (op == FR_OP_ADD && step->type == FR_INT32) return fr__step_add_indices;
     if (op == FR_OP_LT || op == FR_OP_LE || op == FR_OP_EQ) return fr__step_compare;
     return fr__is_index_type(step->type) ? fr__step_index : fr__step_lanes;
 }
@@ -262,7 +264,8 @@ static void add_cost(decoder *d, fr_value v, const fr_cpu_step *step)
     fr_op op = d->ir->code[v].op;
     int64_t per_lane = d->values[v].is_uniform ? 0 : fr__ops[op].cost;
     if (step->run == fr__step_copy || step->run == fr__step_compare ||
-        step->run == fr__step_logic || step->run == fr__step_index)
+        step->run == fr__step_logic || step->run == fr__step_index ||
+        step->run == fr__step_add_indices)
         per_lane = 0;
     if (op == FR_OP_STORE || op == FR_OP_TEAM_REDUCE || (op == FR_OP_LOAD && per_lane))
         per_lane = ACCESS_COST;

@@ -102,8 +102,8 @@ struct fr_cpu_step {
 extern fr_action *const fr__scalar_actions[];
 
 /* arithmetic.c. The first serves any operation; the others look for a cheaper form first. */
-fr_action fr__step_lanes, fr__step_function, fr__step_index, fr__step_compare, fr__step_logic,
-    fr__step_select, fr__step_bitcast;
+fr_action fr__step_lanes, fr__step_cheap, fr__step_function, fr__step_index, fr__step_add_indices,
+    fr__step_compare, fr__step_logic, fr__step_select, fr__step_bitcast;
 
 /* access.c */
 fr_action fr__step_load, fr__step_store, fr__step_atomic;

@@ -25,8 +25,13 @@ static void run_steps(fr_machine *m, const fr_cpu_step *step, const fr_cpu_step 
 {
     while (step != end) {
         const fr_cpu_step *next = step->run(m, step);
-        for (unsigned uses = step->last_uses; uses; uses &= uses - 1)
-            fr__release_cell(m, &m->cells[step->in[__builtin_ctz(uses)]]);
+        unsigned uses = step->last_uses;
+        /* Unrolled, so that each test is predicted by itself. */
+        FR_UNROLLED for (size_t i = 0; i < FR_COUNT(step->in); i++)
+        {
+            if (!(uses >> i)) break;
+            if (uses >> i & 1) fr__release_cell(m, &m->cells[step->in[i]]);
+        }
         step = next;
     }
 }
