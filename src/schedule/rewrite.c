@@ -311,6 +311,17 @@ static void add_product_as_sum(fr_scheduler *s, fr_term *term)
     fr__add_as_reshape(s, term, add_cast(s, sum, term->dtype));
 }
 
+/* A CPU multiplies float32 copies of half types far faster than it adds up their products. */
+static void add_widened_product(fr_scheduler *s, fr_term *term, fr_matrix_product shape)
+{
+    fr_term *wide = fr__new_term(s, FR_NODE_MATMUL, term->op, FR_FLOAT32, fr__term_shape(term),
+                                 add_cast(s, term->in[0], FR_FLOAT32));
+    wide->in[wide->input_count++] = add_cast(s, term->in[1], FR_FLOAT32);
+    shape.dtype = FR_FLOAT32;
+    add_matrix_product(s, wide, shape);
+    fr__add_as_reshape(s, term, add_cast(s, wide, term->dtype));
+}
+
 static void add_matmul(fr_scheduler *s, fr_term *term)
 {
     int rank = term->rank;
@@ -327,6 +338,9 @@ static void add_matmul(fr_scheduler *s, fr_term *term)
     if (!is_thin && fits_blas &&
         (has_tiled_kernel || s->device->backend->can_multiply(s->device->context, term->dtype)))
         add_matrix_product(s, term, p);
+    else if (!is_thin && fits_blas && fr__is_half(term->dtype) &&
+             !fr__is_huge_expansion(term->in[0]) && !fr__is_huge_expansion(term->in[1]))
+        add_widened_product(s, term, p);
     else
         add_product_as_sum(s, term);
 }
