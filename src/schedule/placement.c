@@ -14,7 +14,7 @@ enum {
     SIBLINGS_SEARCHED = 32,
     /* A held value that costs this many additions is stored when it is next computed. */
     COSTLY = 24,
-
+    TEAMS_REPEAT = 1,
 };
 
 /* A quarter of the device's arguments is left for extents and strides. */
@@ -62,6 +62,20 @@ static bool lines_up_with_rows(fr_scheduler *s, const fr_use *use)
     return use->term->reduction &&
            can_be_rows(s, use->fusion, use->variables, use->term->reduction) &&
            fr__is_one_to_one(s, use);
+}
+
+/* Whether each team of a brief kernel can do the reduction behind the use over again, in sweeps no
+ * longer than its own. Teams are alike, so all get the same bits. */
+static bool can_teams_repeat(fr_scheduler *s, const fr_use *use)
+{
+    const fr_fusion *fusion = use->fusion;
+    const fr_term *own = fusion->first_cooperative, *other = use->term->reduction;
+    if (!TEAMS_REPEAT || !own || fusion->root->chunk || !fr__is_brief(s, own->in[0]->size))
+        return false;
+    if (other->is_ganged || fr__needs_single_item(other) || other->in[0]->size >= own->in[0]->size)
+        return false;
+    return other->in[0]->size / other->size <= own->in[0]->size / own->size &&
+           !(use->variables & ~fusion->row_variables) && fr__is_one_to_one(s, use);
 }
 
 /* A sequential reduction needs rows only to be hoisted out of the columns. */
@@ -134,7 +148,8 @@ static fr_reason reason_to_cut(fr_scheduler *s, const fr_term *term)
         term->reduction && fr__is_cooperative(term->reduction) &&
         (term->reduction == term || (term->reduction->consumers == 1 && !fr__is_view(term->kind)));
     if (ends_reduction && uses > 1) return FR_STORED_SHARED;
-    if (ends_reduction && !lines_up_with_rows(s, term->uses)) return FR_STORED_REDUCTION;
+    if (ends_reduction && !lines_up_with_rows(s, term->uses) && !can_teams_repeat(s, term->uses))
+        return FR_STORED_REDUCTION;
     if (fr__is_view(term->kind) && uses <= 4 * MAX_USES) return FR_NOT_STORED;
     if (fr__is_huge_expansion(term)) return uses > 4 * MAX_USES ? FR_STORED_SHARED : FR_NOT_STORED;
     return uses > MAX_USES || is_cheaper_stored(s, term) ? FR_STORED_SHARED : FR_NOT_STORED;

@@ -11,8 +11,6 @@ enum {
     /* Chunks are multiples of this, which keeps them aligned. */
     CHUNK_UNIT = 64,
     WHOLE_TILES = 4096, /* The same along memory, where it also spares a mask. */
-    /* Elements that a processor reads in about the time of a second launch. */
-    BRIEF_A_UNIT = 1 << 15,
 };
 
 fr_term *fr__new_term(fr_scheduler *s, fr_node_kind kind, fr_op op, fr_dtype dtype, fr_ints shape,
@@ -92,7 +90,7 @@ int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bo
     }
     /* At most 1,000 runs, so that reducing them needs no second split. */
     if (rows >= 64 * s->units || columns <= 1024) return 0;
-    if (rows >= 4 * s->units && rows * columns <= BRIEF_A_UNIT * s->units) return 0;
+    if (rows >= 4 * s->units && fr__is_brief(s, rows * columns)) return 0;
     int64_t runs = fr__lesser(16 * s->units / fr__ceil_div(rows, 128), 1000);
     return chunk_for(columns, runs, fr__greater(256, 4096 / rows), CHUNK_UNIT);
 }

@@ -198,6 +198,12 @@ static inline bool fr__needs_single_item(const fr_term *term)
     return term->op == FR_OP_MUL && fr__is_kind(term->dtype, FR_KIND_COMPLEX);
 }
 
+/* Whether a GPU reads this many elements in about the time that another launch would take. */
+static inline bool fr__is_brief(const fr_scheduler *s, int64_t elements)
+{
+    return !s->is_cpu && elements <= s->units << 15;
+}
+
 /* How long a run each team should take of `rows` rows of `columns`, so that the device is busy;
  * 0 if whole rows will do. */
 int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bool is_along_memory);

@@ -82,12 +82,13 @@ static void describe_computed(fr_term *term)
         term->sources |= input->sources;
         bool is_one_for_one = term->kind != FR_NODE_CONCAT && term->kind != FR_NODE_GATHER &&
                               input->size == term->size;
-        if (is_one_for_one && input->reduction && !input->reduction->is_reduced_again &&
+        bool is_loaded = input->reduction && input->reduction->is_reduced_again;
+        if (is_one_for_one && input->reduction && !is_loaded &&
             (!term->reduction || term->reduction->is_sequential))
             term->reduction = input->reduction;
         if (input->size < term->size && term->kind != FR_NODE_CONCAT) continue;
-        term->cost += input->cost;
-        term->loads += input->loads;
+        term->cost += is_loaded ? LOAD_COST : input->cost;
+        term->loads += is_loaded ? 1 : input->loads;
     }
     term->source_size = fr__lesser(chief->source_size, term->size);
     if (term->kind == FR_NODE_CONCAT)

@@ -1,32 +1,11 @@
 /* What fusion promises: few kernels, little memory, the same bits, and no needless compiling. */
+#include "conformance/formulas.h"
 #include "conformance/inputs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    uint64_t kernels, temporary_bytes, peak_bytes;
-    char plan[4000];
-} cost;
-
-static cost cost_of(twin *const *outputs, int count)
-{
-    fr_array arrays[4];
-    for (int i = 0; i < count; i++)
-        arrays[i] = expect(outputs[i])->array;
-    cost spent;
-    snprintf(spent.plan, sizeof spent.plan, "%s", explanation(arrays, count));
-    fr_stats before = settled_stats();
-    CHECK_OK(fr_device_reset_peak(FR_DEFAULT_DEVICE));
-    CHECK_OK(fr_eval(arrays, count));
-    fr_stats after = settled_stats();
-    spent.kernels = after.kernels_launched - before.kernels_launched;
-    spent.temporary_bytes = after.temporary_bytes - before.temporary_bytes;
-    spent.peak_bytes = after.bytes_peak - before.bytes_in_use;
-    return spent;
-}
 
 /* What a float32 array takes, after the pool's rounding. */
 static uint64_t footprint(int64_t count)
@@ -45,29 +24,6 @@ static void check_one_kernel(const cost *spent, uint64_t result_bytes)
         "%" PRIu64 " kernels, %" PRIu64 " temporary bytes, a peak of %" PRIu64
         " bytes for results of %" PRIu64 "\n%s",
         spent->kernels, spent->temporary_bytes, spent->peak_bytes, result_bytes, spent->plan);
-}
-
-static twin *plus(const twin *x, double value)
-{
-    return binary(fr_add, x, untyped_float(value));
-}
-
-static twin *times(const twin *x, double value)
-{
-    return binary(fr_multiply, x, untyped_float(value));
-}
-
-static twin *softmax(const twin *x, int64_t axis)
-{
-    twin *e = unary(fr_exp, binary(fr_subtract, x, reduce(MAX, x, FR_AXES(axis), true)));
-    return binary(fr_divide, e, reduce(SUM, e, FR_AXES(axis), true));
-}
-
-static twin *standardise(const twin *x, int64_t axis)
-{
-    twin *centred = binary(fr_subtract, x, reduce(MEAN, x, FR_AXES(axis), true));
-    twin *variance = reduce(MEAN, unary(fr_square, centred), FR_AXES(axis), true);
-    return binary(fr_divide, centred, unary(fr_sqrt, plus(variance, 1e-5)));
 }
 
 static const struct {
