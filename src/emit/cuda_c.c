@@ -1,6 +1,5 @@
 /* CUDA C as NVRTC takes it, with no headers, for sm_50 and later. */
 #include "emit/dialect.h"
-#include "emit/ptx.h"
 
 /* PTX's min and max put -0 below +0. From sm_80 they can also pass NaN on. */
 static const char float32_extreme[] =
@@ -77,9 +76,6 @@ static const fr_spelling spellings[] = {
     {FR_OP_MULHI, FR_ALL_TYPES, .pattern = "__umulhi($0, $1)"},
     {FR_OP_FROM_HALF, FR_ALL_TYPES, "from_half($0)", .helper = from_half},
     {FR_OP_TO_HALF, FR_ALL_TYPES, "to_half($0)", .helper = to_half},
-    {FR_OP_TO_BFLOAT, FR_ALL_TYPES, "to_bfloat($0)", .helper = FR_PTX_TO_BFLOAT},
-    {FR_OP_HALF_FMA, FR_ALL_TYPES, "$o($0, $1, $2)", .helper = FR_PTX_NARROW_FMA("f16")},
-    {FR_OP_BFLOAT_FMA, FR_ALL_TYPES, "$o($0, $1, $2)", .helper = FR_PTX_NARROW_FMA("bf16")},
     {FR_OP_GROUP_ID, FR_ALL_TYPES, .pattern = "(int)blockIdx.x"},
     {FR_OP_LOCAL_ID, FR_ALL_TYPES, .pattern = "(int)threadIdx.x"},
     {FR_OP_SHUFFLE, FR_ALL_TYPES, .pattern = "__shfl_sync(0xffffffffu, $0, $1)"},
@@ -111,6 +107,7 @@ const fr_dialect fr__cuda_c = {
         },
     .helper_prefix = "static __device__ __forceinline__ ",
     .kernel_prefix = {"extern \"C\" __global__ void __launch_bounds__(", ")"},
+    .waiting_bound = ", 4",
     .await_previous = await_previous,
     .no_alias = "__restrict__ ",
     .local_array_prefix = "__shared__ __attribute__((aligned(16))) ",

@@ -34,7 +34,7 @@ typedef struct {
     const char *pattern; /* An expression. */
     const char *helper;  /* The function that it calls, defined once for each type used. */
     unsigned from_types; /* If not 0, the first operand must have one of these. */
-    fr_op combine;       /* Of an ATOMIC. */
+    fr_op combine;       /* Of an ATOMIC; or if not NONE, of arithmetic. */
 } fr_spelling;
 
 typedef struct {
@@ -53,6 +53,8 @@ struct fr_dialect {
     const char *float64_prelude, *atomics64_prelude; /* Only for kernels that need them. */
     const char *helper_prefix;
     const char *kernel_prefix[2]; /* Around the group's size. */
+    const char
+        *waiting_bound; /* After that size, to leave others room to run while a group waits. */
     const char *await_previous;   /* The kernel ahead of this one. */
     const char *global_space, *local_space, *no_alias;
     const char *local_array_prefix;
@@ -67,6 +69,9 @@ struct fr_dialect {
  */
 const fr_spelling *fr__search_spellings(const fr_spelling *rules, const fr_instruction *at,
                                         fr_dtype from);
+
+/* Tried first of all, and only for what devices with narrow floats take. */
+extern const fr_spelling fr__ptx_spellings[];
 
 /* Never NULL for a verified instruction that is arithmetic, a conversion, a constant, an id, an
  * atomic or (in a dialect that has them) a shuffle. */

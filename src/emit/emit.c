@@ -18,13 +18,16 @@ static void write_prelude(const fr_emitter *w)
 
 void fr__write_helpers(const fr_emitter *w)
 {
-    unsigned types_done[FR_OP_COUNT] = {0};
+    unsigned types_done[FR_OP_COUNT][3] = {0};
     for (fr_value value = 1; value < w->ir->count; value++) {
         const fr_instruction *at = &w->ir->code[value];
-        if (types_done[at->op] & FR_ONLY(at->type)) continue;
         const fr_spelling *spelling = fr__find_spelling(w->dialect, w->ir, at);
         if (!spelling || !spelling->helper) continue;
-        types_done[at->op] |= FR_ONLY(at->type);
+        int rounding = spelling->combine == FR_OP_TO_HALF     ? 1
+                       : spelling->combine == FR_OP_TO_BFLOAT ? 2
+                                                              : 0;
+        if (types_done[at->op][rounding] & FR_ONLY(at->type)) continue;
+        types_done[at->op][rounding] |= FR_ONLY(at->type);
         fr__write(w, w->dialect->helper_prefix);
         fr__write_pattern(w, spelling->helper, value);
     }
@@ -51,12 +54,20 @@ static void write_parameters(const fr_emitter *w)
     if (is_first) fr__write(w, "void");
 }
 
+static bool awaits(const fr_ir *ir)
+{
+    for (fr_value value = 1; value < ir->count; value++)
+        if (ir->code[value].op == FR_OP_AWAIT) return true;
+    return false;
+}
+
 static void write_signature(const fr_emitter *w)
 {
     const char *const *prefix = w->dialect->kernel_prefix;
     if (w->ir->members) fr__write_member_table(w);
-    fr__text_printf(w->source, "%s%u%s " FR_KERNEL_NAME "(", prefix[0], w->ir->group_size,
-                    prefix[1]);
+    fr__text_printf(w->source, "%s%u", prefix[0], w->ir->group_size);
+    if (awaits(w->ir)) fr__write(w, w->dialect->waiting_bound);
+    fr__text_printf(w->source, "%s " FR_KERNEL_NAME "(", prefix[1]);
     (w->ir->members ? fr__write_member_parameters : write_parameters)(w);
     fr__write(w, ")\n");
 }

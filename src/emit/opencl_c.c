@@ -1,6 +1,5 @@
 /* OpenCL C 1.2. */
 #include "emit/dialect.h"
-#include "emit/ptx.h"
 
 static const char from_half[] = "float from_half(ushort bits)\n"
                                 "{\n"
@@ -68,9 +67,6 @@ static const fr_spelling spellings[] = {
     {FR_OP_SHUFFLE, FR_ONLY(FR_FLOAT32) | FR_ONLY(FR_INT32) | FR_ONLY(FR_UINT32),
      "shuffle_$N($0, $1)", .helper = shuffle32},
     {FR_OP_SHUFFLE, FR_ALL_TYPES, "shuffle_$N($0, $1)", .helper = shuffle64},
-    {FR_OP_TO_BFLOAT, FR_ALL_TYPES, "to_bfloat($0)", .helper = FR_PTX_TO_BFLOAT},
-    {FR_OP_HALF_FMA, FR_ALL_TYPES, "$o($0, $1, $2)", .helper = FR_PTX_NARROW_FMA("f16")},
-    {FR_OP_BFLOAT_FMA, FR_ALL_TYPES, "$o($0, $1, $2)", .helper = FR_PTX_NARROW_FMA("bf16")},
     {0},
 };
 

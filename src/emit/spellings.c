@@ -103,7 +103,7 @@ const fr_spelling *fr__search_spellings(const fr_spelling *rules, const fr_instr
 {
     for (const fr_spelling *rule = rules; rule->op != FR_OP_NONE; rule++) {
         if (rule->op != at->op || !(rule->types & FR_ONLY(at->type))) continue;
-        if (at->op == FR_OP_ATOMIC && rule->combine != at->combine) continue;
+        if ((at->op == FR_OP_ATOMIC || rule->combine) && rule->combine != at->combine) continue;
         if (!rule->from_types || (rule->from_types & FR_ONLY(from))) return rule;
     }
     return NULL;
@@ -113,7 +113,8 @@ const fr_spelling *fr__find_spelling(const fr_dialect *dialect, const fr_ir *ir,
                                      const fr_instruction *at)
 {
     fr_dtype from = ir->code[at->in[0]].type;
-    const fr_spelling *found = fr__search_spellings(dialect->spellings, at, from);
+    const fr_spelling *found = fr__search_spellings(fr__ptx_spellings, at, from);
+    if (!found) found = fr__search_spellings(dialect->spellings, at, from);
     if (!found) found = fr__search_spellings(common, at, from);
     if (!found && fr__is_arithmetic(at->op)) found = &maths_calls[fr__ops[at->op].arity - 1];
     return found;

@@ -21,11 +21,12 @@ typedef uint32_t fr_value;
 
 /* Operands and fields of the structural operations:
  *
- * CAST          in[0] converted to `type`. Floats to integers truncate and saturate, with NaN as 0;
- *               integers wrap; anything to bool is "not zero"; to floats rounds to nearest even.
- * BITCAST       in[0]'s bits as a `type` of the same size. Not for bool.
- * FROM_HALF     The float32 whose float16 encoding is the uint16 in[0].
- * TO_HALF       The uint16 float16 encoding of the float32 in[0], rounded to nearest even.
+ * Arithmetic    With TO_HALF or TO_BFLOAT as `combine`, the float32 operands are values of that
+ * type, and the result need only be right once it is rounded to it. CAST          in[0] converted
+ * to `type`. Floats to integers truncate and saturate, with NaN as 0; integers wrap; anything to
+ * bool is "not zero"; to floats rounds to nearest even. BITCAST       in[0]'s bits as a `type` of
+ * the same size. Not for bool. FROM_HALF     The float32 whose float16 encoding is the uint16
+ * in[0]. TO_HALF       The uint16 float16 encoding of the float32 in[0], rounded to nearest even.
  * TO_BFLOAT     The same for bfloat16. Only devices that have narrow floats take this and the next.
  * HALF_FMA      in[0] * in[1] + in[2], rounded once, on uint16 encodings of float16; and of
  * bfloat16 BFLOAT_FMA    for the second. CONSTANT      `bits`: the value's bytes, zero-extended.

@@ -48,6 +48,17 @@ static void count_access(fr_accesses *accesses, double *bytes, const fr_term *te
     if (accesses->widest_element < size) accesses->widest_element = size;
 }
 
+static bool is_read_thrice(const fr_use *load)
+{
+    int reads = 0;
+    for (const fr_use *use = load; use; use = use->next_in_fusion) {
+        bool is_same = use->term == load->term ||
+                       (use->term->buffer == load->term->buffer && use->term->buffer != FR_NONE);
+        reads += use->is_loaded && is_same && use->variables == load->variables;
+    }
+    return reads >= 3;
+}
+
 fr_accesses *fr__study_accesses(fr_scheduler *s, const fr_fusion *fusion, uint64_t candidates)
 {
     fr_accesses *accesses = FR_SCRATCH(s, fr_accesses, 1);
@@ -59,6 +70,8 @@ fr_accesses *fr__study_accesses(fr_scheduler *s, const fr_fusion *fusion, uint64
             accesses->looped |= (uint64_t)1 << use->loops[i];
         if (use->is_loaded)
             count_access(accesses, accesses->bytes_read, use->term, use->form, candidates);
+        if (use->is_loaded && use->variables == candidates && (candidates & (candidates - 1)))
+            accesses->is_stencil = accesses->is_stencil || is_read_thrice(use);
         accesses->is_wide |= (use->term->flags & FR_SIGNED_LARGE) != 0;
     }
     for (int i = 0; i < fusion->output_count; i++) {

@@ -11,6 +11,7 @@ typedef struct {
     int form_count, form_capacity;
     uint64_t looped; /* Variables that sequential reductions bind on their own. */
     bool is_wide;
+    bool is_stencil;    /* It reads one array at three or more places for each element. */
     int widest_element; /* In bytes. */
     /* The bytes that are read, and written, with each variable stepping through memory fastest. */
     double bytes_read[FR_MAX_VARIABLES], bytes_written[FR_MAX_VARIABLES];

@@ -166,6 +166,8 @@ fr_element fr__apply(fr_ir_builder *b, fr_op op, fr_dtype from, fr_dtype to,
         fr_instruction instruction = {.op = op, .type = fr__register_type(to)};
         for (int i = 0; i < fr__ops[op].arity; i++)
             instruction.in[i] = operands[i].part[part];
+        if (b->has_narrow_floats && fr__is_half(to))
+            instruction.combine = to == FR_FLOAT16 ? FR_OP_TO_HALF : FR_OP_TO_BFLOAT;
         fr_value value = fr__ir_add(b, instruction);
         result.part[part] = is_exact(op) ? value : rounded(b, to, value);
     }

@@ -41,6 +41,14 @@ static fr_value beats(fr_ir_builder *b, fr_op op, fr_value later, fr_value best)
     return fr__ir_both(b, wins, fr__ir_binary(b, FR_OP_EQ, best, best));
 }
 
+/* A square is never -0, so adding it to 0 changes nothing. */
+static bool is_first_square(const fr_ir_builder *b, fr_value sum, fr_value x)
+{
+    const fr_instruction *start = fr__ir_at(b, sum), *added = fr__ir_at(b, x);
+    return start->op == FR_OP_CONSTANT && start->bits == 0 && added->op == FR_OP_MUL &&
+           added->in[0] == added->in[1];
+}
+
 fr_element fr__reduction_step(fr_lowering *l, const fr_use *reduction, fr_element state,
                               fr_element later, fr_value valid)
 {
@@ -53,6 +61,9 @@ fr_element fr__reduction_step(fr_lowering *l, const fr_use *reduction, fr_elemen
     /* A complex 1 does not leave an infinite product unchanged. */
     if (fr__needs_single_item(term))
         return fr__choose(b, valid, fr__combine(b, term->op, term->dtype, state, later), state);
+    if (!valid && term->op == FR_OP_ADD && !later.part[1] &&
+        is_first_square(b, state.part[0], later.part[0]))
+        return later;
     later = fr__choose(b, valid, later, fr__identity(b, term->op, term->dtype));
     return fr__combine(b, term->op, term->dtype, state, later);
 }

@@ -2,12 +2,19 @@
 #include "schedule/signals.h"
 #include "schedule/sweep.h"
 
-static fr_element across_team(fr_tiled_kernel *k, fr_op how, const fr_term *scan, fr_element x)
+static fr_element across(fr_ir_builder *b, int members, fr_op how, const fr_term *scan,
+                         fr_element x)
 {
     for (int part = 0; part < fr__part_count(scan->dtype); part++)
-        x.part[part] =
-            fr__ir_team(k->l.w.b, how, scan->op, x.part[part], (uint32_t)k->team.size, 1);
+        x.part[part] = fr__ir_team(b, how, scan->op, x.part[part], (uint32_t)members, 1);
     return x;
+}
+
+static void add_to_all(fr_ir_builder *b, const fr_term *scan, fr_element before,
+                       fr_pending_store *stores, int count)
+{
+    for (int nth = 0; nth < count; nth++)
+        stores[nth].value = fr__combine(b, scan->op, scan->dtype, before, stores[nth].value);
 }
 
 /* The total of the runs before this group's, which neighbouring groups have. Runs are taken in
@@ -40,43 +47,65 @@ static fr_value look_back(fr_tiled_kernel *k, fr_op op, fr_value own_total)
     return before;
 }
 
-/* Adds what comes before the item to its running totals, and returns the total up to the tile's
- * end. */
-static fr_element join_items(fr_tiled_kernel *k, const fr_term *scan, fr_element before_tile,
+/* Makes running totals of one run of each item into those of `members` items, after `before`.
+ * Returns the total up to their end. */
+static fr_element join_items(fr_writer *w, int members, const fr_term *scan, fr_element before,
                              fr_pending_store *stores, int count)
 {
-    fr_ir_builder *b = k->l.w.b;
+    fr_ir_builder *b = w->b;
     fr_element own = stores[count - 1].value;
-    fr_element tile_total = across_team(k, FR_OP_TEAM_REDUCE, scan, own);
-    fr_element in_tile = across_team(k, FR_OP_TEAM_SCAN, scan, own);
-    for (int part = 0; fr__is_chained(scan) && part < fr__part_count(scan->dtype); part++)
-        before_tile.part[part] = look_back(k, scan->op, tile_total.part[part]);
-    fr_element before = fr__combine(b, scan->op, scan->dtype, before_tile, in_tile);
-    for (int nth = 0; nth < count; nth++)
-        stores[nth].value = fr__combine(b, scan->op, scan->dtype, before, stores[nth].value);
-    return fr__combine(b, scan->op, scan->dtype, before_tile, tile_total);
+    fr_element earlier = across(b, members, FR_OP_TEAM_SCAN, scan, own);
+    add_to_all(b, scan, fr__combine(b, scan->op, scan->dtype, before, earlier), stores, count);
+    if (members != (int)w->s->device->capabilities.subgroup_size ||
+        fr__dtypes[scan->dtype].size < 4)
+        return fr__combine(b, scan->op, scan->dtype, before,
+                           across(b, members, FR_OP_TEAM_REDUCE, scan, own));
+    fr_element total = stores[count - 1].value;
+    for (int part = 0; part < fr__part_count(scan->dtype); part++)
+        total.part[part] = fr__ir_binary(b, FR_OP_SHUFFLE, total.part[part],
+                                         fr__ir_integer(b, FR_INT32, members - 1));
+    return total;
+}
+
+/* Makes a strand's running totals into the row's. Its last member speaks for it. */
+static void join_strands(fr_tiled_kernel *k, const fr_term *scan, fr_element total,
+                         fr_pending_store *stores, int count)
+{
+    fr_ir_builder *b = k->l.w.b;
+    int last = k->tiling.strand - 1;
+    fr_value is_last =
+        fr__ir_with(b, FR_OP_EQ, fr__ir_with(b, FR_OP_AND, k->team.member, last), last);
+    total = fr__choose(b, is_last, total, fr__identity(b, scan->op, scan->dtype));
+    fr_element tile = across(b, k->team.size, FR_OP_TEAM_REDUCE, scan, total), before = {0};
+    fr_element earlier = across(b, k->team.size, FR_OP_TEAM_SCAN, scan, total);
+    for (int part = 0; part < fr__part_count(scan->dtype); part++)
+        before.part[part] = look_back(k, scan->op, tile.part[part]);
+    add_to_all(b, scan, fr__combine(b, scan->op, scan->dtype, before, earlier), stores, count);
 }
 
 /* An item alone just carries on from the tile before. Columns past the end come last, so they spoil
  * nothing that is stored. */
 static void scan_tile(fr_tiled_kernel *k, const fr_sweep *pass)
 {
+    fr_ir_builder *b = k->l.w.b;
     const fr_output *output = &k->l.fusion->outputs[0];
     const fr_term *scan = output->term;
-    int count = fr__columns_an_item(pass);
-    bool is_alone = k->team.size == 1;
+    int count = fr__columns_an_item(pass), run = (int)fr__lesser(pass->columns.vector, count);
+    int members = k->tiling.strand ? k->tiling.strand : k->team.size;
     for (int row = 0; row < k->tiling.rows_an_item; row++) {
         fr_pending_store *stores = fr__room_for_stores(k, count);
-        fr_element total = pass->states[row];
+        fr_element *state = &pass->states[row], total = *state;
         for (int nth = 0; nth < count; nth++) {
             fr__bind_element(k, pass, row, nth);
             fr_element x = fr__lower_use(&k->l, output->value->in[0]);
             total =
-                nth > 0 || is_alone ? fr__combine(k->l.w.b, scan->op, scan->dtype, total, x) : x;
+                nth % run > 0 || members == 1 ? fr__combine(b, scan->op, scan->dtype, total, x) : x;
             stores[nth] = fr__prepare_store(k, output, total, 0);
         }
-        pass->states[row] =
-            is_alone ? total : join_items(k, scan, pass->states[row], stores, count);
+        for (int first = 0; first < count; first += run)
+            *state = members == 1 ? total
+                                  : join_items(&k->l.w, members, scan, *state, stores + first, run);
+        if (fr__is_chained(scan)) join_strands(k, scan, *state, stores, count);
         fr__make_stores(k, stores, count);
     }
 }

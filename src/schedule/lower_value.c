@@ -190,7 +190,7 @@ static fr_element fold_in_order(fr_lowering *l, fr_use *use, int level, fr_eleme
     int64_t extent = l->fusion->extents[variable], unrolled = extent;
     fr_index_value outer = l->bound[variable], index = fr__index_constant(0);
     fr_carried carried = {&state, .count = 1};
-    bool is_looped = l->w.is_general || !fr__is_unrolled(use->term);
+    bool is_looped = l->w.is_general || !fr__is_unrolled(l->w.s, use->term);
     if (is_looped) {
         bool is_light = level + 1 == use->loop_count && use->term->in[0]->cost <= 32 &&
                         !l->w.s->is_cpu && !l->w.is_general;

@@ -124,13 +124,23 @@ static int64_t element_count(fr_ints shape)
     return count;
 }
 
+/* Whether a GPU's item would be slow to store a whole row by itself. */
+static bool is_wide_row(const fr_scheduler *s, const fr_term *term, int64_t columns)
+{
+    const fr_term *x = term->in[0];
+    return !s->is_cpu && columns > FR_WIDEST_LONE_ROW && term->spread == x->size &&
+           fr__runs_along_memory(term);
+}
+
 static void add_reduction(fr_scheduler *s, fr_term *term)
 {
     fr_term *x = term->in[0];
     int64_t rows = element_count(fr__term_shape(term)), columns = x->size / rows;
     bool has_many_rows = rows >= (s->is_cpu ? 1024 : 256 * s->units);
-    term->is_sequential = (term->flags & FR_SIGNED_SEQUENTIAL) || columns <= SHORT_REDUCTION ||
-                          (columns <= LONGEST_SEQUENTIAL && has_many_rows && fr__is_expansion(x));
+    term->is_sequential =
+        (term->flags & FR_SIGNED_SEQUENTIAL) ||
+        (columns <= SHORT_REDUCTION && !(has_many_rows && is_wide_row(s, term, columns))) ||
+        (columns <= LONGEST_SEQUENTIAL && has_many_rows && fr__is_expansion(x));
     term->is_unrepeatable = !term->is_sequential && fr__is_kind(term->dtype, FR_KIND_INEXACT) &&
                             (term->op == FR_OP_ADD || term->op == FR_OP_MUL);
     /* A row that is needed again after its reduction is worth keeping on the chip. */

@@ -99,15 +99,31 @@ static int64_t share_of(const fr_tiled_kernel *k, int space)
     return k->team.rank ? fr__ceil_div(span, tile * k->team.gang) * tile : span;
 }
 
+static fr_index_value position_in_sweep(fr_tiled_kernel *k, const fr_sweep *pass, int nth)
+{
+    fr_writer *w = &k->l.w;
+    fr_tiled_axis stretch = pass->columns;
+    fr_index_value position = pass->tile_start;
+    fr_value member = k->team.member;
+    if (k->tiling.strand) {
+        stretch.items = k->tiling.strand;
+        member = item_digit(k, 1, stretch.items);
+        fr_value strand = item_digit(k, stretch.items, k->team.size / stretch.items);
+        position =
+            fr__index_add_literal(w, position, fr__tile_size(&stretch), fr__index_of(strand, 1));
+    }
+    position = fr__index_add_literal(w, position, stretch.vector, fr__index_of(member, 1));
+    position.constant += offset_in_tile(&stretch, nth);
+    return position;
+}
+
 fr_value fr__bind_element(fr_tiled_kernel *k, const fr_sweep *pass, int row, int nth)
 {
     fr_writer *w = &k->l.w;
     const fr_tiled_axis *axis = &pass->columns;
     int64_t chunk = k->l.fusion->spaces[pass->space].chunk;
     fr__bind_row(k, row);
-    fr_index_value position =
-        fr__index_add_literal(w, pass->tile_start, axis->vector, fr__index_of(k->team.member, 1));
-    position.constant += offset_in_tile(axis, nth);
+    fr_index_value position = position_in_sweep(k, pass, nth);
     if (k->team.rank)
         position =
             fr__index_add(w, position, share_of(k, pass->space), fr__index_of(k->team.rank, 1));
@@ -165,6 +181,7 @@ void fr__run_sweep(fr_tiled_kernel *k, fr_sweep *pass)
     int64_t span = share_of(k, pass->space), tile = fr__tile_size(&pass->columns);
     if (span <= tile) {
         pass->tile_start = fr__index_constant(0);
+        pass->is_whole = k->tiling.peels_tail && span == tile;
         pass->visit_tile(k, pass);
         return;
     }

@@ -20,6 +20,13 @@ fr_tiled_axis fr__take_dimension(fr_scheduler *s, fr_tiled_axis *axis, int which
     return (fr_tiled_axis){&all[which], 1, all[which].extent, 1, 1, 1};
 }
 
+int fr__dimension_with(const fr_tiled_axis *axis, int variable)
+{
+    for (int i = 0; variable != FR_NONE && i < axis->count; i++)
+        if (axis->dimensions[i].variables >> variable & 1) return i;
+    return FR_NONE;
+}
+
 void fr__add_row_axis(fr_tiler *t, fr_tiled_axis axis)
 {
     if (axis.count == 0) return;
@@ -69,13 +76,17 @@ static bool is_slight(const fr_scheduler *s, const fr_fusion *fusion)
 static void measure(fr_tiler *t)
 {
     const fr_fusion *fusion = t->fusion;
-    int64_t weight = 1;
+    int64_t weight = 1, longest_unrolled = FR_SMALL_EXTENT;
+    for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
+        if (!use->is_loaded && use->term->is_sequential && fr__is_unrolled(t->s, use->term))
+            longest_unrolled =
+                fr__greater(longest_unrolled, use->term->in[0]->size / use->term->size);
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
         if (use->is_loaded) continue;
         if (use->term->input_count)
             weight +=
                 fr__lesser(fr__extent_of(fusion, use->variables & fusion->sequential_variables),
-                           FR_SMALL_EXTENT);
+                           longest_unrolled);
         t->has_sequential |= use->term->is_sequential;
         t->sweeps_broadcast |=
             fr__is_cooperative(use->term) && fr__is_huge_expansion(use->term->in[0]);

@@ -39,6 +39,9 @@ typedef struct {
                */
     bool is_team_minor; /* A team's items are neighbours; otherwise neighbours take different rows.
                          */
+    /* If not 0, each of this many members takes a stretch of a tile of columns between them, so
+     * that a scan can join their runs before it turns to the rest of the team. */
+    int strand;
     bool peels_tail; /* Whole tiles go unmasked, and a second loop takes the columns left over. */
     /* If not 0, rows up to this long may keep costly values in local buffers between sweeps. An
      * item then has one row, and one column of a tile. */
@@ -70,12 +73,19 @@ static inline int64_t fr__span(const fr_fusion *fusion, int space)
 /* Extents up to this are compiled in, and loops over them unrolled. */
 enum { FR_SMALL_EXTENT = 16 };
 
+/* Past this many columns, rows that items store one each fill too little of each line at a time. */
+enum { FR_WIDEST_LONE_ROW = 5 };
+
 /* Whether a sequential reduction becomes straight-line code. The runs of a split come in any
- * number. */
-static inline bool fr__is_unrolled(const fr_term *reduction)
+ * number. Over a broadcast, a GPU then keeps one side in registers. */
+static inline bool fr__is_unrolled(const fr_scheduler *s, const fr_term *reduction)
 {
-    return reduction->in[0]->reason != FR_STORED_PARTIAL &&
-           reduction->in[0]->size / reduction->size <= FR_SMALL_EXTENT && reduction->cost <= 256;
+    const fr_term *x = reduction->in[0];
+    int64_t count = x->size / reduction->size;
+    if (x->reason == FR_STORED_PARTIAL) return false;
+    if (count <= FR_SMALL_EXTENT) return reduction->cost <= 256;
+    return !s->is_cpu && count <= 128 && reduction->cost <= 8 * count && fr__is_huge_expansion(x) &&
+           !x->reduction;
 }
 
 #endif

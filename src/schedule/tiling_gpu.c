@@ -2,32 +2,23 @@
 #include "schedule/tiler.h"
 
 enum {
-    GPU_GROUP = 256,
-    WARP = 32,
     SIDE = FR_TRANSPOSED_SIDE,
-    ITEMS_A_UNIT = 1024,      /* In flight, to keep a GPU's processor busy. */
-    ELEMENTS_AN_ITEM = 16,    /* Of a row, by choice, */
-    MAX_IN_REGISTERS = 32,    /* and at most. */
-    LARGEST_LONE_GROUP = 512, /* Larger ones leave a processor nothing to overlap them with. */
-    GANG_GROUP = 256,
-    GANG_ELEMENTS = 32,
-    CHAIN_GROUP = 256,
-    CHAIN_BYTES = 64,
-    SCAN_ELEMENTS = 16,
-    BROADCAST_VECTOR = 1,
-    BROADCAST_ELEMENTS = 16,
-    NARROW_LANES = 2,
-    NARROW_FILL = 70,
-    NARROW_LOADS = 8,
-    NARROW_GROUP = 1024,
+    ELEMENTS_AN_ITEM = 16, /* Of a row, by choice. */
     SLIGHT_ELEMENTS = 4,
+    NARROW_GROUP = 512,
+    STENCIL_WIDTH = 64,
+    STENCIL_BYTES = 16,
+    UNALIGNED_VECTOR = 1,
 };
 
-static int dimension_with(const fr_tiled_axis *axis, int variable)
+static int usual_group(const fr_tiler *t)
 {
-    for (int i = 0; variable != FR_NONE && i < axis->count; i++)
-        if (axis->dimensions[i].variables >> variable & 1) return i;
-    return FR_NONE;
+    return (int)fr__lesser(FR_GPU_GROUP, t->max_group);
+}
+
+static int64_t items_wanted(const fr_tiler *t)
+{
+    return t->s->units * FR_ITEMS_A_UNIT;
 }
 
 static int vector_for(const fr_tiler *t, const fr_tiled_axis *axis)
@@ -56,12 +47,37 @@ static bool tile_transposition(fr_tiler *t, fr_tiled_axis *rows)
     return true;
 }
 
+/* A group takes a patch, so that an element's neighbours above and below come from its cache.
+ * Shifted reads are not aligned, so neighbouring items take neighbouring elements. */
+static bool tile_stencil(fr_tiler *t, fr_tiled_axis *rows)
+{
+    enum { ROWS_AN_ITEM = 2, LEAST_HEIGHT = 32 };
+    if (!t->accesses->is_stencil || rows->count < 2 || t->max_group < FR_GPU_GROUP) return false;
+    int64_t width = fr__last_extent(rows), height = rows->dimensions[rows->count - 2].extent;
+    int64_t repeat =
+        fr__lesser(STENCIL_BYTES / t->accesses->widest_element, FR_MAX_ROWS_AN_ITEM / ROWS_AN_ITEM);
+    while (repeat > 1 && (width < 4 * repeat * STENCIL_WIDTH || t->copies < repeat * ROWS_AN_ITEM))
+        repeat /= 2;
+    if (repeat == 1 || height < LEAST_HEIGHT) return false;
+    fr_tiled_axis across = fr__take_dimension(t->s, rows, rows->count - 1);
+    fr_tiled_axis down = fr__take_dimension(t->s, rows, rows->count - 1);
+    across.items = STENCIL_WIDTH;
+    across.repeat = (int)repeat;
+    down.items = FR_GPU_GROUP / STENCIL_WIDTH;
+    down.vector = ROWS_AN_ITEM;
+    fr__add_row_axis(t, across);
+    fr__add_row_axis(t, down);
+    fr__add_row_axis(t, *rows);
+    return true;
+}
+
 /* An item for each row, or for a few, with 16 to 32 bytes of each array in flight. */
 static void tile_elements(fr_tiler *t, fr_tiled_axis rows)
 {
     if (tile_transposition(t, &rows)) return;
-    rows.items = (int)fr__lesser(GPU_GROUP, t->max_group);
-    if (rows.extent >= t->s->units * ITEMS_A_UNIT && !t->has_sequential) {
+    rows.items = usual_group(t);
+    if (rows.extent >= items_wanted(t) && !t->has_sequential) {
+        if (tile_stencil(t, &rows)) return;
         rows.vector = vector_for(t, &rows);
         int64_t bytes = t->fusion->operations <= 16 ? 32 : 16;
         int64_t wanted = fr__lesser(bytes / t->accesses->widest_element,
@@ -71,112 +87,82 @@ static void tile_elements(fr_tiler *t, fr_tiled_axis rows)
     fr__add_row_axis(t, rows);
 }
 
+static int64_t slight_team(const fr_tiler *t)
+{
+    if (t->span <= SLIGHT_ELEMENTS * FR_WARP) return FR_WARP;
+    return t->span <= SLIGHT_ELEMENTS * FR_GPU_GROUP ? FR_GPU_GROUP : t->max_group;
+}
+
+static int64_t team_along_columns(const fr_tiler *t, int64_t rows)
+{
+    int64_t for_the_device = fr__ceil_div(items_wanted(t), rows);
+    int64_t team = fr__greater(fr__ceil_div(t->span, ELEMENTS_AN_ITEM),
+                               fr__lesser(for_the_device, t->span / FR_MAX_VECTOR));
+    /* A scan takes its tiles one after another, and a warp needs no barrier for them. */
+    if (t->is_scan)
+        team = fr__greater(team, fr__lesser(fr__ceil_div(t->span, FR_MAX_VECTOR), FR_WARP));
+    if (for_the_device > 2 * FR_GPU_GROUP) return team;
+    /* Larger groups fill a processor less well, so they are for rows that need the registers. */
+    int64_t for_registers = t->sweeps > 1 ? fr__ceil_div(t->span, FR_MAX_IN_REGISTERS) : 1;
+    return fr__lesser(team, fr__greater(FR_GPU_GROUP, for_registers));
+}
+
 /* Columns run along memory: neighbouring items share a row. */
 static void tile_along_columns(fr_tiler *t, fr_tiled_axis rows)
 {
-    int64_t for_the_device = fr__ceil_div(t->s->units * ITEMS_A_UNIT, rows.extent);
-    int64_t team = fr__greater(fr__ceil_div(t->span, ELEMENTS_AN_ITEM),
-                               fr__lesser(for_the_device, t->span / FR_MAX_VECTOR));
-    /* Larger groups fill a processor less well, so they are for rows that need the registers. */
-    int64_t most = GPU_GROUP;
-    if (t->sweeps > 1)
-        most = fr__greater(most, fr__ceil_pow2(fr__ceil_div(t->span, MAX_IN_REGISTERS)));
-    if (for_the_device > 2 * GPU_GROUP) most = t->max_group;
+    int64_t team = t->tiling->is_slight ? slight_team(t) : team_along_columns(t, rows.extent);
+    t->tiling->team_size =
+        fr__power_of_two_in(team, t->span == 2 * FR_MAX_VECTOR ? 2 : 4, t->max_group);
+    t->tiling->is_team_minor = true;
+    if (rows.count) rows.items = (int)fr__greater(usual_group(t) / t->tiling->team_size, 1);
+    fr__add_row_axis(t, rows);
+}
+
+/* For few rows. Tiles as narrow as a sector of memory reach most of the processors, and large teams
+ * ask for all their elements at once. */
+static void choose_narrow_teams(fr_tiler *t, fr_tiled_axis *rows, int64_t lanes)
+{
+    int64_t widest = fr__floor_pow2(fr__greater(10 * lanes / (7 * t->s->units), 1));
+    rows->items = fr__power_of_two_in(
+        lanes, 1,
+        fr__lesser(fr__greater(widest, 2 * FR_MAX_VECTOR / rows->vector), usual_group(t)));
+    int64_t least = usual_group(t) / rows->items,
+            most = fr__lesser(NARROW_GROUP, t->max_group) / rows->items;
     if (t->tiling->is_slight)
-        team = most = t->span <= SLIGHT_ELEMENTS * WARP        ? WARP
-                      : t->span <= SLIGHT_ELEMENTS * GPU_GROUP ? GPU_GROUP
-                                                               : t->max_group;
-    t->tiling->team_size = fr__power_of_two_in(team, 4, fr__lesser(most, t->max_group));
-    t->tiling->is_team_minor = true;
-    if (rows.count)
-        rows.items =
-            (int)fr__greater(fr__lesser(GPU_GROUP, t->max_group) / t->tiling->team_size, 1);
-    fr__add_row_axis(t, rows);
+        t->tiling->team_size = (int)(t->span <= SLIGHT_ELEMENTS * least ? least : most);
+    else
+        t->tiling->team_size =
+            fr__power_of_two_in(fr__ceil_div(t->span * rows->vector, FR_MAX_IN_REGISTERS),
+                                fr__lesser(least, fr__ceil_pow2(t->span)), most);
 }
 
-static int usual_group(const fr_scheduler *s)
+/* Arithmetic over a broadcast gains nothing from whole lines, and many groups share it out evenly.
+ */
+static void choose_wide_teams(fr_tiler *t, fr_tiled_axis *rows, int64_t lanes, int64_t all_lanes)
 {
-    return (int)fr__floor_pow2(fr__lesser(GANG_GROUP, s->device->capabilities.max_group_size));
-}
-
-/* One member awaits each group of the gang. */
-static int64_t largest_gang(const fr_scheduler *s)
-{
-    const fr_capabilities *can = &s->device->capabilities;
-    return can->is_gpu && can->starts_groups_in_order
-               ? fr__lesser(can->compute_units / 2, usual_group(s))
-               : 0;
-}
-
-bool fr__suits_gang(const fr_scheduler *s, int64_t columns)
-{
-    int64_t lone = fr__lesser(LARGEST_LONE_GROUP, s->device->capabilities.max_group_size);
-    return columns > lone * MAX_IN_REGISTERS &&
-           columns <= largest_gang(s) * usual_group(s) * MAX_IN_REGISTERS;
-}
-
-static void tile_gang(fr_tiler *t, fr_tiled_axis rows)
-{
-    t->tiling->team_size = usual_group(t->s);
-    t->tiling->is_team_minor = true;
-    fr__add_row_axis(t, rows);
-    int64_t each = fr__floor_pow2(fr__lesser(t->copies, GANG_ELEMENTS));
-    t->tiling->gang =
-        (int)fr__lesser(fr__ceil_div(t->span, each * t->tiling->team_size), largest_gang(t->s));
-}
-
-int64_t fr__chain_link(const fr_scheduler *s, const fr_term *x, int64_t rows, int64_t columns)
-{
-    const fr_capabilities *can = &s->device->capabilities;
-    int64_t each =
-        x->cost > 96 ? FR_MAX_VECTOR : CHAIN_BYTES / fr__greater(fr__dtypes[x->dtype].size, 4);
-    int64_t link = each * CHAIN_GROUP;
-    bool has_few_rows = rows * CHAIN_GROUP < 2 * s->units * ITEMS_A_UNIT;
-    return can->starts_groups_in_order && (int)can->max_group_size >= CHAIN_GROUP && has_few_rows &&
-                   columns > 2 * link
-               ? link
-               : 0;
-}
-
-/* Neighbouring groups take neighbouring runs of a row. */
-static void tile_chain(fr_tiler *t, fr_tiled_axis rows)
-{
-    t->tiling->team_size = CHAIN_GROUP;
-    t->tiling->is_team_minor = true;
-    fr__add_row_axis(t, fr__take_dimension(t->s, &rows, dimension_with(&rows, 0)));
-    fr__add_row_axis(t, rows);
+    int waves = t->sweeps_broadcast ? 8 : 1, least_each = t->sweeps_broadcast ? 64 : 4;
+    int narrowest = t->sweeps_broadcast ? 4 : all_lanes >= t->s->units * FR_WARP ? FR_WARP : 8;
+    int64_t team =
+        fr__lesser(fr__ceil_div(waves * items_wanted(t), all_lanes), t->span / least_each);
+    team = fr__power_of_two_in(team, 1, fr__greater(usual_group(t) / narrowest, 1));
+    rows->items = fr__power_of_two_in(lanes, 1, usual_group(t) / team);
+    t->tiling->team_size = fr__power_of_two_in(t->span, 1, usual_group(t) / rows->items);
 }
 
 /* Rows run along memory: neighbouring items take neighbouring rows. */
 static void tile_along_rows(fr_tiler *t, fr_tiled_axis rows, bool allows_teams)
 {
-    int group = (int)fr__lesser(GPU_GROUP, t->max_group);
     fr_tiled_axis runs = {.extent = 1};
-    if (allows_teams && t->fusion->root->chunk)
-        runs = fr__take_dimension(t->s, &rows, dimension_with(&rows, 0));
-    if (allows_teams && !t->has_sequential) rows.vector = vector_for(t, &rows);
-    int64_t lanes = fr__ceil_div(rows.extent, rows.vector), all_lanes = lanes * runs.extent;
-    rows.items = group;
-    if (allows_teams && all_lanes < t->s->units * WARP && runs.count == 0 && !t->sweeps_broadcast) {
-        /* Few rows: narrow tiles reach every processor, and large teams ask for all at once. */
-        int64_t widest = fr__floor_pow2(fr__greater(100 * lanes / (NARROW_FILL * t->s->units), 1));
-        rows.items = fr__power_of_two_in(
-            lanes, 1, fr__greater(widest, NARROW_LANES * FR_MAX_VECTOR / rows.vector));
-        int64_t loads = NARROW_LOADS * FR_MAX_VECTOR / rows.vector;
-        int64_t team = fr__ceil_div(t->span, loads),
-                least = fr__lesser(group / rows.items, fr__ceil_pow2(t->span));
-        if (t->tiling->is_slight) {
-            least = group / rows.items;
-            team = t->span <= SLIGHT_ELEMENTS * least ? least : NARROW_GROUP;
-        }
-        t->tiling->team_size = fr__power_of_two_in(
-            team, least, fr__greater(fr__lesser(NARROW_GROUP, t->max_group) / rows.items, 1));
-    } else if (allows_teams) {
-        int64_t team = fr__lesser(fr__ceil_div(t->s->units * ITEMS_A_UNIT, all_lanes), t->span / 4);
-        int narrowest = all_lanes >= t->s->units * WARP ? WARP : 8;
-        team = fr__power_of_two_in(fr__greater(team, 1), 1, fr__greater(group / narrowest, 1));
-        rows.items = fr__power_of_two_in(lanes, 1, group / team);
-        t->tiling->team_size = fr__power_of_two_in(t->span, 1, group / rows.items);
+    rows.items = usual_group(t);
+    if (allows_teams) {
+        if (t->fusion->root->chunk)
+            runs = fr__take_dimension(t->s, &rows, fr__dimension_with(&rows, 0));
+        if (!t->has_sequential) rows.vector = vector_for(t, &rows);
+        int64_t lanes = fr__ceil_div(rows.extent, rows.vector);
+        if (lanes < t->s->units * FR_WARP && runs.count == 0 && !t->sweeps_broadcast)
+            choose_narrow_teams(t, &rows, lanes);
+        else
+            choose_wide_teams(t, &rows, lanes, lanes * runs.extent);
     }
     fr__add_row_axis(t, rows);
     fr__add_row_axis(t, runs);
@@ -184,52 +170,73 @@ static void tile_along_rows(fr_tiler *t, fr_tiled_axis rows, bool allows_teams)
 
 void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory)
 {
-    bool allows_teams = !t->fusion->needs_single_item && t->span > FR_SMALL_EXTENT;
-    t->tiling->peels_tail =
-        t->sweeps_broadcast && !t->has_ganged && !t->is_scan && !t->fusion->root->chunk;
+    bool is_split = t->is_scan || t->fusion->root->chunk;
+    int longest_alone =
+        columns_run_along_memory && !t->has_sequential ? FR_WIDEST_LONE_ROW : FR_SMALL_EXTENT;
+    bool allows_teams = !t->fusion->needs_single_item && t->span > longest_alone;
+    /* Masks cost little beside memory, unless there is much arithmetic for each byte. */
+    bool is_busy =
+        t->sweeps_broadcast || (t->accesses->widest_element <= 2 && !t->tiling->is_slight);
+    t->tiling->peels_tail = is_busy && !t->has_ganged && !is_split;
     if (t->fusion->space_count == 0)
         tile_elements(t, rows);
     else if (fr__is_chained(t->fusion->root))
-        tile_chain(t, rows);
-    else if (t->has_ganged && allows_teams && !t->is_scan && !t->fusion->root->chunk)
-        tile_gang(t, rows);
+        fr__tile_chain(t, rows);
+    else if (t->has_ganged && allows_teams && !is_split)
+        fr__tile_gang(t, rows);
     else if (allows_teams && (columns_run_along_memory || rows.extent == 1))
         tile_along_columns(t, rows);
     else
         tile_along_rows(t, rows, allows_teams && !t->is_scan);
 }
 
-void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
+static void tile_slight_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
 {
-    if (t->tiling->is_slight && !t->fusion->root->chunk && t->tiling->gang == 1) {
-        int each = span <= FR_SMALL_EXTENT && axis->items == 1           ? 1
-                   : span <= SLIGHT_ELEMENTS * axis->items || t->is_scan ? SLIGHT_ELEMENTS
-                                                                         : ELEMENTS_AN_ITEM;
-        *(t->is_scan ? &axis->vector : &axis->repeat) =
-            (int)fr__lesser(each, fr__floor_pow2(t->copies));
-        return;
+    int each = span <= FR_SMALL_EXTENT && axis->items == 1           ? 1
+               : span <= SLIGHT_ELEMENTS * axis->items || t->is_scan ? SLIGHT_ELEMENTS
+                                                                     : ELEMENTS_AN_ITEM;
+    *(t->is_scan ? &axis->vector : &axis->repeat) =
+        (int)fr__lesser(each, fr__floor_pow2(t->copies));
+}
+
+/* An item takes neighbours, aligned or not, to share the team's steps. A chain's steps are cheap.
+ */
+static void tile_scanned_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
+{
+    if (fr__is_chained(t->fusion->root)) {
+        axis->vector =
+            fr__last_extent(axis) % FR_MAX_VECTOR == 0 ? FR_MAX_VECTOR : UNALIGNED_VECTOR;
+        axis->repeat = (int)(span / fr__tile_size(axis));
+    } else if (t->copies >= FR_MAX_VECTOR) {
+        axis->vector = FR_MAX_VECTOR;
     }
-    /* A scan's items each take neighbours, aligned or not, to share the team's steps. */
-    if (t->is_scan) {
-        int64_t most = axis->items > 1 ? SCAN_ELEMENTS : FR_MAX_VECTOR;
-        axis->vector = fr__is_chained(t->fusion->root)
-                           ? (int)(span / axis->items)
-                           : fr__power_of_two_in(fr__ceil_div(span, axis->items), FR_MAX_VECTOR,
-                                                 fr__floor_pow2(fr__lesser(most, t->copies)));
-        return;
-    }
-    if (t->tiling->is_team_minor || axis->items == 1 || (t->sweeps_broadcast && BROADCAST_VECTOR))
-        axis->vector = vector_for(t, axis);
-    span = fr__ceil_div(span, t->tiling->gang);
+}
+
+static int repeat_for(const fr_tiler *t, const fr_tiled_axis *axis, int64_t span)
+{
+    int64_t at_once = (int64_t)axis->vector * t->tiling->rows_an_item;
     int64_t room = fr__floor_pow2(fr__greater(t->copies / axis->vector, 1));
     int64_t needed = fr__ceil_pow2(fr__ceil_div(span, (int64_t)axis->items * axis->vector));
-    int64_t most = MAX_IN_REGISTERS / (axis->vector * t->tiling->rows_an_item);
-    int64_t usual = fr__greater((t->sweeps_broadcast ? BROADCAST_ELEMENTS : ELEMENTS_AN_ITEM) /
-                                    (axis->vector * t->tiling->rows_an_item),
-                                1);
-    bool is_brief = !t->tiling->is_team_minor && t->tiling->groups <= 2 * t->s->units;
-    bool stays_in_registers = (t->sweeps > 1 || is_brief) && needed <= fr__lesser(most, room);
-    axis->repeat =
-        (int)(stays_in_registers ? needed
-                                 : fr__lesser(fr__floor_pow2(usual), fr__lesser(needed, room)));
+    bool has_few_groups = !t->tiling->is_team_minor && t->tiling->groups <= 2 * t->s->units;
+    if ((t->sweeps > 1 || has_few_groups) &&
+        needed <= fr__lesser(FR_MAX_IN_REGISTERS / at_once, room))
+        return (int)needed;
+    return (int)fr__lesser(fr__floor_pow2(fr__greater(ELEMENTS_AN_ITEM / at_once, 1)),
+                           fr__lesser(needed, room));
+}
+
+void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
+{
+    if (t->tiling->is_slight && !t->fusion->root->chunk && !t->gang_elements) {
+        tile_slight_columns(t, axis, span);
+    } else if (t->is_scan) {
+        tile_scanned_columns(t, axis, span);
+    } else {
+        if (t->tiling->is_team_minor || axis->items == 1) axis->vector = vector_for(t, axis);
+        if (t->tiling->peels_tail && t->sweeps_broadcast && axis->count == 1 &&
+            t->copies >= FR_MAX_VECTOR)
+            axis->vector = FR_MAX_VECTOR;
+        axis->repeat =
+            t->gang_elements ? t->gang_elements / axis->vector : repeat_for(t, axis, span);
+    }
 }

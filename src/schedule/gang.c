@@ -1,0 +1,59 @@
+/* Tiling a row that is too long for one group, where groups can wait for one another (signals.h).
+ * Memory is then read once, and each item holds its elements in registers while it waits. */
+#include "schedule/tiler.h"
+
+enum {
+    GANG_BYTES = 160, /* For each item: what leaves room for FR_ITEMS_A_UNIT of them. */
+    CHAIN_BYTES = 128,
+    SLOPPY_BYTES = 64,
+    COSTLY = 96, /* An element that takes this many additions is not unrolled far. */
+};
+
+/* One member awaits each group of the gang. */
+static int64_t largest_gang(const fr_scheduler *s)
+{
+    const fr_capabilities *can = &s->device->capabilities;
+    return can->is_gpu && can->starts_groups_in_order && can->max_group_size >= FR_GPU_GROUP
+               ? fr__lesser(can->compute_units / 2, FR_GPU_GROUP)
+               : 0;
+}
+
+bool fr__suits_gang(const fr_scheduler *s, int64_t columns)
+{
+    return columns > (int64_t)s->device->capabilities.max_group_size * FR_MAX_IN_REGISTERS &&
+           columns <= largest_gang(s) * FR_GPU_GROUP * FR_MAX_IN_REGISTERS;
+}
+
+void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows)
+{
+    fr_tiling *tiling = t->tiling;
+    tiling->team_size = FR_GPU_GROUP;
+    tiling->is_team_minor = true;
+    fr__add_row_axis(t, rows);
+    /* A compiler that cannot build the largest groups is not keeping registers down. */
+    int bytes = t->max_group >= FR_ITEMS_A_UNIT ? GANG_BYTES : SLOPPY_BYTES;
+    int64_t each = fr__lesser(t->copies, bytes / fr__greater(t->accesses->widest_element, 4));
+    t->gang_elements = (int)(each < FR_MAX_VECTOR ? each : each - each % FR_MAX_VECTOR);
+    tiling->gang = (int)fr__lesser(fr__ceil_div(t->span, (int64_t)t->gang_elements * FR_GPU_GROUP),
+                                   largest_gang(t->s));
+}
+
+int64_t fr__chain_link(const fr_scheduler *s, const fr_term *x, int64_t rows, int64_t columns)
+{
+    const fr_capabilities *can = &s->device->capabilities;
+    if (!can->starts_groups_in_order || can->max_group_size < FR_GPU_GROUP) return 0;
+    int64_t each =
+        x->cost > COSTLY ? FR_MAX_VECTOR : CHAIN_BYTES / fr__greater(fr__dtypes[x->dtype].size, 4);
+    bool has_few_rows = rows * FR_GPU_GROUP < 2 * s->units * FR_ITEMS_A_UNIT;
+    return has_few_rows && columns > each * FR_GPU_GROUP ? each * FR_GPU_GROUP : 0;
+}
+
+/* Neighbouring groups take neighbouring runs of a row. */
+void fr__tile_chain(fr_tiler *t, fr_tiled_axis rows)
+{
+    t->tiling->team_size = FR_GPU_GROUP;
+    t->tiling->strand = FR_WARP;
+    t->tiling->is_team_minor = true;
+    fr__add_row_axis(t, fr__take_dimension(t->s, &rows, fr__dimension_with(&rows, 0)));
+    fr__add_row_axis(t, rows);
+}
