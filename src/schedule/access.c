@@ -46,6 +46,9 @@ static void count_access(fr_accesses *accesses, double *bytes, const fr_term *te
     if (least.variable == FR_NONE) return;
     bytes[least.variable] += (double)term->source_size * size;
     if (accesses->widest_element < size) accesses->widest_element = size;
+    if (accesses->chief_size >= term->source_size) return;
+    accesses->chief_size = term->source_size;
+    accesses->chief_element = size;
 }
 
 static bool is_read_thrice(const fr_use *load)
@@ -64,6 +67,7 @@ fr_accesses *fr__study_accesses(fr_scheduler *s, const fr_fusion *fusion, uint64
     fr_accesses *accesses = FR_SCRATCH(s, fr_accesses, 1);
     accesses->fusion = fusion;
     accesses->widest_element = 1;
+    accesses->chief_element = sizeof(float);
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
         if (use->form) add_form(s, accesses, use->form);
         for (int i = 0; i < use->loop_count; i++)
@@ -72,6 +76,7 @@ fr_accesses *fr__study_accesses(fr_scheduler *s, const fr_fusion *fusion, uint64
             count_access(accesses, accesses->bytes_read, use->term, use->form, candidates);
         if (use->is_loaded && use->variables == candidates && (candidates & (candidates - 1)))
             accesses->is_stencil = accesses->is_stencil || is_read_thrice(use);
+        accesses->swept_loads += use->is_loaded && (use->variables & ~fusion->row_variables);
         accesses->is_wide |= (use->term->flags & FR_SIGNED_LARGE) != 0;
     }
     for (int i = 0; i < fusion->output_count; i++) {

@@ -13,6 +13,9 @@ typedef struct {
     bool is_wide;
     bool is_stencil;    /* It reads one array at three or more places for each element. */
     int widest_element; /* In bytes. */
+    int chief_element;  /* The same for the largest array. */
+    int64_t chief_size;
+    int swept_loads; /* Those that step through memory with the columns. */
     /* The bytes that are read, and written, with each variable stepping through memory fastest. */
     double bytes_read[FR_MAX_VARIABLES], bytes_written[FR_MAX_VARIABLES];
 } fr_accesses;

@@ -5,7 +5,7 @@
 enum {
     GANG_BYTES = 160, /* For each item: what leaves room for FR_ITEMS_A_UNIT of them. */
     CHAIN_BYTES = 128,
-    SLOPPY_BYTES = 64,
+    FEWER_BYTES = 96,
     COSTLY = 96, /* An element that takes this many additions is not unrolled far. */
 };
 
@@ -30,8 +30,10 @@ void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows)
     tiling->team_size = FR_GPU_GROUP;
     tiling->is_team_minor = true;
     fr__add_row_axis(t, rows);
-    /* A compiler that cannot build the largest groups is not keeping registers down. */
-    int bytes = t->max_group >= FR_ITEMS_A_UNIT ? GANG_BYTES : SLOPPY_BYTES;
+    /* Other arrays need registers too, and a compiler that cannot build the largest groups is not
+     * keeping them down. */
+    bool has_room = t->max_group >= FR_ITEMS_A_UNIT && t->accesses->swept_loads == 1;
+    int bytes = has_room ? GANG_BYTES : FEWER_BYTES;
     int64_t each = fr__lesser(t->copies, bytes / fr__greater(t->accesses->widest_element, 4));
     t->gang_elements = (int)(each < FR_MAX_VECTOR ? each : each - each % FR_MAX_VECTOR);
     tiling->gang = (int)fr__lesser(fr__ceil_div(t->span, (int64_t)t->gang_elements * FR_GPU_GROUP),

@@ -2,7 +2,13 @@
 #include "schedule/signals.h"
 #include "schedule/sweep.h"
 
-static fr_element across(fr_ir_builder *b, int members, fr_op how, const fr_term *scan,
+/* Totals are kept in the input's type, which for a result of a half type is float32. */
+typedef struct {
+    fr_op op;
+    fr_dtype dtype;
+} scanning;
+
+static fr_element across(fr_ir_builder *b, int members, fr_op how, const scanning *scan,
                          fr_element x)
 {
     for (int part = 0; part < fr__part_count(scan->dtype); part++)
@@ -10,7 +16,7 @@ static fr_element across(fr_ir_builder *b, int members, fr_op how, const fr_term
     return x;
 }
 
-static void add_to_all(fr_ir_builder *b, const fr_term *scan, fr_element before,
+static void add_to_all(fr_ir_builder *b, const scanning *scan, fr_element before,
                        fr_pending_store *stores, int count)
 {
     for (int nth = 0; nth < count; nth++)
@@ -49,7 +55,7 @@ static fr_value look_back(fr_tiled_kernel *k, fr_op op, fr_value own_total)
 
 /* Makes running totals of one run of each item into those of `members` items, after `before`.
  * Returns the total up to their end. */
-static fr_element join_items(fr_writer *w, int members, const fr_term *scan, fr_element before,
+static fr_element join_items(fr_writer *w, int members, const scanning *scan, fr_element before,
                              fr_pending_store *stores, int count)
 {
     fr_ir_builder *b = w->b;
@@ -68,7 +74,7 @@ static fr_element join_items(fr_writer *w, int members, const fr_term *scan, fr_
 }
 
 /* Makes a strand's running totals into the row's. Its last member speaks for it. */
-static void join_strands(fr_tiled_kernel *k, const fr_term *scan, fr_element total,
+static void join_strands(fr_tiled_kernel *k, const scanning *scan, fr_element total,
                          fr_pending_store *stores, int count)
 {
     fr_ir_builder *b = k->l.w.b;
@@ -89,7 +95,7 @@ static void scan_tile(fr_tiled_kernel *k, const fr_sweep *pass)
 {
     fr_ir_builder *b = k->l.w.b;
     const fr_output *output = &k->l.fusion->outputs[0];
-    const fr_term *scan = output->term;
+    const scanning *scan = &(scanning){output->term->op, output->term->in[0]->dtype};
     int count = fr__columns_an_item(pass), run = (int)fr__lesser(pass->columns.vector, count);
     int members = k->tiling.strand ? k->tiling.strand : k->team.size;
     for (int row = 0; row < k->tiling.rows_an_item; row++) {
@@ -105,7 +111,10 @@ static void scan_tile(fr_tiled_kernel *k, const fr_sweep *pass)
         for (int first = 0; first < count; first += run)
             *state = members == 1 ? total
                                   : join_items(&k->l.w, members, scan, *state, stores + first, run);
-        if (fr__is_chained(scan)) join_strands(k, scan, *state, stores, count);
+        if (fr__is_chained(output->term)) join_strands(k, scan, *state, stores, count);
+        for (int nth = 0; nth < count && scan->dtype != output->term->dtype; nth++)
+            stores[nth].value =
+                fr__apply(b, FR_OP_CAST, scan->dtype, output->term->dtype, &stores[nth].value);
         fr__make_stores(k, stores, count);
     }
 }
@@ -117,7 +126,7 @@ void fr__lower_scan(fr_tiled_kernel *k)
     pass.states = FR_SCRATCH(k->l.w.s, fr_element, pass.state_count);
     for (int row = 0; row < pass.state_count; row++) {
         fr__bind_row(k, row);
-        pass.states[row] = fr__identity(k->l.w.b, use->term->op, use->term->dtype);
+        pass.states[row] = fr__identity(k->l.w.b, use->term->op, use->term->in[0]->dtype);
         if (!use->in[1]) continue;
         fr_element earlier = fr__lower_use(&k->l, use->in[1]);
         pass.states[row] =

@@ -14,7 +14,6 @@ enum {
     SIBLINGS_SEARCHED = 32,
     /* A held value that costs this many additions is stored when it is next computed. */
     COSTLY = 24,
-    TEAMS_REPEAT = 1,
 };
 
 /* A quarter of the device's arguments is left for extents and strides. */
@@ -70,8 +69,7 @@ static bool can_teams_repeat(fr_scheduler *s, const fr_use *use)
 {
     const fr_fusion *fusion = use->fusion;
     const fr_term *own = fusion->first_cooperative, *other = use->term->reduction;
-    if (!TEAMS_REPEAT || !own || fusion->root->chunk || !fr__is_brief(s, own->in[0]->size))
-        return false;
+    if (!own || fusion->root->chunk || !fr__is_brief(s, own->in[0]->size)) return false;
     if (other->is_ganged || fr__needs_single_item(other) || other->in[0]->size >= own->in[0]->size)
         return false;
     return other->in[0]->size / other->size <= own->in[0]->size / own->size &&

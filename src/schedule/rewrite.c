@@ -193,7 +193,7 @@ static void add_scan(fr_scheduler *s, fr_term *term)
         fr_term *runs = add_partial(s, FR_NODE_REDUCE, term->op, x, (fr_ints){reduced, x->rank},
                                     columns, term->chunk);
         term->in[term->input_count++] =
-            fr__new_term(s, FR_NODE_SCAN, term->op, term->dtype, fr__term_shape(runs), runs);
+            fr__new_term(s, FR_NODE_SCAN, term->op, x->dtype, fr__term_shape(runs), runs);
         add_scan(s, term->in[1]);
     }
     fr__add_term(s, term);

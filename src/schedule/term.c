@@ -150,6 +150,31 @@ static void measure_spreads(fr_term *terms, uint32_t count)
     }
 }
 
+/* Lets a scan round its own totals to a half type, where nothing else sees them. Returns which
+ * terms that leaves out. */
+static const bool *narrow_scans(fr_scheduler *s, fr_term *terms, uint32_t count)
+{
+    int *readers = FR_SCRATCH(s, int, count);
+    bool *is_dropped = FR_SCRATCH(s, bool, count);
+    for (const fr_term *term = terms; term < terms + count; term++)
+        for (int i = 0; i < term->input_count; i++)
+            readers[term->in[i]->node]++;
+    for (fr_term *term = terms; term < terms + count; term++) {
+        const fr_term *scan = term->in[0];
+        if (term->op != FR_OP_CAST || !fr__is_half(term->dtype) || scan->kind != FR_NODE_SCAN)
+            continue;
+        if (scan->dtype != FR_FLOAT32 || readers[scan->node] > 1 ||
+            (scan->flags & (FR_SIGNED_HELD | FR_SIGNED_TARGET)))
+            continue;
+        is_dropped[scan->node] = true;
+        term->kind = FR_NODE_SCAN;
+        term->op = scan->op;
+        term->axis = scan->axis;
+        term->in[0] = scan->in[0];
+    }
+    return is_dropped;
+}
+
 void fr__read_signature(fr_scheduler *s)
 {
     const fr_signature_head *head = s->plan->signature.bytes;
@@ -180,6 +205,7 @@ void fr__read_signature(fr_scheduler *s)
             term->in[i] = &terms[entry.in[i]];
     }
     measure_spreads(terms, head->count);
+    const bool *is_dropped = narrow_scans(s, terms, head->count);
     for (uint32_t node = 0; node < head->count; node++)
-        fr__add_rewritten(s, &terms[node]);
+        if (!is_dropped[node]) fr__add_rewritten(s, &terms[node]);
 }

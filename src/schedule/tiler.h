@@ -14,6 +14,7 @@ typedef struct {
     int64_t span;   /* The longest sweep. */
     bool has_sequential, is_scan, has_ganged;
     bool sweeps_broadcast; /* So arithmetic bounds it, rather than memory. */
+    bool has_long_loop;    /* A sequential reduction over a broadcast, that is not unrolled. */
     int sweeps;
     int gang_elements; /* That an item of a gang takes at once. */
 } fr_tiler;
@@ -52,12 +53,11 @@ int fr__transposed_dimension(const fr_tiler *t, const fr_tiled_axis *rows);
 void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory);
 void fr__tile_cpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory);
 
-/* This then chooses how many of a space's `span` columns an item takes at once. */
 /* For the first, where groups share a row. */
 void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows);
 void fr__tile_chain(fr_tiler *t, fr_tiled_axis rows);
 
-/* These then choose how many of a space's `span` columns an item takes at once. */
+/* This then chooses how many of a space's `span` columns an item takes at once. */
 void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span);
 
 #endif

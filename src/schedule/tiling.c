@@ -77,10 +77,14 @@ static void measure(fr_tiler *t)
 {
     const fr_fusion *fusion = t->fusion;
     int64_t weight = 1, longest_unrolled = FR_SMALL_EXTENT;
-    for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
-        if (!use->is_loaded && use->term->is_sequential && fr__is_unrolled(t->s, use->term))
-            longest_unrolled =
-                fr__greater(longest_unrolled, use->term->in[0]->size / use->term->size);
+    for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
+        const fr_term *term = use->term;
+        if (use->is_loaded || !term->is_sequential) continue;
+        if (fr__is_unrolled(t->s, term))
+            longest_unrolled = fr__greater(longest_unrolled, term->in[0]->size / term->size);
+        else
+            t->has_long_loop |= fr__is_huge_expansion(term->in[0]);
+    }
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
         if (use->is_loaded) continue;
         if (use->term->input_count)

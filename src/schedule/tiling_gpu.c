@@ -8,7 +8,7 @@ enum {
     NARROW_GROUP = 512,
     STENCIL_WIDTH = 64,
     STENCIL_BYTES = 16,
-    UNALIGNED_VECTOR = 1,
+    LOOP_LANES = 8,
 };
 
 static int usual_group(const fr_tiler *t)
@@ -71,17 +71,36 @@ static bool tile_stencil(fr_tiler *t, fr_tiled_axis *rows)
     return true;
 }
 
+/* An item takes all of a small axis that memory runs along, such as a pixel's colours, which would
+ * otherwise each read every line. */
+static void unroll_interleaved(fr_tiler *t, fr_tiled_axis *rows)
+{
+    for (int i = 0; i + 1 < rows->count; i++) {
+        const fr_dimension *dimension = &rows->dimensions[i];
+        if (dimension->extent > fr__lesser(t->copies, SIDE - 1) ||
+            t->accesses->bytes_read[dimension->variable] < (double)rows->extent / 2)
+            continue;
+        fr_tiled_axis axis = fr__take_dimension(t->s, rows, i);
+        axis.vector = (int)axis.extent;
+        fr__add_row_axis(t, axis);
+        return;
+    }
+}
+
 /* An item for each row, or for a few, with 16 to 32 bytes of each array in flight. */
 static void tile_elements(fr_tiler *t, fr_tiled_axis rows)
 {
     if (tile_transposition(t, &rows)) return;
+    bool is_large = rows.extent >= items_wanted(t) && !t->has_sequential;
+    if (is_large && tile_stencil(t, &rows)) return;
     rows.items = usual_group(t);
-    if (rows.extent >= items_wanted(t) && !t->has_sequential) {
-        if (tile_stencil(t, &rows)) return;
+    if (is_large) {
+        unroll_interleaved(t, &rows);
         rows.vector = vector_for(t, &rows);
         int64_t bytes = t->fusion->operations <= 16 ? 32 : 16;
         int64_t wanted = fr__lesser(bytes / t->accesses->widest_element,
                                     fr__lesser(t->copies, FR_MAX_ROWS_AN_ITEM));
+        if (t->tiling->row_axis_count) wanted = 1;
         rows.repeat = (int)fr__floor_pow2(fr__greater(wanted / rows.vector, 1));
     }
     fr__add_row_axis(t, rows);
@@ -144,6 +163,8 @@ static void choose_wide_teams(fr_tiler *t, fr_tiled_axis *rows, int64_t lanes, i
     int narrowest = t->sweeps_broadcast ? 4 : all_lanes >= t->s->units * FR_WARP ? FR_WARP : 8;
     int64_t team =
         fr__lesser(fr__ceil_div(waves * items_wanted(t), all_lanes), t->span / least_each);
+    /* A loop reads its row again for each column, so a group's rows must fit the cache. */
+    if (t->has_long_loop) team = fr__lesser(t->span / 2, usual_group(t) / LOOP_LANES);
     team = fr__power_of_two_in(team, 1, fr__greater(usual_group(t) / narrowest, 1));
     rows->items = fr__power_of_two_in(lanes, 1, usual_group(t) / team);
     t->tiling->team_size = fr__power_of_two_in(t->span, 1, usual_group(t) / rows->items);
@@ -159,7 +180,8 @@ static void tile_along_rows(fr_tiler *t, fr_tiled_axis rows, bool allows_teams)
             runs = fr__take_dimension(t->s, &rows, fr__dimension_with(&rows, 0));
         if (!t->has_sequential) rows.vector = vector_for(t, &rows);
         int64_t lanes = fr__ceil_div(rows.extent, rows.vector);
-        if (lanes < t->s->units * FR_WARP && runs.count == 0 && !t->sweeps_broadcast)
+        if (lanes < t->s->units * FR_WARP && runs.count == 0 && !t->sweeps_broadcast &&
+            fr__is_brief(t->s, rows.extent * t->span))
             choose_narrow_teams(t, &rows, lanes);
         else
             choose_wide_teams(t, &rows, lanes, lanes * runs.extent);
@@ -176,7 +198,7 @@ void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_m
     bool allows_teams = !t->fusion->needs_single_item && t->span > longest_alone;
     /* Masks cost little beside memory, unless there is much arithmetic for each byte. */
     bool is_busy =
-        t->sweeps_broadcast || (t->accesses->widest_element <= 2 && !t->tiling->is_slight);
+        t->sweeps_broadcast || (t->accesses->chief_element <= 2 && !t->tiling->is_slight);
     t->tiling->peels_tail = is_busy && !t->has_ganged && !is_split;
     if (t->fusion->space_count == 0)
         tile_elements(t, rows);
@@ -204,8 +226,7 @@ static void tile_slight_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t 
 static void tile_scanned_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
 {
     if (fr__is_chained(t->fusion->root)) {
-        axis->vector =
-            fr__last_extent(axis) % FR_MAX_VECTOR == 0 ? FR_MAX_VECTOR : UNALIGNED_VECTOR;
+        axis->vector = fr__last_extent(axis) % FR_MAX_VECTOR == 0 ? FR_MAX_VECTOR : 1;
         axis->repeat = (int)(span / fr__tile_size(axis));
     } else if (t->copies >= FR_MAX_VECTOR) {
         axis->vector = FR_MAX_VECTOR;
@@ -216,12 +237,15 @@ static int repeat_for(const fr_tiler *t, const fr_tiled_axis *axis, int64_t span
 {
     int64_t at_once = (int64_t)axis->vector * t->tiling->rows_an_item;
     int64_t room = fr__floor_pow2(fr__greater(t->copies / axis->vector, 1));
-    int64_t needed = fr__ceil_pow2(fr__ceil_div(span, (int64_t)axis->items * axis->vector));
+    int64_t needed = fr__ceil_div(span, (int64_t)axis->items * axis->vector);
+    if (!t->tiling->peels_tail || needed > room) needed = fr__ceil_pow2(needed);
     bool has_few_groups = !t->tiling->is_team_minor && t->tiling->groups <= 2 * t->s->units;
     if ((t->sweeps > 1 || has_few_groups) &&
         needed <= fr__lesser(FR_MAX_IN_REGISTERS / at_once, room))
         return (int)needed;
-    return (int)fr__lesser(fr__floor_pow2(fr__greater(ELEMENTS_AN_ITEM / at_once, 1)),
+    bool is_light = t->accesses->chief_element <= 2 && !t->tiling->is_team_minor;
+    int64_t usual = is_light ? 2 * ELEMENTS_AN_ITEM : ELEMENTS_AN_ITEM;
+    return (int)fr__lesser(fr__floor_pow2(fr__greater(usual / at_once, 1)),
                            fr__lesser(needed, room));
 }
 

@@ -67,12 +67,10 @@ static const struct {
 CONFORM_CASES(long_scans_are_one_pass, index, COUNT(long_scans), long_scans[index].name)
 {
     if (!at_level(long_scans[index].level)) return;
-    fr_dtype type = long_scans[index].type;
-    twin *x =
-        input(SMALL, type, FR_SHAPE(rows_here(long_scans[index].rows), long_scans[index].columns));
+    twin *x = input(SMALL, long_scans[index].type,
+                    FR_SHAPE(rows_here(long_scans[index].rows), long_scans[index].columns));
     cost spent = cost_of(TWINS(scan(SUM, unary(fr_negative, x), 1, false)));
-    /* A half type's totals are kept in float32, and then rounded. */
-    if (is_nvidia()) check_kernels(&spent, type == FR_FLOAT16 ? 2 : 1);
+    if (is_nvidia()) check_kernels(&spent, 1);
 }
 
 /* Whole tiles and the columns after them take different loops. */
@@ -106,4 +104,44 @@ CONFORM(a_layer_on_a_vector_is_one_kernel)
     release_intermediates();
     cost spent = cost_of(TWINS(x));
     check_kernels(&spent, strcmp(suite.device.name, "cpu") == 0 ? 3 * LAYERS : LAYERS);
+}
+
+/* Its rows and columns end part of the way through a GPU's patches. */
+CONFORM(stencils_read_every_neighbour)
+{
+    if (!at_level(NORMAL)) return;
+    twin *u = input(FRACTIONS, FR_INT32, FR_SHAPE(2, 71, 1031));
+    twin *above = slice(u, RANGES(WHOLE, {0, -2, 1}, {1, -1, 1})),
+         *below = slice(u, RANGES(WHOLE, {2, END, 1}, {1, -1, 1}));
+    twin *left = slice(u, RANGES(WHOLE, {1, -1, 1}, {0, -2, 1}));
+    expect(binary(fr_bitwise_xor, binary(fr_subtract, above, below), left));
+}
+
+CONFORM(interleaved_channels_become_planes)
+{
+    if (!at_level(NORMAL)) return;
+    twin *pixels = input(FRACTIONS, FR_UINT8, FR_SHAPE(2, 23001, 3));
+    expect(unary(fr_bitwise_invert, permute(pixels, FR_AXES(0, 2, 1))));
+}
+
+CONFORM(short_rows_fed_back)
+{
+    if (!at_level(NORMAL)) return;
+    for (int64_t columns = 7; columns <= by_level(0, 7, 9); columns++) {
+        twin *x = input(FRACTIONS, FR_INT32, FR_SHAPE(suite.device.is_gpu ? 40001 : 2101, columns));
+        verify_alone(centred(x));
+    }
+}
+
+/* On a GPU, the loop over 20 dimensions is unrolled, and the one over 130 is not. */
+CONFORM(distances_in_many_dimensions)
+{
+    if (!at_level(NORMAL)) return;
+    for (int64_t dimensions = 20; dimensions <= by_level(0, 20, 130); dimensions += 110) {
+        twin *points = input(SMALL, FR_INT32, FR_SHAPE(1200, 1, dimensions));
+        twin *apart = binary(fr_subtract, points, input(SMALL, FR_INT32, FR_SHAPE(45, dimensions)));
+        expect(reduce(ARGMIN, reduce(SUM, unary(fr_square, apart), FR_AXES(2), false), FR_AXES(1),
+                      false));
+        finish_case();
+    }
 }
