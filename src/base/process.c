@@ -131,9 +131,24 @@ static fr_error *furnish_somewhere(const char *input, char *path, fr_folder *fol
     return first;
 }
 
+#ifdef __GLIBC__
+#define HAS_GLIBC(minor) __GLIBC_PREREQ(2, minor)
+#else
+#define HAS_GLIBC(minor) 0
+#endif
+
+static int change_folder(posix_spawn_file_actions_t *actions, const char *folder)
+{
+#if HAS_GLIBC(29) || !defined(__GLIBC__)
+    return posix_spawn_file_actions_addchdir_np(actions, folder);
+#else
+    return (void)actions, (void)folder, ENOSYS;
+#endif
+}
+
 static int close_the_rest(posix_spawn_file_actions_t *actions)
 {
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
+#if HAS_GLIBC(34)
     return posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
 #else
     int code = 0, limit = (int)fr__lesser(sysconf(_SC_OPEN_MAX), 1 << 16);
@@ -146,7 +161,7 @@ static int close_the_rest(posix_spawn_file_actions_t *actions)
 
 static int arrange_files(posix_spawn_file_actions_t *actions, const char *folder)
 {
-    int code = posix_spawn_file_actions_addchdir_np(actions, folder);
+    int code = change_folder(actions, folder);
     if (!code) code = posix_spawn_file_actions_addopen(actions, 0, "/dev/null", O_RDONLY, 0);
     if (!code)
         code = posix_spawn_file_actions_addopen(actions, 1, MESSAGES, O_WRONLY | O_CREAT, 0600);

@@ -22,6 +22,12 @@ static fr_tiled_axis part_of(const fr_tiled_axis *axis, int first, int end)
     return part;
 }
 
+/* Idle lanes cost little in a launch's only group, and fewer sizes of group make fewer kernels. */
+static int lanes_for(int64_t extent, bool is_alone, int most)
+{
+    return is_alone && extent > LEAST_LANES ? most : fr__power_of_two_in(extent, LEAST_LANES, most);
+}
+
 /* An item takes all of a small axis, such as xyz, so that between them the lanes fill whole lines.
  * Otherwise neighbouring groups take it, while the same lines are in cache. */
 static void add_inner_axis(fr_tiler *t, fr_tiled_axis inner)
@@ -39,7 +45,8 @@ static void tile_lanes(fr_tiler *t, fr_tiled_axis rows, int most)
     while (which >= 0 && rows.dimensions[which].extent <= FR_SMALL_EXTENT)
         which--;
     fr_tiled_axis lanes = which == FR_NONE ? rows : part_of(&rows, which, which + 1);
-    lanes.items = fr__power_of_two_in(lanes.extent, LEAST_LANES, most);
+    bool is_alone = lanes.extent == rows.extent && t->span == 0 && !t->has_sequential;
+    lanes.items = lanes_for(lanes.extent, is_alone, most);
     if (which != FR_NONE) add_inner_axis(t, part_of(&rows, which + 1, rows.count));
     fr__add_row_axis(t, lanes);
     if (which != FR_NONE) fr__add_row_axis(t, part_of(&rows, 0, which));
@@ -65,7 +72,7 @@ static bool tile_transposition(fr_tiler *t, fr_tiled_axis rows)
 static void tile_team(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory)
 {
     fr_tiling *tiling = t->tiling;
-    tiling->team_size = fr__power_of_two_in(t->span, LEAST_LANES, USUAL_LANES);
+    tiling->team_size = lanes_for(t->span, rows.extent == 1, USUAL_LANES);
     tiling->is_team_minor = true;
     bool is_run = rows.count == 1 && t->fusion->root->chunk;
     if (!columns_run_along_memory && rows.count && !is_run)
