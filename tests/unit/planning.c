@@ -257,11 +257,12 @@ static bool is_same_plan(const fr_plan *a, const fr_plan *b)
     return is_same;
 }
 
-static void sketches_find_the_same_kernels(int is_gpu)
+/* The CPU's tiles have no copies that a sketch could leave out. */
+TEST(sketches_find_the_same_kernels)
 {
     const char *level = getenv("FERRULE_TEST_LEVEL");
     int programs = level && strcmp(level, "full") == 0 ? 40000 : 3000, sketches_made = 0;
-    fr_device_state *warm = new_device(is_gpu), *cold = new_device(is_gpu);
+    fr_device_state *warm = new_device(true), *cold = new_device(true);
     test_random random = {1};
     for (int i = 0; i < programs; i++) {
         fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
@@ -283,8 +284,6 @@ __attribute__((constructor)) static void register_cases(void)
     for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
         const char *device = is_gpu ? "gpu" : "cpu";
         test_register_case("many_lengths_need_few_kernels", device, many_lengths_need_few_kernels,
-                           is_gpu);
-        test_register_case("sketches_find_the_same_kernels", device, sketches_find_the_same_kernels,
                            is_gpu);
     }
 }
