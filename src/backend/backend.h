@@ -52,6 +52,9 @@ typedef struct {
     fr_dtype dtype;
     int64_t batch, m, n, k;
     fr_matrices a, b, c;
+    /* If it has memory: n neighbouring elements, aligned to 16 bytes, that are added to each row of
+     * the finished product. Only for a single float32 product, where the back end `adds_bias`. */
+    fr_matrices bias;
 } fr_matrix_product;
 
 /* Something loaded on first use. `probe` loads it and describes it (its version), or says why it
@@ -113,6 +116,7 @@ typedef struct {
     bool (*can_multiply)(void *context, fr_dtype dtype);
     /* Queues the product. */
     fr_error *(*multiply)(void *queue, const fr_matrix_product *product);
+    bool adds_bias;
 
     const fr_timer *timer;       /* NULL where launches finish before they return. */
     const fr_recorder *recorder; /* NULL where launches cannot be replayed. */

@@ -1,5 +1,6 @@
 /* CUDA C as NVRTC takes it, with no headers, for sm_50 and later. */
 #include "emit/dialect.h"
+#include "emit/ptx.h"
 
 /* PTX's min and max put -0 below +0. From sm_80 they can also pass NaN on. */
 static const char float32_extreme[] =
@@ -79,6 +80,8 @@ static const fr_spelling spellings[] = {
     {FR_OP_GROUP_ID, FR_ALL_TYPES, .pattern = "(int)blockIdx.x"},
     {FR_OP_LOCAL_ID, FR_ALL_TYPES, .pattern = "(int)threadIdx.x"},
     {FR_OP_SHUFFLE, FR_ALL_TYPES, .pattern = "__shfl_sync(0xffffffffu, $0, $1)"},
+    {FR_OP_MATCH, FR_ALL_TYPES, "match_byte($0)", .helper = FR_PTX_MATCH},
+    {FR_OP_POPCOUNT, FR_ALL_TYPES, .pattern = "($T)__popc($0)"},
     {FR_OP_ATOMIC, FR_INTEGER_TYPES, "atomicAdd(($U *)&$E, ($U)$3)", .combine = FR_OP_ADD},
     {FR_OP_ATOMIC, FR_ONLY(FR_FLOAT32), "atomicAdd(&$E, $3)", .combine = FR_OP_ADD},
     {FR_OP_ATOMIC, FR_ONLY(FR_FLOAT64), "atomic_add_$N(&$E, $3)", add_float64,

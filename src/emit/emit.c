@@ -47,8 +47,8 @@ static void write_parameters(const fr_emitter *w)
         }
         fr__write_qualifiers(w, value);
         fr__write_pattern(w, "$T *", value);
-        /* Otherwise compilers move its early loads down to their uses. */
-        if (!fr__is_settled(w->ir, at)) fr__write(w, w->dialect->no_alias);
+        /* Otherwise NVIDIA's compiler moves early loads down to their uses, even past barriers. */
+        if (!fr__is_settled(w->ir, at) && !w->uses.prefetches) fr__write(w, w->dialect->no_alias);
         fr__write_pattern(w, "$v", value);
     }
     if (is_first) fr__write(w, "void");

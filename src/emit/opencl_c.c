@@ -1,5 +1,6 @@
 /* OpenCL C 1.2. */
 #include "emit/dialect.h"
+#include "emit/ptx.h"
 
 static const char from_half[] = "float from_half(ushort bits)\n"
                                 "{\n"
@@ -49,6 +50,7 @@ static const char shuffle64[] =
 
 static const fr_spelling spellings[] = {
     {FR_OP_MULHI, FR_ALL_TYPES, .pattern = "mul_hi($0, $1)"},
+    {FR_OP_POPCOUNT, FR_ALL_TYPES, .pattern = "popcount($0)"},
     {FR_OP_TANH, FR_ALL_TYPES, "tanh_$N($0)", .helper = saturating_tanh},
     {FR_OP_FROM_HALF, FR_ALL_TYPES, "from_half($0)", .helper = from_half},
     {FR_OP_TO_HALF, FR_ALL_TYPES, "to_half($0)", .helper = to_half},
@@ -67,6 +69,7 @@ static const fr_spelling spellings[] = {
     {FR_OP_SHUFFLE, FR_ONLY(FR_FLOAT32) | FR_ONLY(FR_INT32) | FR_ONLY(FR_UINT32),
      "shuffle_$N($0, $1)", .helper = shuffle32},
     {FR_OP_SHUFFLE, FR_ALL_TYPES, "shuffle_$N($0, $1)", .helper = shuffle64},
+    {FR_OP_MATCH, FR_ALL_TYPES, "match_byte($0)", .helper = FR_PTX_MATCH},
     {0},
 };
 

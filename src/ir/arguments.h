@@ -7,6 +7,7 @@
 /* By argument number: whether a STORE or ATOMIC names the buffer. */
 typedef struct {
     bool is_written[FR_MAX_ARGUMENTS];
+    bool prefetches; /* Some buffer is prefetched. */
 } fr_argument_uses;
 
 void fr__ir_find_uses(const fr_ir *ir, fr_argument_uses *uses);

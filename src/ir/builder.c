@@ -154,6 +154,13 @@ fr_value fr__ir_buffer(fr_ir_builder *b, fr_dtype type, bool written)
     return buffer;
 }
 
+void fr__ir_mark_prefetched(fr_ir_builder *b, fr_value buffer)
+{
+    if (!buffer) return;
+    b->entries[buffer].is_written = true;
+    b->entries[buffer].instruction.combine = FR_OP_LOAD;
+}
+
 fr_value fr__ir_loop(fr_ir_builder *b, fr_value begin, fr_value end, fr_value step)
 {
     if (!make_room(b)) return 0;

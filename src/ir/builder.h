@@ -76,6 +76,9 @@ fr_value fr__ir_both(fr_ir_builder *b, fr_value p, fr_value q);
 fr_value fr__ir_parameter(fr_ir_builder *b, fr_dtype type);
 fr_value fr__ir_buffer(fr_ir_builder *b, fr_dtype type, bool written);
 
+/* Makes a BUFFER prefetched. Its later loads are not pure. */
+void fr__ir_mark_prefetched(fr_ir_builder *b, fr_value buffer);
+
 fr_value fr__ir_local_buffer(fr_ir_builder *b, fr_dtype type, uint32_t count);
 
 /* GROUP_ID or LOCAL_ID. */

@@ -28,8 +28,9 @@ static bool is_boundary(fr_op op)
 
 static bool is_pinned(const fr_rewrite *rewrite, const fr_instruction *at)
 {
+    const fr_instruction *buffer = &rewrite->old->code[at->in[0]];
     switch (at->op) {
-    case FR_OP_LOAD: return !fr__is_read_only(&rewrite->uses, &rewrite->old->code[at->in[0]]);
+    case FR_OP_LOAD: return !fr__is_read_only(&rewrite->uses, buffer) || fr__is_prefetched(buffer);
     case FR_OP_STORE:
     case FR_OP_ATOMIC:
     case FR_OP_VARIABLE:

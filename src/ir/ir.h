@@ -22,19 +22,23 @@ typedef uint32_t fr_value;
 /* Operands and fields of the structural operations:
  *
  * Arithmetic    With TO_HALF or TO_BFLOAT as `combine`, the float32 operands are values of that
- * type, and the result need only be right once it is rounded to it. CAST          in[0] converted
- * to `type`. Floats to integers truncate and saturate, with NaN as 0; integers wrap; anything to
- * bool is "not zero"; to floats rounds to nearest even. BITCAST       in[0]'s bits as a `type` of
- * the same size. Not for bool. FROM_HALF     The float32 whose float16 encoding is the uint16
- * in[0]. TO_HALF       The uint16 float16 encoding of the float32 in[0], rounded to nearest even.
- * TO_BFLOAT     The same for bfloat16. Only devices that have narrow floats take this and the next.
- * HALF_FMA      in[0] * in[1] + in[2], rounded once, on uint16 encodings of float16; and of
- * bfloat16 BFLOAT_FMA    for the second. CONSTANT      `bits`: the value's bytes, zero-extended.
+ *               type, and the result need only be right once it is rounded to it.
+ * CAST          in[0] converted to `type`. Floats to integers truncate and saturate, with NaN as 0;
+ *               integers wrap; anything to bool is "not zero"; to floats rounds to nearest even.
+ * BITCAST       in[0]'s bits as a `type` of the same size. Not for bool.
+ * FROM_HALF     The float32 whose float16 encoding is the uint16 in[0].
+ * TO_HALF       The uint16 float16 encoding of the float32 in[0], rounded to nearest even.
+ * TO_BFLOAT     The same for bfloat16. This and the next two need a device with narrow floats.
+ * HALF_FMA      in[0] * in[1] + in[2], rounded once, on uint16 encodings of float16.
+ * BFLOAT_FMA    The same for bfloat16.
+ * CONSTANT      `bits`: the value's bytes, zero-extended.
  * PARAMETER     The launch's argument number `bits`, a scalar of `type` in its low bytes.
  * GROUP_ID      int32.
  * LOCAL_ID      int32, below the kernel's group_size.
  * BUFFER        The launch's argument number `bits`: global memory, aligned to 16 bytes at least,
  *               that holds `type`. If no STORE or ATOMIC names it, nothing changes it meanwhile.
+ *               With a `combine` of LOAD it is prefetched: its loads are to stay between the
+ *               barriers where they stand, however much later their values are needed.
  * LOCAL_BUFFER  `bits` elements of `type`, shared by a group, aligned to 16 bytes, uninitialised.
  *               The two kinds of buffer are the two address spaces. A buffer is an operand of
  *               accesses only, so no instruction can move one between spaces.
@@ -43,7 +47,8 @@ typedef uint32_t fr_value;
  *               memory and gives 0. `alignment` is a power of two that divides in[1], in elements.
  * STORE         The same, writing in[3].
  * ATOMIC        The same, combining in[3] into a global element by `combine`: ADD (32- and 64-bit
- *               types) or MAX (int32), or NONE to replace it (int32). No result.
+ *               types) or MAX (int32), or NONE to replace it (int32). No result. A local element
+ *               takes only ADD, of uint32.
  * AWAIT         A LOAD of a global uint64 that waits until it is not 0. An ATOMIC of another group
  *               must make it so, in one step; nothing else that the group wrote is made visible.
  *               Only for devices that start groups in order, and fr_capabilities says for whom a
@@ -61,6 +66,9 @@ typedef uint32_t fr_value;
  * BARRIER       Orders the group's accesses to local buffers.
  * SHUFFLE       in[0], of a 32- or 64-bit type, as the item at position in[1] (int32) of this
  *               item's subgroup has it. The group's size is a multiple of the subgroup's.
+ * MATCH         A uint32 with a bit for each item of this item's subgroup, which is set if its
+ *               in[0], a uint32, has the same low byte as this one's. Only for subgroups of 32.
+ * POPCOUNT      How many bits of the uint32 in[0] are set. Not for the CPU.
  * TEAM_REDUCE   in[0] combined by `combine` (ADD, MUL, MIN, MAX, AND, OR) over this item's team,
  *               in an order that is fixed for the back end. Every member gets the same bits, NaN
  *               payloads aside. A team is `team_size` items, `team_stride` apart: item i is its
@@ -85,6 +93,11 @@ typedef struct {
 } fr_instruction;
 
 _Static_assert(sizeof(fr_instruction) == 32, "no padding: kernels are compared as bytes");
+
+static inline bool fr__is_prefetched(const fr_instruction *at)
+{
+    return at->op == FR_OP_BUFFER && at->combine == FR_OP_LOAD;
+}
 
 typedef struct {
     fr_instruction *code;    /* code[0] is unused and zero. Owned; fr__ir_free releases it. */

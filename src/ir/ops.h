@@ -98,6 +98,8 @@ enum {
     X(END, "end")                   \
     X(BARRIER, "barrier")           \
     X(SHUFFLE, "shuffle")           \
+    X(MATCH, "match")               \
+    X(POPCOUNT, "popcount")         \
     X(TEAM_REDUCE, "team_reduce")   \
     X(TEAM_SCAN, "team_scan")
 

@@ -45,6 +45,7 @@ static void copy_arguments(fr_rewrite *rewrite)
         b->argument_count = (uint32_t)at->bits;
         rewrite->renamed[value] = at->op == FR_OP_BUFFER ? fr__ir_buffer(b, at->type, true)
                                                          : fr__ir_parameter(b, at->type);
+        if (fr__is_prefetched(at)) fr__ir_mark_prefetched(b, rewrite->renamed[value]);
     }
     b->argument_count = rewrite->old->argument_count;
 }

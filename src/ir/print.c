@@ -37,7 +37,10 @@ static void print_fields(const fr_instruction *at, fr_text *text)
     switch (at->op) {
     case FR_OP_CONSTANT: print_constant(at, text); break;
     case FR_OP_PARAMETER:
-    case FR_OP_BUFFER: fr__text_printf(text, " argument %" PRIu64, at->bits); break;
+    case FR_OP_BUFFER:
+        fr__text_printf(text, " argument %" PRIu64 "%s", at->bits,
+                        fr__is_prefetched(at) ? " prefetched" : "");
+        break;
     case FR_OP_LOCAL_BUFFER: fr__text_printf(text, " length %" PRIu64, at->bits); break;
     case FR_OP_EXTRACT: fr__text_printf(text, " lane %" PRIu64, at->bits); break;
     case FR_OP_TEAM_REDUCE:

@@ -81,6 +81,8 @@ static unsigned roles_allowed(const fr_instruction *at, int i)
         [FR_OP_LOOP] = {SCALAR, SCALAR, SCALAR},
         [FR_OP_END] = {SCALAR},
         [FR_OP_SHUFFLE] = {SCALAR, SCALAR},
+        [FR_OP_MATCH] = {SCALAR},
+        [FR_OP_POPCOUNT] = {SCALAR},
         [FR_OP_TEAM_REDUCE] = {SCALAR},
         [FR_OP_TEAM_SCAN] = {SCALAR},
     };
@@ -152,7 +154,9 @@ static const char *check_argument(verifier *v, const fr_instruction *at)
 
 static const char *check_atomic(const verifier *v, const fr_instruction *at)
 {
-    NEED(operand(v, at, 0)->op == FR_OP_BUFFER, "atomics are for global memory");
+    NEED(operand(v, at, 0)->op == FR_OP_BUFFER ||
+             (at->combine == FR_OP_ADD && at->type == FR_UINT32),
+         "this atomic is for global memory");
     bool adds = at->combine == FR_OP_ADD && fr__dtypes[at->type].size >= 4;
     bool flags = (at->combine == FR_OP_MAX || at->combine == FR_OP_NONE) && at->type == FR_INT32;
     NEED(adds || flags, "there is no such atomic");
@@ -245,6 +249,8 @@ static const char *check_meaning(verifier *v, const fr_instruction *at)
     case FR_OP_SHUFFLE:
         NEED(fr__dtypes[type].size >= 4 && from == type, "it moves one 32- or 64-bit type");
         return operand(v, at, 1)->type == FR_INT32 ? NULL : "a position must be int32";
+    case FR_OP_MATCH:
+    case FR_OP_POPCOUNT: return from == FR_UINT32 && type == from ? NULL : "it works on uint32";
     case FR_OP_TEAM_REDUCE:
     case FR_OP_TEAM_SCAN: return check_team(v, at);
     default: return check_arithmetic(v, at);

@@ -50,7 +50,7 @@ void fr__describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *
     if (kernel)
         fr__text_printf(text, "%" PRIu32 " x %" PRIu32 " items, %d fused operations\n",
                         fusion->groups, kernel->ir.group_size,
-                        fr__is_opaque(fusion->root) ? 1 : fusion->operations);
+                        fusion->operations + (fr__is_opaque(fusion->root) || fusion->product));
     else if (fusion->root->call && !fusion->root->call->library)
         fr__text_printf(text, "the host's library\n");
     else

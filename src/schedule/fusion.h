@@ -74,6 +74,9 @@ typedef struct fr_fusion {
     const fr_term *first_cooperative;
     bool needs_single_item;
 
+    fr_use *product; /* A matrix product that it computes first, as if loaded; or NULL. */
+    const fr_term
+        *bias; /* If the library computes that: the row that it adds, which is all else. */
     fr_use *uses;
     fr_output outputs[FR_MAX_OUTPUTS];
     int output_count;
@@ -81,6 +84,12 @@ typedef struct fr_fusion {
     int arguments; /* At most this many, counting the uses that are not yet placed. */
     uint64_t sources;
 } fr_fusion;
+
+/* The matrix product that the fusion is, or computes first; or NULL. */
+static inline const fr_term *fr__product_of(const fr_fusion *fusion)
+{
+    return fusion->product ? fusion->product->term : fusion->root->product ? fusion->root : NULL;
+}
 
 /* Takes the lowest variable out of a set that is not empty. */
 static inline int fr__pop_variable(uint64_t *variables)

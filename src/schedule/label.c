@@ -25,15 +25,15 @@ static int64_t elements_loaded(const fr_use *use)
 /* Each element counts once, however often it is loaded. */
 static uint64_t traffic_of(const fr_fusion *fusion)
 {
-    const fr_term *root = fusion->root;
+    const fr_term *opaque = fusion->product ? fusion->product->term : fusion->root;
     uint64_t bytes = 0;
-    if (fr__is_opaque(root)) {
-        for (int i = 0; i < root->input_count; i++)
-            bytes += bytes_of(root->in[i], fr__lesser(root->in[i]->size, root->in[i]->source_size));
-        return bytes + bytes_of(root, root->size);
-    }
+    for (int i = 0; fr__is_opaque(opaque) && i < opaque->input_count; i++)
+        bytes +=
+            bytes_of(opaque->in[i], fr__lesser(opaque->in[i]->size, opaque->in[i]->source_size));
+    if (fr__is_opaque(fusion->root)) return bytes + bytes_of(opaque, opaque->size);
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
-        if (use->is_loaded) bytes += bytes_of(use->term, elements_loaded(use));
+        if (use->is_loaded && use != fusion->product)
+            bytes += bytes_of(use->term, elements_loaded(use));
     for (const fr_output *o = fusion->outputs; o < fusion->outputs + fusion->output_count; o++)
         bytes += bytes_of(o->term, fr__lesser(fr__extent_of(fusion, o->variables), o->term->size));
     return bytes;
@@ -57,6 +57,7 @@ static void name_fusion(const fr_fusion *fusion, fr_text *text)
     const fr_term *root = fusion->root, *named[MAX_NAMED_OPERATIONS];
     int count = 0;
     bool is_cut = false;
+    if (fusion->product) named[count++] = fusion->product->term;
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
         const fr_term *term = use->term;
         if (use->is_loaded || !does_work(term) || is_among(term, named, count)) continue;

@@ -22,8 +22,8 @@ static uint64_t argument_of(const launcher *l, const fr_step *step, uint32_t i)
 static fr_error *multiply(const launcher *l, const fr_step *step)
 {
     fr_matrix_product product = *step->product;
-    fr_matrices *matrices[] = {&product.c, &product.a, &product.b};
-    for (uint32_t i = 0; i < FR_COUNT(matrices); i++) {
+    fr_matrices *matrices[] = {&product.c, &product.a, &product.b, &product.bias};
+    for (uint32_t i = 0; i < FR_COUNT(matrices) && 2 * i < step->argument_count; i++) {
         matrices[i]->memory = argument_of(l, step, 2 * i);
         matrices[i]->offset = (int64_t)argument_of(l, step, 2 * i + 1);
     }

@@ -46,17 +46,21 @@ static double opaque_work(const fr_term *term)
 static double work_of(const fr_fusion *fusion)
 {
     double work = fr__is_opaque(fusion->root) ? opaque_work(fusion->root) : 0;
+    if (fusion->product) work += opaque_work(fusion->product->term);
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
         work += use->repeats * (1 + fr__ops[use->term->op].cost);
     return work;
 }
 
-static void lower_call(fr_scheduler *s, const fr_term *term, fr_step *step)
+static void lower_call(fr_scheduler *s, const fr_fusion *fusion, fr_step *step)
 {
-    int count = 2 * (1 + term->input_count);
+    const fr_term *term = fusion->product ? fusion->product->term : fusion->root;
+    int count = 2 * (1 + term->input_count + (fusion->bias != NULL));
     fr_argument *arguments = FR_PLANNED(s, fr_argument, count);
     for (int i = 0; i < count; i += 2) {
-        const fr_term *x = i == 0 ? term : term->in[i / 2 - 1];
+        const fr_term *x = i == 0                      ? fusion->root
+                           : i / 2 > term->input_count ? fusion->bias
+                                                       : term->in[i / 2 - 1];
         arguments[i].value = fr__memory_value(s, x);
         arguments[i + 1].value =
             x->offset_class ? fr__binding_value(s, (fr_binding){FR_BIND_OFFSET, x->node, 0})
@@ -67,12 +71,13 @@ static void lower_call(fr_scheduler *s, const fr_term *term, fr_step *step)
 
 static void lower(fr_scheduler *s, fr_fusion *fusion, fr_step *step, fr_ir *ir)
 {
-    if (!fr__is_opaque(fusion->root))
+    const fr_term *product = fr__product_of(fusion);
+    if (product ? product->is_generated : !fr__is_opaque(fusion->root))
         fr__lower_fusion(s, fusion, step);
     else if (fusion->root->lower)
         fusion->root->lower(s, fusion->root, step, ir);
     else
-        lower_call(s, fusion->root, step);
+        lower_call(s, fusion, step);
 }
 
 static void lower_fusions(fr_scheduler *s)
@@ -162,6 +167,7 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     if (!fr__arena_grow(&s->arena, USUAL_SCRATCH)) fr__give_up(s, fr__no_memory());
     fr__read_signature(s);
     fr__place_terms(s);
+    fr__fuse_epilogues(s);
     fr__assign_memory(s);
     lower_fusions(s);
     fr__merge_launches(s);

@@ -2,6 +2,7 @@
  * identity, and gets new inputs. */
 #include "schedule/rewrite.h"
 #include "graph/layout.h"
+#include "schedule/product.h"
 #include "schedule/tiling.h"
 
 enum {
@@ -292,8 +293,8 @@ static void add_matrix_product(fr_scheduler *s, fr_term *term, fr_matrix_product
     p->c = (fr_matrices){
         .batch_stride = p->batch > 1 ? p->m * p->n : 0, .row_stride = p->n, .column_stride = 1};
     term->product = p;
-    if (!s->device->backend->can_multiply(s->device->context, term->dtype))
-        term->lower = fr__lower_product;
+    term->is_generated = fr__prefers_generated_product(s, p) ||
+                         !s->device->backend->can_multiply(s->device->context, term->dtype);
     give_own_kernel(term);
     fr__add_term(s, term);
 }

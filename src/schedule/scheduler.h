@@ -58,9 +58,10 @@ typedef struct fr_term {
     bool is_unrepeatable;             /* Its bits depend on how its kernel is laid out. */
     bool is_alone;                    /* Its kernel stores nothing else. */
     const fr_matrix_product *product; /* A MATMUL's layout; its inputs are the operands' memory. */
+    bool is_generated;                /* A MATMUL that calls no library. */
     const fr_routine *routine;        /* That a ROUTINE is, or is a step of. */
     const fr_routine_call *call;
-    /* Writes the kernel of a MATMUL or ROUTINE that calls no library. */
+    /* Writes the kernel of a ROUTINE that calls no library. */
     void (*lower)(struct fr_scheduler *s, const struct fr_term *term, fr_step *step, fr_ir *ir);
     const void *settings; /* For `lower`. */
 
@@ -212,9 +213,9 @@ int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bo
 void fr__read_signature(fr_scheduler *s);
 void fr__add_rewritten(fr_scheduler *s, fr_term *term);
 void fr__place_terms(fr_scheduler *s);
+void fr__fuse_epilogues(fr_scheduler *s);
 void fr__assign_memory(fr_scheduler *s);
 void fr__lower_fusion(fr_scheduler *s, struct fr_fusion *fusion, fr_step *step);
-void fr__lower_product(fr_scheduler *s, const fr_term *term, fr_step *step, fr_ir *ir);
 void fr__merge_launches(fr_scheduler *s);
 void fr__share_regions(fr_scheduler *s);
 void fr__label_steps(fr_scheduler *s);

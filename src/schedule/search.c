@@ -42,7 +42,7 @@ static fr_value compare(fr_ir_builder *b, fr_op op, ordering x, ordering y)
 static void lower_search(fr_scheduler *s, const fr_term *term, fr_step *step, fr_ir *ir)
 {
     const fr_routine *routine = term->routine;
-    fr_writer w = fr__begin_sort_kernel(s, term);
+    fr_writer w = fr__begin_opaque_kernel(s, term);
     fr_ir_builder *b = w.b;
     int group_size = (int)fr__lesser(GROUP_SIZE, s->device->capabilities.max_group_size);
     fr_value index = fr__ir_with(b, FR_OP_MUL, fr__id_as_index(&w, FR_OP_GROUP_ID), group_size);

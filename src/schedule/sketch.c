@@ -4,6 +4,7 @@
  * first copy, with notes of all that tells the others from it: how they are laid out, and how sizes
  * round the constants in their indices. So equal sketches stand for equal kernels, and since the
  * same code writes both, a sketch gets the same arguments. It is cached as a kernel never built. */
+#include "schedule/product.h"
 #include "schedule/sweep.h"
 
 enum { LEAST_COPIES = 4 };
@@ -31,8 +32,12 @@ static fr_kernel *write_kernel(fr_scheduler *s, fr_fusion *fusion, const fr_tili
                                bool is_sketch, fr_step *step)
 {
     fr_ir ir;
-    fr__write_fusion(s, fusion, tiling, is_sketch, step, &ir);
-    fr__mark_settled(s, fusion, step, &ir);
+    if (fr__product_of(fusion)) {
+        fr__write_product(s, fusion, is_sketch, step, &ir);
+    } else {
+        fr__write_fusion(s, fusion, tiling, is_sketch, step, &ir);
+        fr__mark_settled(s, fusion, step, &ir);
+    }
     return fr__planned_kernel(s, &ir);
 }
 
@@ -51,8 +56,9 @@ void fr__lower_fusion(fr_scheduler *s, fr_fusion *fusion, fr_step *step)
     fr_plan *plan = s->plan;
     fr_kernel **held = &plan->kernels[fusion->step];
     fr_tiling tiling;
-    fr__choose_tiling(s, fusion, &tiling);
-    if (!is_worth_sketching(fusion, &tiling)) {
+    bool is_product = fr__product_of(fusion);
+    if (!is_product) fr__choose_tiling(s, fusion, &tiling);
+    if (!is_product && !is_worth_sketching(fusion, &tiling)) {
         *held = write_kernel(s, fusion, &tiling, false, step);
         return;
     }

@@ -3,36 +3,68 @@
 #include "schedule/sort_steps.h"
 
 enum {
-    LARGEST_GROUP = 256,
-    SMALLEST_GROUP = 32,
-    FEWEST_PER_ITEM = 3,
-    /* Local memory besides the elements: the counters, and what a team's scan may add. */
-    OTHER_BYTES_PER_ITEM = 4 * FR_COUNTER_WORDS + 16,
-    OTHER_BYTES = 64,
+    /* Elements for an item. More take registers, and time to compile, but a GPU writes the longer
+     * runs that they make much faster. */
+    FEW_PER_ITEM = 8,
+    MANY_PER_ITEM = 16,
+    /* Local memory besides the tile: the shifts, and what a team's scan may add for each item. */
+    OTHER_BYTES = 4 * FR_DIGITS,
+    OTHER_BYTES_PER_ITEM = 16,
 };
+
+static bool fits(const fr_capabilities *has, const fr_routine *routine, const fr_sort_step *step)
+{
+    int64_t bytes = 4 * fr__tile_words(routine, step) + OTHER_BYTES +
+                    (int64_t)OTHER_BYTES_PER_ITEM * step->group_size;
+    return bytes <= (int64_t)has->local_memory_bytes;
+}
 
 /* The largest tile that the device has room for. */
 static fr_sort_step largest_tile(const fr_capabilities *has, const fr_routine *routine)
 {
-    int64_t entry_bytes = 4 * fr__staged_size(routine) / (routine->batch * routine->n);
-    int64_t room = (int64_t)has->local_memory_bytes - OTHER_BYTES;
-    int64_t group_size = fr__floor_pow2(fr__lesser(LARGEST_GROUP, has->max_group_size));
-    while (group_size > 1 &&
-           group_size * (FEWEST_PER_ITEM * entry_bytes + OTHER_BYTES_PER_ITEM) > room)
-        group_size /= 2;
-    int64_t fitting = (room / group_size - OTHER_BYTES_PER_ITEM) / entry_bytes;
-    int64_t per_item = fr__greater(fr__lesser(fitting, FR_MOST_PER_ITEM), 1);
-    return (fr_sort_step){(int)group_size, .per_item = (int)((per_item - 1) | 1)};
+    fr_sort_step step = {.group_size =
+                             (int)fr__floor_pow2(fr__lesser(FR_DIGITS, has->max_group_size))};
+    for (;; step.group_size /= 2) {
+        step.has_match = has->subgroup_size == FR_SORT_TEAM && step.group_size >= FR_SORT_TEAM;
+        step.per_item = has->is_gpu ? FR_MOST_PER_ITEM : FEW_PER_ITEM;
+        while (step.per_item > 1 && !fits(has, routine, &step))
+            step.per_item--;
+        if (step.group_size == 1 || fits(has, routine, &step)) return step;
+    }
 }
 
-/* Halves the tile while it holds the row. There are only a few sizes, and so few kernels. */
-static void fit_tile(fr_sort_step *step, int64_t length)
+/* The next of a few sizes, so that there are few kernels. */
+static fr_sort_step with_fewer_per_item(fr_sort_step step)
 {
-    while (step->group_size > SMALLEST_GROUP && fr__tile_length(step) / 2 >= length)
-        step->group_size /= 2;
-    int fewer = step->per_item / 2 | 1;
-    if (step->group_size <= SMALLEST_GROUP && (int64_t)step->group_size * fewer >= length)
-        step->per_item = fewer;
+    step.per_item = (int)fr__floor_pow2(step.per_item - 1);
+    return step;
+}
+
+/* Shrinks the tile while it holds the row. */
+static fr_sort_step fitted_to_row(fr_sort_step step, int64_t length)
+{
+    for (;;) {
+        fr_sort_step smaller = step;
+        bool is_round = step.per_item == fr__floor_pow2(step.per_item);
+        if (step.group_size > FR_SORT_TEAM && is_round && step.per_item <= MANY_PER_ITEM)
+            smaller.group_size /= 2;
+        else if (step.per_item > FEW_PER_ITEM)
+            smaller = with_fewer_per_item(step);
+        else
+            return step;
+        if (fr__tile_length(&smaller) < length) return step;
+        step = smaller;
+    }
+}
+
+/* Shrinks the tile until there is one for each compute unit. */
+static fr_sort_step fitted_to_device(const fr_scheduler *s, const fr_routine *routine,
+                                     fr_sort_step step)
+{
+    while (step.per_item > FEW_PER_ITEM &&
+           routine->batch * fr__ceil_div(routine->n, fr__tile_length(&step)) < s->units)
+        step = with_fewer_per_item(step);
+    return step;
 }
 
 typedef void lowering(fr_scheduler *s, const fr_term *term, fr_step *step, fr_ir *ir);
@@ -57,21 +89,18 @@ static fr_term *new_words(fr_scheduler *s, const fr_routine *routine, int64_t co
 
 static void add_passes(fr_scheduler *s, fr_term *term, const fr_routine *routine, fr_sort_step step)
 {
-    int64_t staged = fr__staged_size(routine), runs = routine->batch * step.tiles * FR_DIGITS;
-    int key_bits = step.end_bit;
+    step.tiles = fr__ceil_div(routine->n, fr__tile_length(&step));
+    int64_t staged = fr__entry_words(routine) * routine->batch * routine->n;
+    int64_t runs = routine->batch * step.tiles * FR_DIGITS;
     fr_term *x = term->in[0];
-    for (step.first_bit = 0; step.first_bit < key_bits; step.first_bit = step.end_bit) {
-        step.end_bit = step.first_bit + FR_DIGIT_BITS;
+    for (; step.first_bit < fr__key_bits(routine); step.first_bit += FR_DIGIT_BITS) {
         step.reads_input = step.first_bit == 0;
-        step.writes_result = false;
-        fr_term *tiles =
-            add_step(s, new_words(s, routine, staged + runs, x), fr__lower_tile_sort, step);
-        step.reads_input = false;
+        step.writes_result = step.first_bit + FR_DIGIT_BITS == fr__key_bits(routine);
+        fr_term *ends = add_step(s, new_words(s, routine, runs, x), fr__lower_sort_ends, step);
         fr_term *shifts =
-            add_step(s, new_words(s, routine, runs, tiles), fr__lower_sort_shifts, step);
-        step.writes_result = step.end_bit == key_bits;
-        x = step.writes_result ? term : new_words(s, routine, staged, tiles);
-        x->in[0] = tiles;
+            add_step(s, new_words(s, routine, runs, ends), fr__lower_sort_shifts, step);
+        x = step.writes_result ? term : new_words(s, routine, staged, NULL);
+        x->in[0] = ends->in[0];
         x->in[x->input_count++] = shifts;
         add_step(s, x, fr__lower_sort_moves, step);
     }
@@ -80,15 +109,12 @@ static void add_passes(fr_scheduler *s, fr_term *term, const fr_routine *routine
 void fr__generate_sort(fr_scheduler *s, fr_term *term, const fr_routine *routine)
 {
     fr_sort_step step = largest_tile(&s->device->capabilities, routine);
-    step.tiles = fr__ceil_div(routine->n, fr__tile_length(&step));
-    step.end_bit = 8 * fr__dtypes[routine->dtype].size;
+    step.tiles = 1;
     step.reads_input = step.writes_result = true;
-    if (routine->n <= step.group_size / 2) {
+    if (routine->n <= step.group_size / 2)
         add_step(s, term, fr__lower_short_sort, step);
-    } else if (step.tiles == 1) {
-        fit_tile(&step, routine->n);
-        add_step(s, term, fr__lower_tile_sort, step);
-    } else {
-        add_passes(s, term, routine, step);
-    }
+    else if (routine->n <= fr__tile_length(&step))
+        add_step(s, term, fr__lower_tile_sort, fitted_to_row(step, routine->n));
+    else
+        add_passes(s, term, routine, fitted_to_device(s, routine, step));
 }

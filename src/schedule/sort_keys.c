@@ -2,25 +2,6 @@
 #include "schedule/element.h"
 #include "schedule/sorting.h"
 
-static bool is_large(const fr_term *x)
-{
-    return x->size * fr__part_count(x->dtype) >= FR_NARROW_LIMIT || (x->flags & FR_SIGNED_LARGE);
-}
-
-fr_writer fr__begin_sort_kernel(fr_scheduler *s, const fr_term *term)
-{
-    enum { BUFFERS_AND_OFFSETS = 5 };
-    bool is_wide = is_large(term);
-    for (int i = 0; i < term->input_count; i++)
-        is_wide |= is_large(term->in[i]);
-    return fr__writer_begin(s, is_wide, BUFFERS_AND_OFFSETS);
-}
-
-fr_value fr__id_as_index(fr_writer *w, fr_op which)
-{
-    return fr__ir_cast(w->b, w->index_type, fr__ir_id(w->b, which));
-}
-
 static fr_dtype unsigned_like(fr_dtype type)
 {
     static const fr_dtype by_size[] = {

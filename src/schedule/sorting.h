@@ -8,12 +8,6 @@
 void fr__generate_sort(fr_scheduler *s, fr_term *term, const fr_routine *routine);
 void fr__generate_search(fr_scheduler *s, fr_term *term, const fr_routine *routine);
 
-/* Begins the kernel of a ROUTINE term, with indices wide enough for it and its inputs. */
-fr_writer fr__begin_sort_kernel(fr_scheduler *s, const fr_term *term);
-
-/* GROUP_ID or LOCAL_ID, in the index type. */
-fr_value fr__id_as_index(fr_writer *w, fr_op which);
-
 /* uint32 or uint64: what holds the bits or the key of a real number of this type. */
 static inline fr_dtype fr__key_type(fr_dtype dtype)
 {

@@ -24,6 +24,20 @@ fr_writer fr__writer_begin(fr_scheduler *s, bool is_wide, int reserved)
                        .sizes_left = (int)s->device->capabilities.max_arguments - reserved};
 }
 
+static bool is_large(const fr_term *x)
+{
+    return x->size * fr__part_count(x->dtype) >= FR_NARROW_LIMIT || (x->flags & FR_SIGNED_LARGE);
+}
+
+fr_writer fr__begin_opaque_kernel(fr_scheduler *s, const fr_term *term)
+{
+    enum { BUFFERS_AND_OFFSETS = 5 };
+    bool is_wide = is_large(term);
+    for (int i = 0; i < term->input_count; i++)
+        is_wide |= is_large(term->in[i]);
+    return fr__writer_begin(s, is_wide, BUFFERS_AND_OFFSETS);
+}
+
 void fr__writer_end(fr_writer *w, int group_size, int64_t groups, fr_step *step, fr_ir *ir)
 {
     if (groups > INT32_MAX)

@@ -18,6 +18,9 @@ typedef struct {
 /* `reserved` arguments are kept for buffers and bindings. */
 fr_writer fr__writer_begin(fr_scheduler *s, bool is_wide, int reserved);
 
+/* For a MATMUL or ROUTINE term, with indices wide enough for it and its inputs. */
+fr_writer fr__begin_opaque_kernel(fr_scheduler *s, const fr_term *term);
+
 /* Fills in the step's arguments, and gives the kernel. */
 void fr__writer_end(fr_writer *w, int group_size, int64_t groups, fr_step *step, fr_ir *ir);
 
@@ -64,6 +67,12 @@ static inline fr_index_value fr__index_of(fr_value base, int64_t factor)
 {
     return (fr_index_value){
         .base = base, .factor = base ? fr__pow2_factor(factor, FR_ANY_FACTOR) : FR_ANY_FACTOR};
+}
+
+/* GROUP_ID or LOCAL_ID, in the index type. */
+static inline fr_value fr__id_as_index(fr_writer *w, fr_op which)
+{
+    return fr__ir_cast(w->b, w->index_type, fr__ir_id(w->b, which));
 }
 
 /* x + scale * y. The first compiles `scale` in; the second takes it as fr__size does. */

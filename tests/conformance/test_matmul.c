@@ -1,6 +1,8 @@
 /* Matrix products, whether a vendor's library or a generated kernel computes them. */
 #include "conformance/inputs.h"
 
+#include <string.h>
+
 static const struct {
     const char *name;
     test_level level;
@@ -98,6 +100,84 @@ CONFORM(matmul_between_other_operations)
     if (suite.level > QUICK) expect(matmul(flip(heads, FR_AXES(0)), transpose(heads)));
     expect(matmul(x, input(SMALL, FR_INT8, FR_SHAPE(20, 17))));
     release_intermediates();
+}
+
+static twin *small(fr_dtype type, int64_t rows, int64_t columns)
+{
+    return input(SMALL, type, FR_SHAPE(rows, columns));
+}
+
+/* Between them, these reach each of the generated kernel's tiles on a device with few units. */
+CONFORM(matmul_tiles)
+{
+    if (!at_level(FULL)) return;
+    static const int64_t shapes[][3] = {{250, 255, 70}, {125, 252, 188}, {128, 127, 190},
+                                        {64, 128, 128}, {61, 62, 250},   {250, 130, 12}};
+    for (int i = 0; i < COUNT(shapes); i++) {
+        int64_t m = shapes[i][0], n = shapes[i][1], k = shapes[i][2];
+        expect(matmul(small(FR_INT32, m, k), small(FR_INT32, k, n)));
+        expect(matmul(transpose(small(FR_FLOAT32, k, m)), transpose(small(FR_FLOAT32, n, k))));
+    }
+}
+
+/* No library takes integers, so every back end must fuse these. */
+CONFORM(matmul_shares_a_kernel_with_what_follows)
+{
+    for (int holds = 0; holds < by_level(1, 2, 2); holds++) {
+        twin *product =
+            matmul(input(SMALL, FR_INT32, FR_SHAPE(2, 19, 35)), small(FR_INT32, 35, 21));
+        twin *biased = binary(fr_add, product, input(SMALL, FR_INT32, FR_SHAPE(21)));
+        twin *result = expect(binary(fr_maximum, biased, untyped_int(0)));
+        if (!holds) release_intermediates();
+        const char *plan = explanation(&result->array, 1);
+        CHECK_THAT(strncmp(plan, "1 kernel ", 9) == 0, "%s", plan);
+        verify();
+        if (holds) verify_alone(product);
+    }
+}
+
+CONFORM(matmul_epilogues)
+{
+    if (!at_level(FULL)) return;
+    twin *x = small(FR_FLOAT32, 44, 44), *stack = input(SMALL, FR_FLOAT32, FR_SHAPE(3, 44, 44));
+    twin *indices = unary(fr_abs, input(SMALL, FR_INT32, FR_SHAPE(44)));
+    verify_alone(binary(fr_add, matmul(x, x), x));
+    verify_alone(binary(fr_multiply, matmul(stack, transpose(stack)), transpose(x)));
+    verify_alone(binary(fr_add, matmul(x, x), take(x, indices, 0)));
+    verify_alone(
+        binary(fr_less, reshape(matmul(x, x), FR_SHAPE(4, 11, 11, 4)), small(FR_FLOAT32, 11, 4)));
+    verify_alone(binary(fr_add, matmul(x, x), reduce(SUM, stack, FR_AXES(0), false)));
+    verify_alone(binary(fr_add, matmul(x, x), stack));
+    verify_alone(unary(fr_negative, transpose(matmul(x, x))));
+    twin *shared = matmul(x, x);
+    expect(matmul(binary(fr_add, shared, untyped_int(1)), shared));
+    expect(binary(fr_add, matmul(small(FR_FLOAT16, 20, 33), small(FR_FLOAT16, 33, 24)),
+                  input(FRACTIONS, FR_FLOAT16, FR_SHAPE(24))));
+    release_intermediates();
+}
+
+/* An inner axis this long goes to the library, if there is one. It may add only a plain row. */
+CONFORM(matmul_with_a_bias)
+{
+    if (!at_level(NORMAL)) return;
+    enum { SIDE = 12, INNER = 20000 };
+    twin *a = small(FR_FLOAT32, SIDE, INNER), *b = small(FR_FLOAT32, INNER, SIDE);
+    twin *rows = input(DISTINCT, FR_FLOAT32, FR_SHAPE(SIDE, SIDE + 1));
+    twin *biases[] = {
+        input(DISTINCT, FR_FLOAT32, FR_SHAPE(SIDE)),
+        slice(rows, RANGES({4, 5, 1}, {0, SIDE, 1})),
+        slice(rows, RANGES({0, 1, 1}, {1, END, 1})),
+        slice(rows, RANGES(WHOLE, {0, 1, 1})),
+        transpose(slice(rows, RANGES(WHOLE, {0, 1, 1}))),
+    };
+    for (int i = 0; i < by_level(2, 2, COUNT(biases)); i++) {
+        twin *product = matmul(a, b), *sum = binary(fr_add, product, biases[i]);
+        release(product);
+        const char *plan = explanation(&sum->array, 1);
+        if (i == 0 && strncmp(suite.device.name, "cuda", 4) == 0)
+            CHECK_THAT(strncmp(plan, "1 kernel ", 9) == 0, "%s", plan);
+        verify_alone(sum);
+    }
 }
 
 CONFORM(matmul_propagates_nan_and_infinity)

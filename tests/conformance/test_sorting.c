@@ -127,7 +127,7 @@ CONFORM_CASES(sort_shapes, index, COUNT(sorts), sorts[index].name)
 CONFORM(sort_of_two_tiles)
 {
     fr_dtype type = suite.level == QUICK ? FR_INT8 : FR_FLOAT16;
-    expect(argsort(unsorted(type, FR_SHAPE(by_level(1, 3, 3), 4400)), true));
+    expect(argsort(unsorted(type, FR_SHAPE(by_level(1, 3, 3), by_level(2100, 8200, 8200))), true));
 }
 
 CONFORM(sort_of_millions)
@@ -141,7 +141,7 @@ CONFORM(sort_of_millions)
 CONFORM(sort_lengths)
 {
     if (!at_level(FULL)) return;
-    static const int64_t edges[] = {1, 64, 128, 288, 544, 1088, 2176, 4095, 4352, 8704};
+    static const int64_t edges[] = {1, 64, 128, 256, 512, 1024, 2048, 4095, 4096, 5376, 8192};
     for (int i = 0; i < COUNT(edges); i++)
         for (int64_t length = edges[i]; length <= edges[i] + 1; length++)
             expect_sorted(unsorted(FR_FLOAT32, FR_SHAPE(3, length)), BOTH);

@@ -16,6 +16,8 @@ struct cublasLtContext {
 struct fr_lt_operation {
     unsigned compute, scale;
     int32_t transposes[2];
+    uint32_t epilogue;
+    const void *bias;
 };
 
 struct fr_lt_layout {
@@ -95,6 +97,8 @@ unsigned cublasLtMatmulDescSetAttribute(fr_lt_operation *operation, unsigned att
 {
     MOCK_INJECT();
     if (attribute == FR_CUBLASLT_MATMUL_DESC_TRANSA) return SET(operation->transposes[A]);
+    if (attribute == FR_CUBLASLT_MATMUL_DESC_EPILOGUE) return SET(operation->epilogue);
+    if (attribute == FR_CUBLASLT_MATMUL_DESC_BIAS_POINTER) return SET(operation->bias);
     MOCK_REQUIRE(attribute == FR_CUBLASLT_MATMUL_DESC_TRANSB);
     return SET(operation->transposes[B]);
 }
@@ -252,6 +256,9 @@ unsigned cublasLtMatmul(fr_lt_handle handle, fr_lt_operation *operation, const v
     MOCK_REQUIRE(workspace_bytes >= promised.workspace_bytes && (uintptr_t)workspace % 256 == 0);
     MOCK_REQUIRE(mock_is_allocated((uintptr_t)workspace, workspace_bytes));
     MOCK_REQUIRE(get(operation->scale, alpha, 0) == 1 && get(operation->scale, beta, 0) == 0);
+    MOCK_REQUIRE(operation->epilogue == (operation->bias ? FR_CUBLASLT_EPILOGUE_BIAS : 0));
+    if (operation->bias)
+        check_operand(operation->bias, &(fr_lt_layout){d->type, d->rows, 1, d->rows, 0, 1}, 16);
 
     const int32_t *transposes = operation->transposes;
     int64_t inner = columns_of(a, transposes[A]), outputs = d->batch * d->rows * d->columns;
@@ -263,6 +270,7 @@ unsigned cublasLtMatmul(fr_lt_handle handle, fr_lt_operation *operation, const v
         for (int64_t k = 0; k < inner; k++)
             sum += get(a->type, a_data, index_of(a, transposes[A], matrix, row, k)) *
                    get(b->type, b_data, index_of(b, transposes[B], matrix, k, column));
+        if (operation->bias) sum += get(d->type, operation->bias, row);
         put(d->type, d_data, index_of(d, 0, matrix, row, column), sum);
     }
     return 0;

@@ -241,6 +241,7 @@ static bool element_is_right(const fr_matrix_product *p, int64_t matrix, int64_t
 {
     const int parts = fr__part_count(p->dtype);
     double want[2] = {0};
+    if (p->bias.memory) want[0] = part_at(p->dtype, p->bias.memory, p->bias.offset + column);
     for (int64_t k = 0; k < p->k; k++)
         for (int i = 0; i < parts; i++)
             for (int j = 0; j < parts; j++)
@@ -286,7 +287,7 @@ static fr_matrix_product product_of(fr_dtype dtype, int64_t batch, int64_t m, in
                                     int styles)
 {
     return (fr_matrix_product){
-        dtype, batch, m, n, k, laid_out(styles % 8, m, k), laid_out(styles / 8, k, n), {0}};
+        dtype, batch, m, n, k, laid_out(styles % 8, m, k), .b = laid_out(styles / 8, k, n)};
 }
 
 TEST(products_are_right_in_every_layout)
@@ -303,6 +304,22 @@ TEST(products_are_right_in_every_layout)
     CHECK(!cuda->can_multiply(context, FR_INT32));
     CHECK_THAT(mock.descriptors <= 4 * 128, "the cache holds %ld descriptors",
                (long)mock.descriptors);
+}
+
+TEST(one_algorithm_adds_any_bias)
+{
+    if (!has_device()) return;
+    fr_matrix_product product = product_of(FR_FLOAT32, 1, 5, 7, 6, 0);
+    long searches = mock.algorithm_searches;
+    for (int64_t offset = 0; offset <= 4; offset += 4) {
+        product.bias = (fr_matrices){.offset = offset, .row_stride = product.n, .column_stride = 1};
+        fill(FR_FLOAT32, &product.bias, 1, 1, product.n);
+        CHECK(works(multiply_and_check(product)));
+        cuda->free(context, product.bias.memory);
+    }
+    product.bias = (fr_matrices){0};
+    CHECK(works(multiply_and_check(product)));
+    CHECK(mock.algorithm_searches == searches + 2);
 }
 
 TEST(algorithms_are_cached_by_alignment)

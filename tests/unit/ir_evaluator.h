@@ -12,7 +12,7 @@ typedef struct {
     uint64_t bits;
 } test_argument;
 
-enum { SEVERAL_ITEMS = -1 };
+enum { SEVERAL_ITEMS = -1, ATOMICS = -2 };
 
 /* An element of local memory. A phase is the time between two barriers, counted from 1. */
 typedef struct {
@@ -59,6 +59,19 @@ static inline void access_local(evaluator *e, local_element *element, bool reads
     element->write_phase = e->phase;
 }
 
+/* Atomics race with everything but one another. */
+static inline void add_to_local(evaluator *e, local_element *element, int item, uint64_t bits)
+{
+    if (!element->write_phase) e->fault = "an atomic on uninitialised local memory";
+    if (element->write_phase == e->phase && element->writer != item && element->writer != ATOMICS)
+        e->fault = "an access races with a store";
+    if (element->read_phase == e->phase && element->reader != item)
+        e->fault = "a store races with a load";
+    element->bits = (uint32_t)(element->bits + bits);
+    element->writer = ATOMICS;
+    element->write_phase = e->phase;
+}
+
 static inline void access_global(const fr_instruction *at, char *element, uint64_t *bits)
 {
     size_t size = fr__dtypes[at->type].size;
@@ -87,7 +100,9 @@ static inline void evaluate_access(evaluator *e, fr_value value, uint32_t item)
     if (first < 0 || first + at->lanes > length) e->fault = "an access out of bounds";
     for (size_t i = 0; i < at->lanes && !e->fault; i++) {
         size_t element = (size_t)first + i;
-        if (is_local)
+        if (is_local && at->op == FR_OP_ATOMIC)
+            add_to_local(e, &e->locals[at->in[0]][element], (int)item, lanes[i]);
+        else if (is_local)
             access_local(e, &e->locals[at->in[0]][element], reads, (int)item, &lanes[i]);
         else
             access_global(at, (char *)e->arguments[buffer->bits].data + element * size, &lanes[i]);
@@ -108,6 +123,16 @@ static inline void evaluate_team(evaluator *e, fr_value value, uint32_t item)
     for (uint32_t member = item; at->op == FR_OP_TEAM_REDUCE && member < end;
          member += at->team_stride)
         *lanes_of(e, value, member) = total;
+}
+
+static inline uint64_t peers_of(const evaluator *e, fr_value byte, uint32_t item)
+{
+    uint64_t peers = 0;
+    for (uint32_t lane = 0; lane < 32; lane++) {
+        uint64_t other = *lanes_of(e, byte, item / 32 * 32 + lane);
+        peers |= (uint64_t)((uint8_t)other == (uint8_t)*lanes_of(e, byte, item)) << lane;
+    }
+    return peers;
 }
 
 static inline void evaluate_item(evaluator *e, fr_value value, uint32_t item)
@@ -138,6 +163,8 @@ static inline void evaluate_item(evaluator *e, fr_value value, uint32_t item)
         else
             *out = *lanes_of(e, at->in[0], item - item % e->subgroup_size + (uint32_t)in[1]);
         break;
+    case FR_OP_MATCH: *out = peers_of(e, at->in[0], item); break;
+    case FR_OP_POPCOUNT: *out = (uint64_t)__builtin_popcountll(in[0]); break;
     case FR_OP_TEAM_REDUCE:
     case FR_OP_TEAM_SCAN: evaluate_team(e, value, item); break;
     default: *out = reference_result(at->op, at->type, e->ir->code[at->in[0]].type, in); break;

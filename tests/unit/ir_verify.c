@@ -120,6 +120,10 @@ TEST(refuses_bad_types)
             "works on uint16");
     REFUSES((code[TOTAL] = (fr_instruction){FR_OP_SHUFFLE, FR_BOOL, 1, .in = {INSIDE, ZERO}}),
             "32- or 64-bit");
+    REFUSES((code[TOTAL] = (fr_instruction){FR_OP_MATCH, FR_UINT32, 1, .in = {ITEM}}),
+            "works on uint32");
+    REFUSES((code[TOTAL] = (fr_instruction){FR_OP_POPCOUNT, FR_FLOAT32, 1, .in = {X}}),
+            "works on uint32");
 }
 
 TEST(refuses_bad_accesses)

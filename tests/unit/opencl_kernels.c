@@ -129,6 +129,32 @@ TEST(atomics)
     check_against_evaluator(&ir, GROUPS, arguments);
 }
 
+/* Items add to shared counters, and count the bits of what they find there. With subgroups, they
+ * also find those that chose the same counter. */
+TEST(local_atomics_and_sets_of_items)
+{
+    uint32_t results[2 * ITEMS] = {0};
+    if (!have_device()) return;
+    fr_ir_builder builder = {0}, *b = &builder;
+    fr_value id = global_id(b, GROUP), out = fr__ir_buffer(b, FR_UINT32, true);
+    fr_value counters = fr__ir_local_buffer(b, FR_UINT32, GROUP);
+    fr_value hash = fr__ir_with(b, FR_OP_MUL, fr__ir_cast(b, FR_UINT32, id), 2654435761);
+    fr_value choice = fr__ir_with(b, FR_OP_REM, hash, 11);
+    fr_address counter = {counters, .index = fr__ir_cast(b, FR_INT32, choice)};
+    fr__ir_store(b, (fr_address){counters, .index = fr__ir_id(b, FR_OP_LOCAL_ID)}, hash);
+    fr__ir_barrier(b);
+    fr__ir_atomic(b, FR_OP_ADD, counter, hash);
+    fr__ir_barrier(b);
+    fr__ir_store(b, (fr_address){out, .index = id},
+                 fr__ir_unary(b, FR_OP_POPCOUNT, fr__ir_load(b, counter)));
+    if (device.capabilities.subgroup_size == 32)
+        fr__ir_store(b, (fr_address){out, id, .displacement = ITEMS},
+                     fr__ir_unary(b, FR_OP_MATCH, fr__ir_with(b, FR_OP_MUL, choice, 96)));
+    fr_ir ir;
+    REQUIRE(CHECK_OK(fr__ir_finish(b, GROUP, &ir)));
+    check_against_evaluator(&ir, GROUPS, &(test_argument){results, .bytes = sizeof results});
+}
+
 /* Item 0 of each group runs the loops whose bounds it loads, and stores the sum of the counter. */
 TEST(loops_stop_at_the_ends_of_their_types)
 {

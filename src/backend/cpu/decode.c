@@ -35,8 +35,9 @@ static fr_error *refuse_unsupported(const fr_ir *ir)
     for (fr_value v = 1; v < ir->count; v++) {
         const fr_instruction *at = &ir->code[v];
         if (at->lanes > 1 || at->op == FR_OP_EXTRACT || at->op == FR_OP_SHUFFLE ||
-            at->op == FR_OP_BARRIER || at->op == FR_OP_AWAIT || at->op == FR_OP_TO_BFLOAT ||
-            at->op == FR_OP_HALF_FMA || at->op == FR_OP_BFLOAT_FMA)
+            at->op == FR_OP_BARRIER || at->op == FR_OP_AWAIT || at->op == FR_OP_MATCH ||
+            at->op == FR_OP_POPCOUNT || at->op == FR_OP_TO_BFLOAT || at->op == FR_OP_HALF_FMA ||
+            at->op == FR_OP_BFLOAT_FMA)
             return fr__error(FR_ERROR_UNSUPPORTED,
                              "load: the CPU's interpreter cannot run instruction %u, a %s%s", v,
                              at->lanes > 1 ? "vector " : "", fr__ops[at->op].name);

@@ -296,6 +296,7 @@ const fr_backend fr__cuda_backend = {
     .sharing = &fr__cuda_sharing,
     .can_multiply = can_multiply,
     .multiply = multiply,
+    .adds_bias = true,
     .routines[FR_FAMILY_FFT] = &fr__cufft,
     .routines[FR_FAMILY_FACTORISATION] = &fr__cusolver_routines,
 };

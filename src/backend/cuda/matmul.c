@@ -50,7 +50,8 @@ typedef struct {
 
 /* Everything that decides an algorithm. It has no padding, and is compared as bytes. */
 typedef struct {
-    int32_t dtype, batch;
+    int16_t dtype, has_bias;
+    int32_t batch;
     operand operands[OPERAND_COUNT];
 } problem;
 
@@ -136,11 +137,24 @@ static fr_error *make_layout(const fr_cublaslt *blas, const problem *p, const op
               sizeof x->batch_stride);
 }
 
+static fr_error *set_bias(const fr_cublaslt *blas, fr_lt_operation *operation, fr_cu_pointer bias)
+{
+    return LT(blas, cublasLtMatmulDescSetAttribute, operation, FR_CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+              &bias, sizeof bias);
+}
+
 static fr_error *make_operation(const fr_cublaslt *blas, const problem *p,
                                 fr_lt_operation **operation)
 {
     FR_TRY(LT(blas, cublasLtMatmulDescCreate, operation, types[p->dtype].compute,
               types[p->dtype].scale));
+    if (p->has_bias) {
+        const uint32_t epilogue = FR_CUBLASLT_EPILOGUE_BIAS;
+        FR_TRY(LT(blas, cublasLtMatmulDescSetAttribute, *operation,
+                  FR_CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
+        /* The search for an algorithm looks only at this address's alignment. */
+        FR_TRY(set_bias(blas, *operation, MAX_ALIGNMENT));
+    }
     FR_TRY(LT(blas, cublasLtMatmulDescSetAttribute, *operation, FR_CUBLASLT_MATMUL_DESC_TRANSA,
               &p->operands[FIRST].transpose, sizeof(int32_t)));
     return LT(blas, cublasLtMatmulDescSetAttribute, *operation, FR_CUBLASLT_MATMUL_DESC_TRANSB,
@@ -150,8 +164,9 @@ static fr_error *make_operation(const fr_cublaslt *blas, const problem *p,
 static fr_error *set_preferences(const fr_multiplier *multiplier, const problem *p,
                                  fr_lt_preference *preference)
 {
-    /* The other schemes round the parts of a split sum to the result's type. */
-    const uint32_t reductions = fr__is_half((fr_dtype)p->dtype)
+    /* The other schemes round the parts of a split sum to the result's type, and might add a bias
+     * to one part. */
+    const uint32_t reductions = fr__is_half((fr_dtype)p->dtype) || p->has_bias
                                     ? FR_CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE
                                     : FR_CUBLASLT_REDUCTION_SCHEME_MASK;
     /* Each of these trades accuracy for speed. */
@@ -234,7 +249,7 @@ static fr_error *multiply_some(fr_multiplier *multiplier, const fr_matrix_produc
         [RESULT] = {&product->c, product->m, product->n},
     };
     const int64_t size = fr__dtypes[product->dtype].size;
-    problem p = {.dtype = (int32_t)product->dtype, .batch = count};
+    problem p = {(int16_t)product->dtype, product->bias.memory != 0, .batch = count};
     void *data[OPERAND_COUNT];
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const fr_matrices *x = ours[i].matrices;
@@ -258,6 +273,9 @@ static fr_error *multiply_some(fr_multiplier *multiplier, const fr_matrix_produc
 
     plan *chosen = &multiplier->plans[fr__hash_bytes(0, &p, sizeof p) % PLAN_COUNT];
     if (memcmp(&chosen->problem, &p, sizeof p) != 0) FR_TRY(replace_plan(multiplier, &p, chosen));
+    if (p.has_bias)
+        FR_TRY(set_bias(multiplier->blas, chosen->operation,
+                        product->bias.memory + (uint64_t)(product->bias.offset * size)));
     fr_lt_layout **layouts = chosen->layouts;
     return LT(multiplier->blas, cublasLtMatmul, multiplier->blas->handle, chosen->operation,
               types[product->dtype].one, data[FIRST], layouts[FIRST], data[SECOND], layouts[SECOND],
