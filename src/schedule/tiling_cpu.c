@@ -61,7 +61,8 @@ static bool tile_transposition(fr_tiler *t, fr_tiled_axis rows)
     fr_tiled_axis lanes = fr__take_dimension(t->s, &rows, rows.count - 1);
     fr_tiled_axis across = fr__take_dimension(t->s, &rows, other);
     lanes.items = STRIDED_LANES;
-    across.vector = (int)fr__lesser(fr__floor_pow2(t->copies), FR_TRANSPOSED_SIDE);
+    int line = t->accesses->widest_element > 4 ? FR_TRANSPOSED_SIDE / 2 : FR_TRANSPOSED_SIDE;
+    across.vector = (int)fr__lesser(fr__floor_pow2(t->copies), line);
     fr__add_row_axis(t, across);
     fr__add_row_axis(t, lanes);
     fr__add_row_axis(t, rows);

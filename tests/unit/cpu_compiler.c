@@ -2,6 +2,7 @@
  * case is a child process, since the compiler is chosen once. */
 #include "backend/cpu/compiler.h"
 #include "backend/cpu/tier.h"
+#include "base/fault.h"
 #include "base/process.h"
 #include "base/system.h"
 #include "cpu_kernel.h"
@@ -55,12 +56,17 @@ static void use_script(const char *script)
 }
 
 /* out[i] = i * factor */
-static void *load_multiples(int factor)
+static fr_ir multiples(int factor)
 {
     fr_ir_builder b = {0};
     fr_value item = item_index(&b, LANES);
     store_output(&b, item, fr__ir_with(&b, FR_OP_MUL, item, factor));
-    fr_ir ir = finish(&b, LANES);
+    return finish(&b, LANES);
+}
+
+static void *load_multiples(int factor)
+{
+    fr_ir ir = multiples(factor);
     void *kernel = load_kernel(&ir, level_count() - 1);
     fr__ir_free(&ir);
     return kernel;
@@ -199,6 +205,39 @@ TEST(the_hosts_signals_and_descriptors_do_not_matter)
     setenv("TMPDIR", in_home("missing"), 1);
     unsetenv("FERRULE_CC");
     CHECK(scratch_in_child(compiles_when_hot, false));
+}
+
+static bool survives_each_fault(fr_fault kind, const fr_ir *ir)
+{
+    bool is_sound = true, has_fired = true;
+    for (uint64_t nth = 1; has_fired; nth++) {
+        fr_text source = {0};
+        fr_code code = {0};
+        size_t scratch_bytes;
+        fr__fault_arm(kind, nth, false);
+        fr_error *error = fr__emit_for_host(FR_ISA_PORTABLE, ir, &source, &scratch_bytes);
+        if (!error) error = fr__compile_and_load(FR_ISA_PORTABLE, source.data, &code);
+        has_fired = fr__fault_disarm();
+        is_sound &= (error ? has_fired && !code.entry : !!code.entry) && scratch_count("tmp") == 0;
+        fr__error_release(error);
+        fr__code_free(&code);
+        fr__text_free(&source);
+    }
+    return is_sound;
+}
+
+static bool survives_faults(void)
+{
+    fr_ir ir = multiples(3);
+    return fr__has_compiler() && survives_each_fault(FR_FAULT_HOST_MEMORY, &ir) &&
+           survives_each_fault(FR_FAULT_FILE, &ir);
+}
+
+TEST(a_build_survives_each_failed_allocation_and_file_operation)
+{
+    if (!start_case()) return;
+    use_script("[ -e \"$H/built\" ] || cc \"$@\" -o \"$H/built\"\nexec cp \"$H/built\" output");
+    CHECK(scratch_in_child(survives_faults, false));
 }
 
 static bool stops_at_the_time_limit(void)

@@ -1,4 +1,5 @@
 /* The CPU back end among threads, forks, faults and a host's floating-point modes. */
+#include "backend/cpu/tier.h"
 #include "base/fault.h"
 #include "base/system.h"
 #include "base/thread.h"
@@ -13,8 +14,10 @@
 
 enum { THREADS = 4, LANES = 256, GROUPS = 2048, COUNT = LANES * GROUPS, PATIENCE_SECONDS = 60 };
 
+/* A build would add a thread and allocations at a moment that depends on timing. */
 __attribute__((constructor)) static void choose_thread_count(void)
 {
+    fr__set_tier_policy(FR_TIER_NEVER);
     setenv("FERRULE_THREADS", "4", 1);
 }
 

@@ -69,14 +69,16 @@ static bool start_machine(fr_machine *m, const launch *l)
 }
 
 /* Loops' lengths are known only as they start. So the launch's length is judged from the group at
- * hand, and judged again each time that a group has spent twice as much. */
+ * hand, and judged again each time that a group has spent twice as much, or for as long as
+ * threads are spared for the compiler. */
 void fr__overspend(fr_machine *m)
 {
     double threads = 1 + (double)m->spent * m->group_count / LONG_LAUNCH;
-    bool wants_all = threads >= fr__thread_count();
+    int spared = fr__threads_to_spare(), most = (int)fr__greater(fr__thread_count() - spared, 1);
+    bool wants_all = threads >= most;
     m->is_long = true;
-    m->allowance = wants_all ? INT64_MAX : 2 * m->spent;
-    if (m->job) fr__job_share(m->job, wants_all ? FR_MAX_THREADS : (int)threads);
+    if (!spared) m->allowance = wants_all ? INT64_MAX : 2 * m->spent;
+    if (m->job) fr__job_share(m->job, wants_all ? most : (int)threads);
 }
 
 static void run_groups(fr_machine *m, const launch *l, int64_t begin, int64_t end)
@@ -116,6 +118,7 @@ static bool run_share(const launch *l, fr_parallel_job *job, bool is_owner)
         code = fr__tier_code(tier);
     }
     fr__tier_note(tier, &since, is_owner);
+    if (code && m.job && m.is_long) fr__job_share(job, FR_MAX_THREADS);
     return !code || run_compiled(code, l, job);
 }
 

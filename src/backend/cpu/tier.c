@@ -30,7 +30,8 @@ struct fr_tier {
 typedef struct {
     fr_mutex mutex;
     fr_tier *waiting;
-    int builders;
+    atomic_int builders;
+    _Atomic double last_start;
     _Atomic uint64_t unfinished;
 } build_queue;
 
@@ -128,6 +129,7 @@ static fr_tier *take_hottest(void)
         if ((*link)->microseconds > (*hottest)->microseconds) hottest = link;
     fr_tier *tier = *hottest;
     if (tier) *hottest = tier->next;
+    if (tier) queue.last_start = fr__now();
     queue.builders -= !tier;
     fr__unlock(&queue.mutex);
     return tier;
@@ -183,6 +185,13 @@ void fr__tier_note(fr_tier *tier, double *since, bool ends_launch)
     } else if (is_idle && is_hot) {
         if (atomic_compare_exchange_strong(&tier->state, &state, QUEUED + forks)) enqueue(tier);
     }
+}
+
+/* A build that has taken a second may never end. */
+int fr__threads_to_spare(void)
+{
+    int builders = queue.builders;
+    return builders && fr__now() - queue.last_start < 1 ? builders : 0;
 }
 
 void fr__set_tier_policy(fr_tier_policy chosen)

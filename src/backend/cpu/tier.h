@@ -29,6 +29,10 @@ const fr_compiled *fr__tier_code(const fr_tier *tier);
 /* Notes that this thread has interpreted the kernel from `*since` until now, and moves that on. */
 void fr__tier_note(fr_tier *tier, double *since, bool ends_launch);
 
+/* How many threads an interpreted launch should leave to the compiler. The same work gets done
+ * either way, but the code arrives sooner. */
+int fr__threads_to_spare(void);
+
 /* For tests, which must not depend on timing. FR_TIER_ALWAYS compiles each kernel that the emitter
  * takes at its first launch, and fails that if the compiler does. */
 typedef enum { FR_TIER_WHEN_HOT, FR_TIER_NEVER, FR_TIER_ALWAYS } fr_tier_policy;

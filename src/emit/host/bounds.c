@@ -1,5 +1,5 @@
 /* Which conditions are bounds, and within which of them each value is needed. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 static void find_guards(fr_host_plan *p)
 {

@@ -1,5 +1,5 @@
 /* Keeping the memory busy: loads fetch ahead, and the stores of a large result bypass the cache. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 enum { LEAST_BYTES_AHEAD = 4096, LINE = 64 };
 

@@ -1,5 +1,5 @@
 /* How values differ between lanes, where segments end, and what is kept between them. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 #include "base/memory.h"
 
@@ -211,7 +211,7 @@ static fr_error *assign_slots(fr_host_plan *p)
     fr_value *holders = fr__alloc_zeroed(p->ir->count, sizeof *holders);
     if (!holders) return fr__no_memory();
     int64_t slot_bytes = fr__greater(p->ir->group_size, FR_CALL_LANES) * p->mask_size;
-    fr__reserve_scratch(p, fr__greater(slot_bytes / 2, (int64_t)4 * FR_CALL_LANES * 8));
+    fr__reserve_scratch(p, fr__greater(slot_bytes / 2, (int64_t)4 * FR_BLOCK_BYTES));
     for (fr_value v = 1; v < p->ir->count; v++) {
         const fr_instruction *at = &p->ir->code[v];
         fr_lane_facts *facts = &p->values[v];

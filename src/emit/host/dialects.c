@@ -1,5 +1,5 @@
 /* Host C, as two dialects: one for scalars, and one for vectors, in which a bool is a mask. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 static const char prelude[] =
     "typedef _Bool bool;\n"

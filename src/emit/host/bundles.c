@@ -1,6 +1,6 @@
 /* Strided accesses whose elements are neighbours, such as x, y and z or the rows of a
  * transposition, move whole vectors, and shuffle them. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 /* Odd numbers of parts take shuffles by their square. */
 enum { MOST_PARTS = 16, MOST_ODD_PARTS = 7 };

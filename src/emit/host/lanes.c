@@ -1,6 +1,6 @@
 /* A segment's loops over its lanes, in which `l` is a vector's first. One covers the vectors that
  * are wholly within the segment's bounds, and a second, with masks, the edge. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 typedef struct {
     const fr_host_plan *p;

@@ -6,8 +6,7 @@
  * it is an index or a comparison of indices, and is otherwise kept in a slot of the scratch memory.
  *
  * A bound is a condition that guards accesses, and holds for the lanes below some number. Where all
- * of a segment's bounds hold it runs without masks, and it stops where none of its work is needed.
- */
+ * of a segment's bounds hold it runs without masks, and it stops where no lane's work is needed. */
 #ifndef FR_EMIT_HOST_PLAN_H
 #define FR_EMIT_HOST_PLAN_H
 
@@ -22,7 +21,7 @@ typedef enum {
 
 /* A set of bounds, by their numbers. */
 typedef uint64_t fr_bounds;
-enum { FR_MAX_BOUNDS = 64, FR_MAX_WIDTH = 16 };
+enum { FR_MAX_BOUNDS = 64, FR_MAX_WIDTH = FR_CALL_LANES, FR_BLOCK_BYTES = 8 * FR_CALL_LANES };
 
 typedef enum { FR_FETCH_NOTHING, FR_FETCH_ONWARD, FR_FETCH_FOR_NEXT_GROUP } fr_fetch;
 
@@ -69,23 +68,23 @@ typedef struct {
     fr_emitter scalars, vectors; /* They name a value v12 and x12. */
 } fr_host_plan;
 
-/* host_plan.c. Needs `isa`, `ir`, zeroed `values` and the scalars' emitter. */
+/* plan.c. Needs `isa`, `ir`, zeroed `values` and the scalars' emitter. */
 fr_error *fr__plan_lanes(fr_host_plan *p);
 uint32_t fr__reserve_scratch(fr_host_plan *p, int64_t bytes);
 
-/* host_bounds.c */
+/* bounds.c */
 void fr__find_bounds(fr_host_plan *p);
 /* The bounds outside which an instruction that is in a loop over lanes need not run. */
 fr_bounds fr__bounds_of_effect(const fr_host_plan *p, fr_value value);
 
-/* host_c.c */
+/* dialects.c */
 extern const fr_dialect fr__host_scalars, fr__host_vectors;
 void fr__write_host_prelude(const fr_host_plan *p);
 bool fr__has_scalar_spelling(const fr_host_plan *p, fr_value value);
 bool fr__has_vector_spelling(const fr_host_plan *p, fr_value value);
 void fr__write_vector_expression(const fr_host_plan *p, fr_value value);
 
-/* host_access.c. The first two come before the kernel, and before a loop over lanes. */
+/* access.c. The first two come before the kernel, and before a loop over lanes. */
 void fr__write_access_helpers(const fr_host_plan *p);
 void fr__write_access_start(const fr_host_plan *p, fr_value access);
 void fr__write_vector_access(const fr_host_plan *p, fr_value access, bool is_masked);
@@ -93,18 +92,18 @@ void fr__write_vector_access(const fr_host_plan *p, fr_value access, bool is_mas
 /* Where the element of lane `l` is, for a stepping index. */
 void fr__write_lane_pointer(const fr_host_plan *p, fr_value access);
 
-/* host_bundles.c. Loading a bundle declares part12 for its member 12. */
+/* bundles.c. Loading a bundle declares part12 for its member 12. */
 void fr__find_bundles(fr_host_plan *p);
 void fr__write_bundle(const fr_host_plan *p, fr_value lead);
 
-/* host_traffic.c: around the loop over groups, before a loop over lanes, and inside that. */
+/* traffic.c: around the loop over groups, before a loop over lanes, and inside that. */
 void fr__plan_traffic(fr_host_plan *p);
 void fr__write_traffic_start(const fr_host_plan *p);
 void fr__write_traffic_end(const fr_host_plan *p);
 void fr__write_traffic_before_lanes(const fr_host_plan *p, fr_value access);
 void fr__write_fetches(const fr_host_plan *p, fr_value lead);
 
-/* host_lanes.c: the loops over lanes for the segment from `first` up to `end`. */
+/* lanes.c: the loops over lanes for the segment from `first` up to `end`. */
 void fr__write_lane_loops(const fr_host_plan *p, fr_value first, fr_value end);
 /* An expression for how many lanes are within all the bounds. */
 void fr__write_lane_count(const fr_host_plan *p, fr_bounds bounds);

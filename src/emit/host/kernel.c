@@ -1,6 +1,6 @@
 /* The shape of a program for the host: a loop over groups, around the segments in order. */
 #include "base/memory.h"
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 static void write_arguments(const fr_host_plan *p)
 {
@@ -13,6 +13,16 @@ static void write_arguments(const fr_host_plan *p)
     }
 }
 
+static void write_term_of_stride(const fr_host_plan *p, const fr_instruction *at, int which)
+{
+    if (fr__varies(p, at->in[which]))
+        FR_PUT(p, "s%u", at->in[which]);
+    else if (at->op == FR_OP_MUL)
+        FR_PUT(p, "v%u", at->in[which]);
+    else
+        FR_PUT(p, "0");
+}
+
 /* v12 is a stepping value's first lane, and s12 its stride. */
 static void write_stride(const fr_host_plan *p, fr_value v)
 {
@@ -23,16 +33,10 @@ static void write_stride(const fr_host_plan *p, fr_value v)
         FR_PUT(p, "%d;\n", (int)p->values[v].stride);
         return;
     }
-    for (int i = 0; i < 2; i++) {
-        if (fr__varies(p, at->in[i]) || at->op == FR_OP_MUL)
-            FR_PUT(p, "%c%u", fr__varies(p, at->in[i]) ? 's' : 'v', at->in[i]);
-        else
-            FR_PUT(p, "0");
-        fr__write(&p->scalars, i == 1                ? ";\n"
-                               : at->op == FR_OP_MUL ? " * "
-                               : at->op == FR_OP_ADD ? " + "
-                                                     : " - ");
-    }
+    write_term_of_stride(p, at, 0);
+    FR_PUT(p, at->op == FR_OP_MUL ? " * " : at->op == FR_OP_ADD ? " + " : " - ");
+    write_term_of_stride(p, at, 1);
+    FR_PUT(p, ";\n");
 }
 
 /* n12 is how many lanes a bound holds for, or more if that is all of them. */
@@ -47,27 +51,31 @@ static void write_bound(const fr_host_plan *p, fr_value v)
         FR_PUT(p, "v%u ? %u : 0;\n", v, p->ir->group_size);
 }
 
-/* A scalar without a spelling of its own is the first lane of a vector, or of a call. */
-static void write_scalar_as_lane(const fr_host_plan *p, fr_value v)
+/* A function of scalars is called on one block, in the room at the start of the scratch memory. */
+static void write_scalar_call(const fr_host_plan *p, fr_value v)
 {
     const fr_instruction *at = &p->ir->code[v];
-    fr__write_pattern(&p->scalars, "$T $v; { ", v);
-    for (int i = 0; i < 3 && at->in[i]; i++) {
-        if (p->values[v].is_called)
-            FR_PUT(p, "for (int j = 0; j < %d; j++) ((__typeof__(v%u) *)(scratch + %d))[j] = v%u; ",
-                   FR_CALL_LANES, at->in[i], 128 * (i + 1), at->in[i]);
-        else if (i == 0 || (at->in[i] != at->in[0] && at->in[i] != at->in[i - 1]))
-            fr__write_pattern(&p->scalars, "v$T ", at->in[i]),
-                FR_PUT(p, "x%u = {LANES(SAME, v%u)}; ", at->in[i], at->in[i]);
-    }
-    if (p->values[v].is_called) {
-        FR_PUT(p, "calls[%u](scratch, scratch + 128, scratch + 256, scratch + 384, 1); ", v);
-        fr__write_pattern(&p->scalars, "$v = *($T *)scratch; }\n", v);
-        return;
+    for (int i = 0; i < 3 && at->in[i]; i++)
+        FR_PUT(p, "for (int j = 0; j < %d; j++) ((__typeof__(v%u) *)(scratch + %d))[j] = v%u;\n",
+               FR_CALL_LANES, at->in[i], (i + 1) * FR_BLOCK_BYTES, at->in[i]);
+    FR_PUT(p, "calls[%u](scratch, scratch + %d, scratch + %d, scratch + %d, 1);\n", v,
+           FR_BLOCK_BYTES, 2 * FR_BLOCK_BYTES, 3 * FR_BLOCK_BYTES);
+    fr__write_pattern(&p->scalars, "$T $v = *($T *)scratch", v);
+}
+
+/* For an operation that is spelled only for vectors. Operands may repeat, so each has a block. */
+static void write_as_first_lane(const fr_host_plan *p, fr_value v)
+{
+    const fr_instruction *at = &p->ir->code[v];
+    int operands = 1 + (at->in[1] != 0) + (at->in[2] != 0);
+    fr__write_pattern(&p->scalars, "$T $v; ", v);
+    for (int i = 0; i < operands; i++) {
+        fr__write_pattern(&p->vectors, "{ $T $v = ", at->in[i]);
+        fr__write_pattern(&p->scalars, "SPLAT(v$T, $v); ", at->in[i]);
     }
     fr__write_pattern(&p->scalars, "$v = (", v);
     fr__write_vector_expression(p, v);
-    FR_PUT(p, ")[0]; }\n");
+    FR_PUT(p, ")[0]; %.*s", operands, "}}}");
 }
 
 static void write_scalars(const fr_host_plan *p, fr_value v)
@@ -77,12 +85,13 @@ static void write_scalars(const fr_host_plan *p, fr_value v)
         fr__write_pattern(&p->scalars, "$T *$v = ($T *)", v);
         FR_PUT(p, "(scratch + %u);\n", facts->place);
     } else if (facts->spread != FR_ANY_IN_LANES && !fr__is_argument(&p->ir->code[v])) {
-        if (fr__has_scalar_spelling(p, v)) {
+        if (facts->is_called)
+            write_scalar_call(p, v);
+        else if (fr__has_scalar_spelling(p, v))
             fr__write_statement(&p->scalars, v);
-            FR_PUT(p, ";\n");
-        } else {
-            write_scalar_as_lane(p, v);
-        }
+        else
+            write_as_first_lane(p, v);
+        FR_PUT(p, ";\n");
     }
     if (facts->spread == FR_STEPS_IN_LANES) write_stride(p, v);
 }
@@ -111,7 +120,7 @@ static void write_combining(const fr_host_plan *p, fr_value reduction, const cha
     FR_PUT(p, "; }\n");
 }
 
-/* Combines `parts` runs of `length` lanes in turn, into slot 0. */
+/* Combines `parts` runs of `length` lanes in turn, at the start of the scratch memory. */
 static void write_folding(const fr_host_plan *p, fr_value reduction, uint32_t parts,
                           uint32_t length)
 {

@@ -1,5 +1,5 @@
 /* Loads and stores of vectors. A lane whose predicate is false touches no memory. */
-#include "emit/host_plan.h"
+#include "emit/host/plan.h"
 
 /* For any mask, and an index that is a vector or steps. They are not inlined, which keeps compiling
  * quick. */
