@@ -165,12 +165,12 @@ TEST(a_library_call_stands_between_kernels)
     grid doubling = {0};
     for (int i = 0; i < SIDE; i++)
         doubling.at[i][i] = 2;
-    fr_array factor = test_array(s, &doubling.at[0][0], FR_SHAPE(SIDE, SIDE), FR_FLOAT32);
+    fr_array factor = test_array(s, &doubling.at[0][0], FR_SHAPE(SIDE, SIDE), FR_FLOAT16);
     for (int run = 0; run < RUNS; run++) {
         grid g = random_grid((uint64_t)run);
         fr_scope inner = fr_scope_open(FR_DEFAULT_STREAM);
         fr_array x = mixed(inner, FR_DEFAULT_STREAM, upload(s, &g), PASSES, run);
-        x = fr_astype(inner, fr_matmul(inner, fr_astype(inner, x, FR_FLOAT32), factor), FR_INT64);
+        x = fr_astype(inner, fr_matmul(inner, fr_astype(inner, x, FR_FLOAT16), factor), FR_INT64);
         x = mixed(s, FR_DEFAULT_STREAM, x, PASSES, run);
         CHECK_OK(fr_scope_close(inner));
         g = mixed_on_host(g, PASSES, run);

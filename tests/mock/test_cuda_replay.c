@@ -172,7 +172,9 @@ TEST(only_launches_whose_arguments_change_are_rebound)
 TEST(a_product_divides_a_plan_into_two_graphs)
 {
     if (!begin()) return;
-    fr_array large = square(2 * SIDE);
+    /* A small product of float32 would be a generated kernel. */
+    fr_array large = fr_astype(s, square(2 * SIDE), FR_FLOAT64);
+    CHECK_OK(evaluate(large));
     for (int i = 0; i < 5; i++) {
         fr_array before = chain(large, 5, 0), product = fr_matmul(s, before, large);
         fr_array y = chain(product, 5, 0);
