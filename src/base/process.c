@@ -260,7 +260,7 @@ static fr_error *run_in(const fr_tool *tool, const fr_folder *folder, fr_text *o
 fr_error *fr__run_tool(const fr_tool *tool, const char *input, fr_text *output)
 {
     char path[PATH_MAX];
-    fr_folder folder;
+    fr_folder folder = {0};
     running++;
     fr_error *error = is_exiting ? fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting")
                                  : furnish_somewhere(input, path, &folder);

@@ -173,11 +173,12 @@ void fr__tier_note(fr_tier *tier, double *since, bool ends_launch)
     int state = tier->state;
     if (state == SETTLED || tier->ready) return;
     double now = fr__now();
-    int64_t spent = tier->microseconds += (int64_t)(1e6 * (now - *since) + 0.5);
+    tier->microseconds += (int64_t)(1e6 * (now - *since) + 0.5);
+    tier->launches += ends_launch;
     *since = now;
-    int64_t launches = tier->launches += ends_launch;
+    int64_t spent = tier->microseconds;
     bool is_hot = spent >= WORTH_BUILDING ||
-                  (spent >= PROMISING && launches >= PROMISING_LAUNCHES &&
+                  (spent >= PROMISING && tier->launches >= PROMISING_LAUNCHES &&
                    (double)(spent * PROMISING_SHARE) >= 1e6 * (now - tier->loaded_at));
     bool is_idle = state == SEARCHED || (state >= QUEUED && state != QUEUED + forks);
     if (state == COLD && spent >= WORTH_SEARCHING) {

@@ -98,7 +98,7 @@ static int shuffle(shuffler *s, int x, int y, const int *places)
 /* Lane i of the result is lane i of vectors[sources[i]]. */
 static int blend(shuffler *s, const int *vectors, int count, const int *sources)
 {
-    int result = vectors[0], places[FR_MAX_WIDTH];
+    int result = vectors[0], places[FR_MAX_WIDTH] = {0};
     for (int k = 1; k < count; k++) {
         for (int i = 0; i < s->p->width; i++)
             places[i] = sources[i] == k ? s->p->width + i : i;
@@ -110,7 +110,7 @@ static int blend(shuffler *s, const int *vectors, int count, const int *sources)
 /* With an odd count, a part's elements all lie in different lanes of the vectors in memory. */
 static void unzip(shuffler *s, const int *mixed, int count, int *parts, int spacing)
 {
-    int width = s->p->width, places[FR_MAX_WIDTH], sources[FR_MAX_WIDTH],
+    int width = s->p->width, places[FR_MAX_WIDTH] = {0}, sources[FR_MAX_WIDTH] = {0},
         half[MOST_PARTS / 2] = {0};
     for (int part = 0; count % 2 && part < count; part++) {
         for (int i = 0; i < width; i++) {
@@ -131,7 +131,7 @@ static void unzip(shuffler *s, const int *mixed, int count, int *parts, int spac
 
 static void zip(shuffler *s, const int *parts, int spacing, int count, int *mixed)
 {
-    int width = s->p->width, places[FR_MAX_WIDTH], sides[2][MOST_PARTS / 2] = {0};
+    int width = s->p->width, places[FR_MAX_WIDTH] = {0}, sides[2][MOST_PARTS / 2] = {0};
     if (count % 2 == 0) {
         zip(s, parts, 2 * spacing, count / 2, sides[0]);
         zip(s, parts + spacing, 2 * spacing, count / 2, sides[1]);
