@@ -240,10 +240,11 @@ static fr_error *append_file(const fr_folder *folder, const char *name, size_t m
     return error || got == count ? error : fr__file_error(EIO, "read", name);
 }
 
-static fr_error *run_in(const fr_tool *tool, const fr_folder *folder, fr_text *output)
+static fr_error *run_in(const fr_tool *tool, const char *path, const fr_folder *folder,
+                        fr_text *output)
 {
     pid_t child = 0;
-    FR_TRY(start(tool, folder->path, &child));
+    FR_TRY(start(tool, path, &child));
     fr_error *error = await_end(tool, child);
     /* Under a lax umask, others could write to it if they could reach it. */
     if (!error) fchmodat(folder->descriptor, FR_TOOL_OUTPUT, 0600, 0);
@@ -265,7 +266,7 @@ fr_error *fr__run_tool(const fr_tool *tool, const char *input, fr_text *output)
     fr_error *error = is_exiting ? fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting")
                                  : furnish_somewhere(input, path, &folder);
     if (!error) {
-        error = run_in(tool, &folder, output);
+        error = run_in(tool, path, &folder, output);
         fr__folder_close(&folder);
         remove_folder(path);
     }

@@ -45,6 +45,9 @@ static void tile_lanes(fr_tiler *t, fr_tiled_axis rows, int most)
     while (which >= 0 && rows.dimensions[which].extent <= FR_SMALL_EXTENT)
         which--;
     fr_tiled_axis lanes = which == FR_NONE ? rows : part_of(&rows, which, which + 1);
+    /* Long loops in each item are worth spreading over all the cores, even in narrower groups. */
+    if (t->has_sequential && !t->tiling->is_slight && rows.extent > USUAL_LANES)
+        most = fr__power_of_two_in(rows.extent / (4 * t->s->units), STRIDED_LANES, most);
     bool is_alone = lanes.extent == rows.extent && t->span == 0 && !t->has_sequential;
     lanes.items = lanes_for(lanes.extent, is_alone, most);
     if (which != FR_NONE) add_inner_axis(t, part_of(&rows, which + 1, rows.count));
