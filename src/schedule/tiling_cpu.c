@@ -8,6 +8,7 @@ enum {
     USUAL_LANES = 256,
     STRIDED_LANES = 64,
     SHORT_ROW = 64,
+    TRANSPOSED_ROWS = 8,
     LEAST_LANES = 32, /* Fewer do not pay for interpreting an instruction. */
     /* Rows of these lengths stay in the second and the third level of the cache. */
     SHORT_STASH = 1 << 14,
@@ -55,17 +56,16 @@ static void tile_lanes(fr_tiler *t, fr_tiled_axis rows, int most)
     if (which != FR_NONE) fr__add_row_axis(t, part_of(&rows, 0, which));
 }
 
-/* An item takes a line's worth of rows, and the next group the lines after those, so that what the
- * lanes stride through is still read in runs. */
+/* An item takes a few rows, and the next group the rows after those, so that what the lanes stride
+ * through is still read in runs. */
 static bool tile_transposition(fr_tiler *t, fr_tiled_axis rows)
 {
     int other = fr__transposed_dimension(t, &rows);
     if (other == FR_NONE || fr__last_extent(&rows) < LEAST_LANES || t->has_sequential) return false;
     fr_tiled_axis lanes = fr__take_dimension(t->s, &rows, rows.count - 1);
     fr_tiled_axis across = fr__take_dimension(t->s, &rows, other);
-    lanes.items = STRIDED_LANES;
-    int line = t->accesses->widest_element > 4 ? FR_TRANSPOSED_SIDE / 2 : FR_TRANSPOSED_SIDE;
-    across.vector = (int)fr__lesser(fr__floor_pow2(t->copies), line);
+    lanes.items = fr__power_of_two_in(lanes.extent, STRIDED_LANES, USUAL_LANES);
+    across.vector = (int)fr__lesser(fr__floor_pow2(t->copies), TRANSPOSED_ROWS);
     fr__add_row_axis(t, across);
     fr__add_row_axis(t, lanes);
     fr__add_row_axis(t, rows);

@@ -4,7 +4,7 @@
 #include <immintrin.h>
 
 /* Only whole lines are streamed: a line that gets both kinds of store is very slow. */
-enum { LINE = 64, BATCH = FR_STREAM_EXTRA_BYTES - 2 * LINE };
+enum { LINE = 64, SHORT_RUN = 2048, BATCH = FR_STREAM_EXTRA_BYTES - 2 * LINE };
 
 /* The bytes for `to` onward start as far into `lines` as `to` is into its own line. */
 typedef struct {
@@ -40,11 +40,14 @@ static void *stream(void *state, void *to, size_t bytes)
     if (to && !bytes) return to;
     bool continues = r->to && to == r->to + r->count;
     if (r->to && (!continues || r->count >= BATCH)) drain(r, !continues);
-    if (!continues) {
-        r->to = to;
-        r->count = 0;
-    }
     if (!to) _mm_sfence();
+    if (!continues) {
+        /* A short run by itself would be mostly its ragged ends. */
+        bool is_direct = bytes < SHORT_RUN && (offset_in_line(to) || bytes % LINE);
+        r->to = is_direct ? (char *)to + bytes : to;
+        r->count = 0;
+        if (is_direct) return to;
+    }
     r->count += bytes;
     return r->lines + offset_in_line(r->to) + r->count - bytes;
 }

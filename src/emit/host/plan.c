@@ -8,6 +8,9 @@
 /* Longer kernels would keep a compiler busy for seconds. */
 enum { MAX_INSTRUCTIONS = 6000, MAX_KNOWN_STRIDE = 1 << 16 };
 
+/* Lanes with a long stride are transposed in squares, and a tile has no more rows than this. */
+enum { WIDEST_SQUARE = 8 };
+
 static fr_error *refuse(const char *what)
 {
     return fr__error(FR_ERROR_UNSUPPORTED, "it has %s", what);
@@ -110,17 +113,20 @@ static bool is_scalar_store(const fr_host_plan *p, const fr_instruction *at)
 static void choose_width(fr_host_plan *p)
 {
     int register_bytes = p->isa == FR_ISA_AVX512 ? 64 : p->isa == FR_ISA_AVX2 ? 32 : 16;
-    int64_t widest = p->ir->group_size == 1 ? 8 : 1;
+    int64_t widest = p->ir->group_size == 1 ? 8 : 1, most = FR_MAX_WIDTH;
     for (fr_value v = 1; v < p->ir->count; v++) {
         const fr_instruction *at = &p->ir->code[v];
         if (p->values[v].is_bounds || is_scalar_store(p, at) ||
             (p->values[v].spread != FR_ANY_IN_LANES && at->op != FR_OP_TEAM_REDUCE))
             continue;
+        const fr_lane_facts *index = &p->values[at->in[1]];
+        if (fr__is_access(at->op) && index->spread == FR_STEPS_IN_LANES && !index->has_known_stride)
+            most = WIDEST_SQUARE;
         widest = fr__greater(widest, fr__dtypes[at->type].size);
         widest = fr__greater(widest, fr__dtypes[p->ir->code[at->in[0]].type].size);
     }
     p->mask_size = (int)widest;
-    p->width = (int)fr__lesser(register_bytes / widest, FR_MAX_WIDTH);
+    p->width = (int)fr__lesser(register_bytes / widest, most);
     if (p->ir->group_size > 1) p->width = (int)fr__lesser(p->width, p->ir->group_size);
 }
 

@@ -1,7 +1,7 @@
 /* Keeping the memory busy: loads fetch ahead, and the stores of a large result bypass the cache. */
 #include "emit/host/plan.h"
 
-enum { LEAST_BYTES_AHEAD = 4096, LINE = 64 };
+enum { LEAST_BYTES_AHEAD = 4096, LEAST_TILES_AHEAD = 2, LINE = 64 };
 
 static int64_t bytes_a_lane(const fr_host_plan *p, fr_value lead)
 {
@@ -97,7 +97,8 @@ static void write_guess(const fr_host_plan *p, fr_value v)
     int64_t bytes = 0;
     for (fr_value u = segment; u < p->ir->count && p->values[u].segment == segment; u++)
         if (p->values[u].fetch) bytes += bytes_a_lane(p, u) * p->ir->group_size;
-    int64_t tiles = fr__ceil_div(LEAST_BYTES_AHEAD, fr__greater(bytes, 1));
+    int64_t tiles =
+        fr__greater(fr__ceil_div(LEAST_BYTES_AHEAD, fr__greater(bytes, 1)), LEAST_TILES_AHEAD);
     if (p->values[v].fetch == FR_FETCH_FOR_NEXT_GROUP) {
         FR_PUT(p, "if (seen%u != group) seen%u = group, ", v, v);
         tiles = 1;
