@@ -18,10 +18,11 @@ static int64_t largest_gang(const fr_scheduler *s)
                : 0;
 }
 
-bool fr__suits_gang(const fr_scheduler *s, int64_t columns)
+bool fr__suits_gang(const fr_scheduler *s, int64_t rows, int64_t columns)
 {
-    return columns > (int64_t)s->device->capabilities.max_group_size * FR_MAX_IN_REGISTERS &&
-           columns <= largest_gang(s) * FR_GPU_GROUP * FR_MAX_IN_REGISTERS;
+    if (columns > largest_gang(s) * FR_GPU_GROUP * FR_MAX_IN_REGISTERS) return false;
+    return columns > (int64_t)s->device->capabilities.max_group_size * FR_MAX_IN_REGISTERS ||
+           fr__split_chunk(s, rows, columns, true);
 }
 
 void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows)
@@ -47,7 +48,7 @@ int64_t fr__chain_link(const fr_scheduler *s, const fr_term *x, int64_t rows, in
     int64_t each =
         x->cost > COSTLY ? FR_MAX_VECTOR : CHAIN_BYTES / fr__greater(fr__dtypes[x->dtype].size, 4);
     bool has_few_rows = rows * FR_GPU_GROUP < 2 * s->units * FR_ITEMS_A_UNIT;
-    return has_few_rows && columns > each * FR_GPU_GROUP ? each * FR_GPU_GROUP : 0;
+    return has_few_rows && columns > FR_LONGEST_UNSPLIT ? each * FR_GPU_GROUP : 0;
 }
 
 /* Neighbouring groups take neighbouring runs of a row. */

@@ -105,8 +105,8 @@ static bool is_cheaper_stored(fr_scheduler *s, const fr_term *term)
         kernels += use->holds_arguments;
     }
     if (times <= size) return false;
-    double again =
-        (times - size) * (double)term->cost + (kernels - 1) * size * (double)term->loads * access;
+    double again = (times - size) * (double)(term->cost - FR_LOAD_COST) +
+                   (kernels - 1) * size * (double)term->loads * access;
     return again > (kernels + 1) * size * access + launch;
 }
 

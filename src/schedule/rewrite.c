@@ -86,7 +86,7 @@ int64_t fr__split_chunk(const fr_scheduler *s, int64_t rows, int64_t columns, bo
                          is_along_memory ? WHOLE_TILES : CHUNK_UNIT);
     }
     if (is_along_memory) {
-        if (rows >= s->units || columns <= 1 << 14) return 0;
+        if (rows >= s->units || columns <= FR_LONGEST_UNSPLIT) return 0;
         return chunk_for(columns, 32 * s->units / rows, 1, WHOLE_TILES);
     }
     /* At most 1,000 runs, so that reducing them needs no second split. */
@@ -133,6 +133,17 @@ static bool is_wide_row(const fr_scheduler *s, const fr_term *term, int64_t colu
            fr__runs_along_memory(term);
 }
 
+/* Whether a reduction over a broadcast is best done by each item, inside whatever needs it. A GPU's
+ * items read long rows badly, so its teams take those if the result is small enough to store. */
+static bool is_looped_over(const fr_scheduler *s, const fr_term *term, int64_t rows,
+                           int64_t columns)
+{
+    const fr_term *x = term->in[0];
+    bool suits_teams = !s->is_cpu && columns > FR_LONGEST_UNROLLED && rows <= x->source_size / 2 &&
+                       fr__runs_along_memory(term);
+    return columns <= LONGEST_SEQUENTIAL && fr__is_expansion(x) && !suits_teams;
+}
+
 static void add_reduction(fr_scheduler *s, fr_term *term)
 {
     fr_term *x = term->in[0];
@@ -141,13 +152,13 @@ static void add_reduction(fr_scheduler *s, fr_term *term)
     term->is_sequential =
         (term->flags & FR_SIGNED_SEQUENTIAL) ||
         (columns <= SHORT_REDUCTION && !(has_many_rows && is_wide_row(s, term, columns))) ||
-        (columns <= LONGEST_SEQUENTIAL && has_many_rows && fr__is_expansion(x));
+        (has_many_rows && is_looped_over(s, term, rows, columns));
     term->is_unrepeatable = !term->is_sequential && fr__is_kind(term->dtype, FR_KIND_INEXACT) &&
                             (term->op == FR_OP_ADD || term->op == FR_OP_MUL);
     /* A row that is needed again after its reduction is worth keeping on the chip. */
     term->is_ganged = !term->is_sequential && term->spread >= x->size &&
                       fr__runs_along_memory(term) && !fr__needs_single_item(term) &&
-                      fr__suits_gang(s, columns);
+                      fr__suits_gang(s, rows, columns);
     s->has_signals |= term->is_ganged;
     int64_t chunk = fr__needs_single_item(term)
                         ? split_chunk_for_items(s, rows, columns)

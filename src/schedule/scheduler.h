@@ -13,6 +13,9 @@
 /* Rewriting adds at most one axis to a shape. */
 enum { FR_MAX_TERM_RANK = FR_MAX_RANK + 2 };
 
+/* What reading an element counts as, in additions. */
+enum { FR_LOAD_COST = 2 };
+
 /* Why a value is written to memory. */
 #define FR_REASONS(X)                                                                        \
     X(REQUESTED, "it was asked for")                                                         \
@@ -204,6 +207,9 @@ static inline bool fr__is_brief(const fr_scheduler *s, int64_t elements)
 {
     return !s->is_cpu && elements <= s->units << 15;
 }
+
+/* A GPU gives one group a row of up to this length, even if that leaves it mostly idle. */
+enum { FR_LONGEST_UNSPLIT = 1 << 14 };
 
 /* How long a run each team should take of `rows` rows of `columns`, so that the device is busy;
  * 0 if whole rows will do. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Shared inputs are counted once for each path, so costs need a ceiling. */
-enum { MAX_COST = 1 << 16, MAX_LOADS = 16, LOAD_COST = 2 };
+enum { MAX_COST = 1 << 16, MAX_LOADS = 16 };
 
 static int last_long_axis(const fr_term *term)
 {
@@ -58,7 +58,7 @@ static void describe_source(fr_term *term, int identity)
 {
     term->source_size = term->size;
     term->fast_axis = last_long_axis(term);
-    term->cost = LOAD_COST;
+    term->cost = FR_LOAD_COST;
     term->loads = 1;
     term->sources = (uint64_t)1 << (identity % 64);
 }
@@ -87,7 +87,7 @@ static void describe_computed(fr_term *term)
             (!term->reduction || term->reduction->is_sequential))
             term->reduction = input->reduction;
         if (input->size < term->size && term->kind != FR_NODE_CONCAT) continue;
-        term->cost += is_loaded ? LOAD_COST : input->cost;
+        term->cost += is_loaded ? FR_LOAD_COST : input->cost;
         term->loads += is_loaded ? 1 : input->loads;
     }
     term->source_size = fr__lesser(chief->source_size, term->size);

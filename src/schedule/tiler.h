@@ -14,7 +14,6 @@ typedef struct {
     int64_t span;   /* The longest sweep. */
     bool has_sequential, is_scan, has_ganged;
     bool sweeps_broadcast; /* So arithmetic bounds it, rather than memory. */
-    bool has_long_loop;    /* A sequential reduction over a broadcast, that is not unrolled. */
     int sweeps;
     int gang_elements; /* That an item of a gang takes at once. */
 } fr_tiler;

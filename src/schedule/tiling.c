@@ -2,7 +2,8 @@
 #include "schedule/tiler.h"
 
 enum {
-    CODE_BUDGET = 1536, /* Operations, after unrolling. */
+    CODE_BUDGET = 1536,  /* Operations, after unrolling. */
+    LONGEST_SHARING = 8, /* See variable_to_unroll. */
     SLIGHT_ROWS = 256,
     SLIGHT_ON_CPU = 2048, /* Elements, */
     SLIGHT_A_UNIT = 1024, /* and the same for each unit of a GPU. */
@@ -42,7 +43,7 @@ static int variable_to_unroll(const fr_fusion *fusion)
         if (use->is_loaded || !use->term->is_sequential) continue;
         for (uint64_t others = fusion->row_variables & ~use->variables; others;) {
             int variable = fr__pop_variable(&others);
-            if (fusion->extents[variable] <= FR_MAX_VECTOR &&
+            if (fusion->extents[variable] <= LONGEST_SHARING &&
                 (variable > 0 || !fusion->root->chunk))
                 return variable;
         }
@@ -79,11 +80,8 @@ static void measure(fr_tiler *t)
     int64_t weight = 1, longest_unrolled = FR_SMALL_EXTENT;
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
         const fr_term *term = use->term;
-        if (use->is_loaded || !term->is_sequential) continue;
-        if (fr__is_unrolled(t->s, term))
+        if (!use->is_loaded && term->is_sequential && fr__is_unrolled(t->s, term))
             longest_unrolled = fr__greater(longest_unrolled, term->in[0]->size / term->size);
-        else
-            t->has_long_loop |= fr__is_huge_expansion(term->in[0]);
     }
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion) {
         if (use->is_loaded) continue;

@@ -57,8 +57,8 @@ typedef struct {
 
 void fr__choose_tiling(fr_scheduler *s, const fr_fusion *fusion, fr_tiling *tiling);
 
-/* Whether rows this long overflow one group's registers, but fit a gang's. */
-bool fr__suits_gang(const fr_scheduler *s, int64_t columns);
+/* Whether rows this long are too much for one group, but fit a gang's registers. */
+bool fr__suits_gang(const fr_scheduler *s, int64_t rows, int64_t columns);
 
 /* The run of columns that each group of a chained scan of x takes; 0 if it is not to be chained. */
 int64_t fr__chain_link(const fr_scheduler *s, const fr_term *x, int64_t rows, int64_t columns);
@@ -71,7 +71,7 @@ static inline int64_t fr__span(const fr_fusion *fusion, int space)
 }
 
 /* Extents up to this are compiled in, and loops over them unrolled. */
-enum { FR_SMALL_EXTENT = 16 };
+enum { FR_SMALL_EXTENT = 16, FR_LONGEST_UNROLLED = 128 };
 
 /* Past this many columns, rows that items store one each fill too little of each line at a time. */
 enum { FR_WIDEST_LONE_ROW = 5 };
@@ -84,8 +84,8 @@ static inline bool fr__is_unrolled(const fr_scheduler *s, const fr_term *reducti
     int64_t count = x->size / reduction->size;
     if (x->reason == FR_STORED_PARTIAL) return false;
     if (count <= FR_SMALL_EXTENT) return reduction->cost <= 256;
-    return !s->is_cpu && count <= 128 && reduction->cost <= 8 * count && fr__is_huge_expansion(x) &&
-           !x->reduction;
+    return !s->is_cpu && count <= FR_LONGEST_UNROLLED && reduction->cost <= 8 * count &&
+           fr__is_huge_expansion(x) && !x->reduction;
 }
 
 #endif

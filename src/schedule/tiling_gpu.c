@@ -5,10 +5,8 @@ enum {
     SIDE = FR_TRANSPOSED_SIDE,
     ELEMENTS_AN_ITEM = 16, /* Of a row, by choice. */
     SLIGHT_ELEMENTS = 4,
-    NARROW_GROUP = 512,
     STENCIL_WIDTH = 64,
     STENCIL_BYTES = 16,
-    LOOP_LANES = 8,
 };
 
 static int usual_group(const fr_tiler *t)
@@ -73,37 +71,39 @@ static bool tile_stencil(fr_tiler *t, fr_tiled_axis *rows)
 
 /* An item takes all of a small axis that memory runs along, such as a pixel's colours, which would
  * otherwise each read every line. */
-static void unroll_interleaved(fr_tiler *t, fr_tiled_axis *rows)
+static fr_tiled_axis take_interleaved(const fr_tiler *t, fr_tiled_axis *rows)
 {
     for (int i = 0; i + 1 < rows->count; i++) {
         const fr_dimension *dimension = &rows->dimensions[i];
-        if (dimension->extent > fr__lesser(t->copies, SIDE - 1) ||
+        if (dimension->extent > fr__lesser(t->copies / FR_MAX_VECTOR, SIDE - 1) ||
             t->accesses->bytes_read[dimension->variable] < (double)rows->extent / 2)
             continue;
         fr_tiled_axis axis = fr__take_dimension(t->s, rows, i);
         axis.vector = (int)axis.extent;
-        fr__add_row_axis(t, axis);
-        return;
+        return axis;
     }
+    return (fr_tiled_axis){0};
 }
 
 /* An item for each row, or for a few, with 16 to 32 bytes of each array in flight. */
 static void tile_elements(fr_tiler *t, fr_tiled_axis rows)
 {
     if (tile_transposition(t, &rows)) return;
+    fr_tiled_axis interleaved = {0};
     bool is_large = rows.extent >= items_wanted(t) && !t->has_sequential;
     if (is_large && tile_stencil(t, &rows)) return;
     rows.items = usual_group(t);
     if (is_large) {
-        unroll_interleaved(t, &rows);
+        interleaved = take_interleaved(t, &rows);
         rows.vector = vector_for(t, &rows);
         int64_t bytes = t->fusion->operations <= 16 ? 32 : 16;
         int64_t wanted = fr__lesser(bytes / t->accesses->widest_element,
                                     fr__lesser(t->copies, FR_MAX_ROWS_AN_ITEM));
-        if (t->tiling->row_axis_count) wanted = 1;
+        if (interleaved.count) wanted = 1;
         rows.repeat = (int)fr__floor_pow2(fr__greater(wanted / rows.vector, 1));
     }
     fr__add_row_axis(t, rows);
+    fr__add_row_axis(t, interleaved); /* Last, so that neighbouring stores stay together. */
 }
 
 static int64_t slight_team(const fr_tiler *t)
@@ -145,8 +145,7 @@ static void choose_narrow_teams(fr_tiler *t, fr_tiled_axis *rows, int64_t lanes)
     rows->items = fr__power_of_two_in(
         lanes, 1,
         fr__lesser(fr__greater(widest, 2 * FR_MAX_VECTOR / rows->vector), usual_group(t)));
-    int64_t least = usual_group(t) / rows->items,
-            most = fr__lesser(NARROW_GROUP, t->max_group) / rows->items;
+    int64_t least = usual_group(t) / rows->items, most = t->max_group / rows->items;
     if (t->tiling->is_slight)
         t->tiling->team_size = (int)(t->span <= SLIGHT_ELEMENTS * least ? least : most);
     else
@@ -163,8 +162,6 @@ static void choose_wide_teams(fr_tiler *t, fr_tiled_axis *rows, int64_t lanes, i
     int narrowest = t->sweeps_broadcast ? 4 : all_lanes >= t->s->units * FR_WARP ? FR_WARP : 8;
     int64_t team =
         fr__lesser(fr__ceil_div(waves * items_wanted(t), all_lanes), t->span / least_each);
-    /* A loop reads its row again for each column, so a group's rows must fit the cache. */
-    if (t->has_long_loop) team = fr__lesser(t->span / 2, usual_group(t) / LOOP_LANES);
     team = fr__power_of_two_in(team, 1, fr__greater(usual_group(t) / narrowest, 1));
     rows->items = fr__power_of_two_in(lanes, 1, usual_group(t) / team);
     t->tiling->team_size = fr__power_of_two_in(t->span, 1, usual_group(t) / rows->items);

@@ -59,8 +59,8 @@ static const struct {
 } long_scans[] = {
     {"several_blocks", NORMAL, 1, 2200001, FR_INT32},
     {"rows_of_blocks", FULL, 3, 1100000, FR_INT64},
-    {"many_rows", FULL, 200, 9001, FR_FLOAT32},
-    {"complex", NORMAL, 2, 10001, FR_COMPLEX64},
+    {"many_rows", FULL, 200, 17003, FR_FLOAT32},
+    {"complex", NORMAL, 2, 17001, FR_COMPLEX64},
     {"halves", FULL, 1, 30000, FR_FLOAT16},
 };
 
