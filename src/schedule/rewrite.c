@@ -149,10 +149,11 @@ static void add_reduction(fr_scheduler *s, fr_term *term)
     fr_term *x = term->in[0];
     int64_t rows = element_count(fr__term_shape(term)), columns = x->size / rows;
     bool has_many_rows = rows >= (s->is_cpu ? 1024 : 256 * s->units);
-    term->is_sequential =
-        (term->flags & FR_SIGNED_SEQUENTIAL) ||
-        (columns <= SHORT_REDUCTION && !(has_many_rows && is_wide_row(s, term, columns))) ||
-        (has_many_rows && is_looped_over(s, term, rows, columns));
+    bool ends_split = !s->is_cpu && rows == 1 && x->reason == FR_STORED_PARTIAL;
+    bool is_short = columns <= SHORT_REDUCTION && !ends_split &&
+                    !(has_many_rows && is_wide_row(s, term, columns));
+    term->is_sequential = (term->flags & FR_SIGNED_SEQUENTIAL) || is_short ||
+                          (has_many_rows && is_looped_over(s, term, rows, columns));
     term->is_unrepeatable = !term->is_sequential && fr__is_kind(term->dtype, FR_KIND_INEXACT) &&
                             (term->op == FR_OP_ADD || term->op == FR_OP_MUL);
     /* A row that is needed again after its reduction is worth keeping on the chip. */

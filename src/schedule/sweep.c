@@ -179,7 +179,8 @@ void fr__run_sweep(fr_tiled_kernel *k, fr_sweep *pass)
     pass->is_sketch = k->l.w.is_sketch;
     note_copies(&k->l.w, &pass->columns);
     int64_t span = share_of(k, pass->space), tile = fr__tile_size(&pass->columns);
-    if (span <= tile) {
+    /* A CPU's lanes are in memory anyway, so a loop costs a slight kernel nothing. */
+    if (span <= tile && !(k->tiling.is_slight && k->l.w.s->is_cpu)) {
         pass->tile_start = fr__index_constant(0);
         pass->is_whole = k->tiling.peels_tail && span == tile;
         pass->visit_tile(k, pass);
@@ -193,7 +194,8 @@ void fr__run_sweep(fr_tiled_kernel *k, fr_sweep *pass)
     pass->is_whole = k->tiling.peels_tail;
     fr_value end = pass->is_whole ? fr__own_argument(w, w->index_type, span - span % tile)
                                   : fr__size_argument(w, span);
-    if (adds_floats && span > 2 * TILES_A_BLOCK * tile)
+    bool is_run = w->s->is_cpu && k->tiling.is_team_minor && k->l.fusion->spaces[pass->space].chunk;
+    if (adds_floats && (span > 2 * TILES_A_BLOCK * tile || is_run))
         visit_tiles_in_blocks(k, pass, end, TILES_A_BLOCK * tile);
     else
         visit_tiles(k, pass, fr__size(w, 0), end);

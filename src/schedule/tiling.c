@@ -65,7 +65,8 @@ int fr__transposed_dimension(const fr_tiler *t, const fr_tiled_axis *rows)
 
 static bool is_slight(const fr_scheduler *s, const fr_fusion *fusion)
 {
-    if (fr__extent_of(fusion, fusion->row_variables) > SLIGHT_ROWS || fr__is_chained(fusion->root))
+    if (fr__extent_of(fusion, fusion->row_variables) > SLIGHT_ROWS ||
+        (fusion->root->chunk && !s->is_cpu))
         return false;
     double most = s->is_cpu ? SLIGHT_ON_CPU : SLIGHT_A_UNIT * (double)s->units;
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)

@@ -26,7 +26,8 @@ static fr_tiled_axis part_of(const fr_tiled_axis *axis, int first, int end)
 /* Idle lanes cost little in a launch's only group, and fewer sizes of group make fewer kernels. */
 static int lanes_for(int64_t extent, bool is_alone, int most)
 {
-    return is_alone && extent > LEAST_LANES ? most : fr__power_of_two_in(extent, LEAST_LANES, most);
+    return is_alone && extent > FR_SMALL_EXTENT ? most
+                                                : fr__power_of_two_in(extent, LEAST_LANES, most);
 }
 
 /* An item takes all of a small axis, such as xyz, so that between them the lanes fill whole lines.

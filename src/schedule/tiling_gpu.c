@@ -106,10 +106,12 @@ static void tile_elements(fr_tiler *t, fr_tiled_axis rows)
     fr__add_row_axis(t, interleaved); /* Last, so that neighbouring stores stay together. */
 }
 
+/* The runs of a split come in any number, so one kernel takes them all. */
 static int64_t slight_team(const fr_tiler *t)
 {
-    if (t->span <= SLIGHT_ELEMENTS * FR_WARP) return FR_WARP;
-    return t->span <= SLIGHT_ELEMENTS * FR_GPU_GROUP ? FR_GPU_GROUP : t->max_group;
+    const fr_term *first = t->fusion->first_cooperative;
+    bool reduces_runs = first && first->in[0]->reason == FR_STORED_PARTIAL;
+    return t->span <= SLIGHT_ELEMENTS * FR_GPU_GROUP && !reduces_runs ? FR_GPU_GROUP : t->max_group;
 }
 
 static int64_t team_along_columns(const fr_tiler *t, int64_t rows)
@@ -120,7 +122,7 @@ static int64_t team_along_columns(const fr_tiler *t, int64_t rows)
     /* A scan takes its tiles one after another, and a warp needs no barrier for them. */
     if (t->is_scan)
         team = fr__greater(team, fr__lesser(fr__ceil_div(t->span, FR_MAX_VECTOR), FR_WARP));
-    if (for_the_device > 2 * FR_GPU_GROUP) return team;
+    if (for_the_device > 2 * FR_GPU_GROUP && !t->fusion->root->chunk) return team;
     /* Larger groups fill a processor less well, so they are for rows that need the registers. */
     int64_t for_registers = t->sweeps > 1 ? fr__ceil_div(t->span, FR_MAX_IN_REGISTERS) : 1;
     return fr__lesser(team, fr__greater(FR_GPU_GROUP, for_registers));
@@ -192,7 +194,9 @@ void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_m
     bool is_split = t->is_scan || t->fusion->root->chunk;
     int longest_alone =
         columns_run_along_memory && !t->has_sequential ? FR_WIDEST_LONE_ROW : FR_SMALL_EXTENT;
-    bool allows_teams = !t->fusion->needs_single_item && t->span > longest_alone;
+    bool is_long =
+        t->span > longest_alone || (t->tiling->is_slight && rows.extent == 1 && !t->is_scan);
+    bool allows_teams = !t->fusion->needs_single_item && is_long;
     /* Masks cost little beside memory, unless there is much arithmetic for each byte. */
     bool is_busy =
         t->sweeps_broadcast || (t->accesses->chief_element <= 2 && !t->tiling->is_slight);
@@ -211,9 +215,9 @@ void fr__tile_gpu_rows(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_m
 
 static void tile_slight_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
 {
-    int each = span <= FR_SMALL_EXTENT && axis->items == 1           ? 1
-               : span <= SLIGHT_ELEMENTS * axis->items || t->is_scan ? SLIGHT_ELEMENTS
-                                                                     : ELEMENTS_AN_ITEM;
+    bool is_short = span <= SLIGHT_ELEMENTS * axis->items && axis->items <= FR_GPU_GROUP;
+    int each = is_short || t->is_scan ? SLIGHT_ELEMENTS : ELEMENTS_AN_ITEM;
+    if (span <= FR_SMALL_EXTENT && axis->items == 1) each = 1;
     *(t->is_scan ? &axis->vector : &axis->repeat) =
         (int)fr__lesser(each, fr__floor_pow2(t->copies));
 }

@@ -116,14 +116,15 @@ static const struct {
     const char *name;
     fr_array (*record)(fr_scope s, int64_t length);
     int width;
+    bool splits_often; /* So its longest rows need a further set of kernels. */
 } expressions[] = {
-    {"elementwise", elementwise, 1},
-    {"total", total, 1},
-    {"one_softmax", one_softmax, 1},
-    {"row_softmax", row_softmax, 12},
-    {"running_total", running_total, 1},
-    {"matrix_by_vector", matrix_by_vector, 20},
-    {"vector_by_matrix", vector_by_matrix, 20},
+    {"elementwise", elementwise, 1, false},
+    {"total", total, 1, false},
+    {"one_softmax", one_softmax, 1, true},
+    {"row_softmax", row_softmax, 12, true},
+    {"running_total", running_total, 1, false},
+    {"matrix_by_vector", matrix_by_vector, 20, false},
+    {"vector_by_matrix", vector_by_matrix, 20, true},
 };
 
 /* Only the result is held, as in a language that frees what it no longer names. */
@@ -162,21 +163,18 @@ static void many_lengths_need_few_kernels(int is_gpu)
 {
     static const struct {
         int64_t first, step;
-        int most;
+        bool is_wide; /* It crosses from one kernel a call to several, as long rows are split. */
     } ranges[] = {
-        {1, 1, MAX_KERNELS},
-        {100, 7, MAX_KERNELS},
-        {1000, 1, MAX_KERNELS},
-        {100000, 1, MAX_KERNELS},
-        /* These cross from one kernel a call to several, as long rows are split. */
-        {1000, 1001, 2 * MAX_KERNELS},
-        {0, 0, 4 * MAX_KERNELS},
+        {1, 1, false},      {100, 7, false},    {1000, 1, false},
+        {100000, 1, false}, {1000, 1001, true}, {0, 0, true},
     };
     for (int i = 0; i < (int)FR_COUNT(expressions); i++) {
         for (size_t r = 0; r < FR_COUNT(ranges); r++) {
             int count = kernels_needed(is_gpu, i, ranges[r].first, ranges[r].step);
-            CHECK_THAT(count <= ranges[r].most, "%s, from %d in steps of %d: %d kernels",
-                       expressions[i].name, (int)ranges[r].first, (int)ranges[r].step, count);
+            int most =
+                ranges[r].is_wide && expressions[i].splits_often ? 2 * MAX_KERNELS : MAX_KERNELS;
+            CHECK_THAT(count <= most, "%s, from %d in steps of %d: %d kernels", expressions[i].name,
+                       (int)ranges[r].first, (int)ranges[r].step, count);
         }
     }
 }
