@@ -10,6 +10,8 @@
 /* Before a loop of up to 16 turns, whose count is a constant once its function is inlined. */
 #ifdef __clang__
 #define FR_UNROLLED _Pragma("clang loop unroll(full)")
+#elif defined(__SANITIZE_ADDRESS__) /* Unrolling its checks would only slow the build. */
+#define FR_UNROLLED
 #else
 #define FR_UNROLLED _Pragma("GCC unroll 16")
 #endif

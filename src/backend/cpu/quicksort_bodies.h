@@ -53,13 +53,13 @@ INLINE vector by_place(vector clear, vector set, int mask, int size)
  * differ in low bits, so those bits number the vectors, where comparing needs no shuffle; the high
  * bits stand in for them among the places until the end. */
 typedef struct {
-    int size, vector_bits, place_bits, swapped_bits;
+    int size, vectors, vector_bits, place_bits, swapped_bits;
 } network_shape;
 
 /* Of an index: the bits that number its vector, and its place in that. */
 INLINE int vector_part(network_shape n, int index)
 {
-    return index & ((1 << n.vector_bits) - 1);
+    return index & (n.vectors - 1);
 }
 
 INLINE int place_part(network_shape n, int index)
@@ -72,7 +72,7 @@ INLINE int place_part(network_shape n, int index)
 INLINE void compare_all(vector *v, network_shape n, int mask, int top)
 {
     int partner = vector_part(n, mask), places = place_part(n, mask), upper = place_part(n, top);
-    FR_UNROLLED for (int i = 0; i < 1 << n.vector_bits; i++)
+    FR_UNROLLED for (int i = 0; i < n.vectors; i++)
     {
         if ((i ^ partner) < i) continue;
         vector other = across(v[i ^ partner], places, n.size);
@@ -94,7 +94,7 @@ INLINE void merge(vector *v, network_shape n, int bits)
 /* Exchanges one bit of the vectors' numbers with the same bit of the places. */
 INLINE void swap_bit(vector *v, network_shape n, int bit)
 {
-    FR_UNROLLED for (int i = 0; i < 1 << n.vector_bits; i++)
+    FR_UNROLLED for (int i = 0; i < n.vectors; i++)
     {
         if (i & bit) continue;
         vector first = v[i], second = v[i | bit];
@@ -107,7 +107,7 @@ INLINE void swap_bit(vector *v, network_shape n, int bit)
 INLINE void sort_vectors(vector *sorted, vector *v, int vector_bits, int size)
 {
     int place_bits = __builtin_ctz(WORDS(size));
-    network_shape n = {size, vector_bits, place_bits,
+    network_shape n = {size, 1 << vector_bits, vector_bits, place_bits,
                        vector_bits < place_bits ? vector_bits : place_bits};
     merge(v, n, 1);
     merge(v, n, 2);
@@ -118,7 +118,7 @@ INLINE void sort_vectors(vector *sorted, vector *v, int vector_bits, int size)
     merge(v, n, 7);
     merge(v, n, 8);
     FR_UNROLLED for (int bit = 0; bit < n.swapped_bits; bit++) swap_bit(v, n, 1 << bit);
-    FR_UNROLLED for (int i = 0; i < 1 << vector_bits; i++)
+    FR_UNROLLED for (int i = 0; i < n.vectors; i++)
     {
         int high = i & ((1 << n.swapped_bits) - 1);
         sorted[high << (vector_bits - n.swapped_bits) | i >> n.swapped_bits] = v[i];
@@ -130,10 +130,10 @@ INLINE void sort_vectors(vector *sorted, vector *v, int vector_bits, int size)
 INLINE void network_of(vector *sorted, const char *from, int64_t count, int vector_bits, int size)
 {
     vector v[MOST_VECTORS], padding = spread(size == 4 ? INT32_MAX : INT64_MAX, size);
-    int last = (int)count * size - (int)sizeof *v;
-    FR_UNROLLED for (int i = 0; i < 1 << vector_bits; i++)
+    int vectors = 1 << vector_bits, last = (int)count * size - (int)sizeof *v;
+    FR_UNROLLED for (int i = 0; i < vectors; i++)
     {
-        int at = i * (int)sizeof *v, moved = 2 * i < 1 << vector_bits || at < last ? 0 : at - last;
+        int at = i * (int)sizeof *v, moved = 2 * i < vectors || at < last ? 0 : at - last;
         vector is_repeated = LANE_NUMBERS * 4 < moved;
         v[i] = (load(from + at - moved) & ~is_repeated) | (padding & is_repeated);
     }
