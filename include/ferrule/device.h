@@ -38,10 +38,12 @@ FR_API fr_status fr_device_get_info(fr_device device, fr_device_info *info);
 typedef struct fr_stats {
     uint32_t struct_size;
     uint64_t kernels_launched; /* A vendor library's matrix product counts as one. */
-    uint64_t kernels_compiled; /* Not counting those found in a cache. */
-    uint64_t plans_built;      /* Evaluations that missed the plan cache. */
-    uint64_t temporary_bytes;  /* Running total of memory that evaluations used for no array. */
-    uint64_t live_handles;     /* In the whole process. */
+    /* Not counting those found in a cache. The CPU counts a kernel once, as it is first
+     * interpreted; building machine code for it later adds nothing. */
+    uint64_t kernels_compiled;
+    uint64_t plans_built;     /* Evaluations that missed the plan cache. */
+    uint64_t temporary_bytes; /* Running total of memory that evaluations used for no array. */
+    uint64_t live_handles;    /* In the whole process. */
     uint64_t bytes_in_use;
     uint64_t bytes_peak;   /* The most bytes_in_use has been since fr_device_reset_peak. */
     uint64_t bytes_cached; /* Free, and kept for reuse. */

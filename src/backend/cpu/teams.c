@@ -1,4 +1,5 @@
-/* Reductions and scans across lanes. Their order depends on the team's shape alone. */
+/* Reductions and scans across lanes. Their order depends on the team's shape alone.
+ * emit/host/kernel.c repeats the order for a team of all the lanes. */
 #include "backend/cpu/machine.h"
 
 static size_t blocks_for(size_t lanes)
