@@ -111,8 +111,8 @@ static twin *small(fr_dtype type, int64_t rows, int64_t columns)
 CONFORM(matmul_tiles)
 {
     if (!at_level(FULL)) return;
-    static const int64_t shapes[][3] = {{250, 255, 70}, {125, 252, 188}, {128, 127, 190},
-                                        {64, 128, 128}, {61, 62, 250},   {250, 130, 12}};
+    static const int64_t shapes[][3] = {{250, 255, 250}, {125, 252, 188}, {128, 127, 190},
+                                        {64, 128, 128},  {61, 62, 250},   {250, 130, 12}};
     for (int i = 0; i < COUNT(shapes); i++) {
         int64_t m = shapes[i][0], n = shapes[i][1], k = shapes[i][2];
         expect(matmul(small(FR_INT32, m, k), small(FR_INT32, k, n)));

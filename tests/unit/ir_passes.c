@@ -244,6 +244,33 @@ TEST(only_settled_buffers_are_read_before_the_kernel_ahead_has_ended)
     }
 }
 
+TEST(prefetching_kernels_keep_their_order_and_promise_nothing_about_aliasing)
+{
+    for (int prefetches = 0; prefetches < 2; prefetches++) {
+        fr_ir_builder b = {0};
+        fr_value in = fr__ir_buffer(&b, FR_FLOAT32, false),
+                 out = fr__ir_buffer(&b, FR_FLOAT32, true);
+        if (prefetches) fr__ir_mark_prefetched(&b, in);
+        fr_value item = global_id(&b, 64);
+        fr__ir_store(&b, (fr_address){out, .index = item}, fr__ir_constant(&b, FR_FLOAT32, 0));
+        fr_value x = fr__ir_load(&b, (fr_address){in, .index = item});
+        fr__ir_store(&b, (fr_address){out, item, .displacement = 64}, x);
+        fr_ir ir, prepared;
+        REQUIRE(CHECK_OK(fr__ir_finish(&b, 64, &ir)));
+        REQUIRE(CHECK_OK(fr__ir_prepare_for_gpu(&ir, 32, &prepared)));
+        const fr_instruction *first = prepared.code;
+        while (first->op != FR_OP_LOAD && first->op != FR_OP_STORE)
+            first++;
+        CHECK(first->op == (prefetches ? FR_OP_STORE : FR_OP_LOAD));
+        fr_text source = {0};
+        fr__emit(&fr__cuda_c, &prepared, &source);
+        CHECK((strstr(fr__text_string(&source), "restrict") == NULL) == prefetches);
+        fr__text_free(&source);
+        fr__ir_free(&prepared);
+        fr__ir_free(&ir);
+    }
+}
+
 TEST(long_kernels_take_linear_time)
 {
     clock_t start = clock();
