@@ -40,8 +40,7 @@ static char *address(const tasks *t, const fr_matrices *x, int64_t item, int64_t
     return fr__pointer(x->memory + (uint64_t)(at * t->size));
 }
 
-/* `strip` has every column, and the first panel. The strip at `next`, if any, is fetched meanwhile.
- */
+/* `strip` has every column, and the first panel. Any strip at `next` is fetched meanwhile. */
 static void multiply_strip(const tasks *t, fr_product_tile strip, const char *next)
 {
     int64_t panel_bytes = t->loops->panel_bytes, unfetched = next ? FR_TILE_ROWS : 0;
@@ -178,14 +177,16 @@ static tasks choose_tasks(tasks t, int64_t threads)
     int64_t strips = fr__ceil_div(t.p->m, FR_TILE_ROWS);
     int64_t most_panels = fr__lesser(fr__ceil_div(t.p->n, t.panel_columns),
                                      t.loops->block_bytes / (DEPTH * t.loops->panel_bytes));
+    t.rows = FR_TILE_ROWS;
+    t.columns = t.panel_columns;
     tasks best = t;
-    double least_time = 0;
+    double least_time = estimate_time(&t, threads);
     for (int64_t parts = 1; parts <= fr__lesser(strips, 8 * threads - 7); parts *= 2) {
         t.rows = fr__ceil_div(strips, parts) * FR_TILE_ROWS;
         for (int64_t panels = most_panels; panels > 0; panels--) {
             t.columns = panels * t.panel_columns;
             double time = estimate_time(&t, threads);
-            if (least_time > 0 && time >= least_time) continue;
+            if (time >= least_time) continue;
             least_time = time;
             best = t;
         }
