@@ -55,7 +55,7 @@ struct fr_dialect {
     const char *kernel_prefix[2]; /* Around the group's size. */
     const char
         *waiting_bound; /* After that size, to leave others room to run while a group waits. */
-    const char *await_previous;   /* The kernel ahead of this one. */
+    const char *await_previous; /* The kernel ahead of this one. */
     const char *global_space, *local_space, *no_alias;
     const char *local_array_prefix;
     const char *vector_literal[2]; /* Patterns, around the lanes. */
