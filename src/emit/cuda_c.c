@@ -110,7 +110,7 @@ const fr_dialect fr__cuda_c = {
         },
     .helper_prefix = "static __device__ __forceinline__ ",
     .kernel_prefix = {"extern \"C\" __global__ void __launch_bounds__(", ")"},
-    .waiting_bound = ", 4",
+    .bounds_groups = true,
     .await_previous = await_previous,
     .no_alias = "__restrict__ ",
     .local_array_prefix = "__shared__ __attribute__((aligned(16))) ",

@@ -53,9 +53,8 @@ struct fr_dialect {
     const char *float64_prelude, *atomics64_prelude; /* Only for kernels that need them. */
     const char *helper_prefix;
     const char *kernel_prefix[2]; /* Around the group's size. */
-    const char
-        *waiting_bound; /* After that size, to leave others room to run while a group waits. */
-    const char *await_previous; /* The kernel ahead of this one. */
+    bool bounds_groups;           /* The groups to a compute unit may follow that size. */
+    const char *await_previous;   /* The kernel ahead of this one. */
     const char *global_space, *local_space, *no_alias;
     const char *local_array_prefix;
     const char *vector_literal[2]; /* Patterns, around the lanes. */

@@ -54,19 +54,13 @@ static void write_parameters(const fr_emitter *w)
     if (is_first) fr__write(w, "void");
 }
 
-static bool awaits(const fr_ir *ir)
-{
-    for (fr_value value = 1; value < ir->count; value++)
-        if (ir->code[value].op == FR_OP_AWAIT) return true;
-    return false;
-}
-
 static void write_signature(const fr_emitter *w)
 {
     const char *const *prefix = w->dialect->kernel_prefix;
     if (w->ir->members) fr__write_member_table(w);
     fr__text_printf(w->source, "%s%u", prefix[0], w->ir->group_size);
-    if (awaits(w->ir)) fr__write(w, w->dialect->waiting_bound);
+    if (w->ir->groups_a_unit && w->dialect->bounds_groups)
+        fr__text_printf(w->source, ", %u", w->ir->groups_a_unit);
     fr__text_printf(w->source, "%s " FR_KERNEL_NAME "(", prefix[1]);
     (w->ir->members ? fr__write_member_parameters : write_parameters)(w);
     fr__write(w, ")\n");

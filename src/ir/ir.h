@@ -108,6 +108,8 @@ typedef struct {
      * its arguments and then its first group, an int32, and GROUP_ID counts from that. Its groups
      * end where the next member's begin. A launch has at most FR_MAX_ARGUMENTS words in all. */
     uint32_t members;
+    /* If not 0, a hint: keep to so few registers that this many groups share a compute unit. */
+    uint32_t groups_a_unit;
     /* A bit for each of the first arguments: it is a buffer that neither this kernel nor the one
      * ahead of it writes, nor anything earlier that may still be running when this one starts. */
     uint64_t settled;

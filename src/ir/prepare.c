@@ -63,6 +63,7 @@ static fr_error *run_pass(const pass *p, const fr_ir *old, uint32_t subgroup_siz
     fr__arena_free(&rewrite.arena);
     FR_TRY(fr__ir_finish(&rewrite.builder, old->group_size, result));
     result->members = old->members;
+    result->groups_a_unit = old->groups_a_unit;
     result->settled = old->settled;
 
     fr_error *error = fr__ir_verify(result);

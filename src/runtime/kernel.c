@@ -14,7 +14,8 @@ static bool is_same_ir(const fr_ir *a, const fr_ir *b)
 {
     return a->count == b->count && a->group_size == b->group_size &&
            a->argument_count == b->argument_count && a->members == b->members &&
-           a->settled == b->settled && memcmp(a->code, b->code, a->count * sizeof *a->code) == 0;
+           a->groups_a_unit == b->groups_a_unit && a->settled == b->settled &&
+           memcmp(a->code, b->code, a->count * sizeof *a->code) == 0;
 }
 
 fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel **acquired)

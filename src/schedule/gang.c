@@ -29,6 +29,7 @@ void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows)
 {
     fr_tiling *tiling = t->tiling;
     tiling->team_size = FR_GPU_GROUP;
+    tiling->groups_a_unit = FR_ITEMS_A_UNIT / FR_GPU_GROUP;
     tiling->is_team_minor = true;
     fr__add_row_axis(t, rows);
     /* Other arrays need registers too, and a compiler that cannot build the largest groups is not
@@ -56,6 +57,7 @@ void fr__tile_chain(fr_tiler *t, fr_tiled_axis rows)
 {
     t->tiling->team_size = FR_GPU_GROUP;
     t->tiling->strand = FR_WARP;
+    t->tiling->groups_a_unit = FR_ITEMS_A_UNIT / FR_GPU_GROUP;
     t->tiling->is_team_minor = true;
     fr__add_row_axis(t, fr__take_dimension(t->s, &rows, fr__dimension_with(&rows, 0)));
     fr__add_row_axis(t, rows);

@@ -146,4 +146,5 @@ void fr__write_fusion(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tilin
             store_columns(k, space);
     }
     fr__writer_end(&k->l.w, k->tiling.group_size, k->tiling.groups, step, ir);
+    ir->groups_a_unit = (uint32_t)tiling->groups_a_unit;
 }

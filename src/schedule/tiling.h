@@ -47,6 +47,7 @@ typedef struct {
      * item then has one row, and one column of a tile. */
     int stash_length;
     int group_size;
+    int groups_a_unit; /* As in fr_ir. */
     int rows_an_item;
     int64_t groups;
     /* It reduces or scans so little that compiling costs more than specialising could ever save.

@@ -114,6 +114,16 @@ static int64_t slight_team(const fr_tiler *t)
     return t->span <= SLIGHT_ELEMENTS * FR_GPU_GROUP && !reduces_runs ? FR_GPU_GROUP : t->max_group;
 }
 
+/* Whether a row comes with others beside it, such as a gain and a bias, and is unaligned. Each
+ * element then has a mask and several registers, and compilers take so many that few groups fit. */
+static bool is_crowded(const fr_tiler *t)
+{
+    return t->sweeps > 1 && t->span % FR_MAX_VECTOR != 0 && t->accesses->swept_loads > 1 &&
+           t->accesses->swept_loads <= 3 && t->accesses->widest_element <= 4 &&
+           !t->has_sequential && !t->tiling->is_slight &&
+           t->span <= (int64_t)t->max_group * ELEMENTS_AN_ITEM;
+}
+
 static int64_t team_along_columns(const fr_tiler *t, int64_t rows)
 {
     int64_t for_the_device = fr__ceil_div(items_wanted(t), rows);
@@ -122,6 +132,7 @@ static int64_t team_along_columns(const fr_tiler *t, int64_t rows)
     /* A scan takes its tiles one after another, and a warp needs no barrier for them. */
     if (t->is_scan)
         team = fr__greater(team, fr__lesser(fr__ceil_div(t->span, FR_MAX_VECTOR), FR_WARP));
+    if (is_crowded(t)) return team;
     if (for_the_device > 2 * FR_GPU_GROUP && !t->fusion->root->chunk) return team;
     /* Larger groups fill a processor less well, so they are for rows that need the registers. */
     int64_t for_registers = t->sweeps > 1 ? fr__ceil_div(t->span, FR_MAX_IN_REGISTERS) : 1;
@@ -136,6 +147,8 @@ static void tile_along_columns(fr_tiler *t, fr_tiled_axis rows)
         fr__power_of_two_in(team, t->span == 2 * FR_MAX_VECTOR ? 2 : 4, t->max_group);
     t->tiling->is_team_minor = true;
     if (rows.count) rows.items = (int)fr__greater(usual_group(t) / t->tiling->team_size, 1);
+    if (is_crowded(t))
+        t->tiling->groups_a_unit = FR_ITEMS_A_UNIT / (t->tiling->team_size * rows.items);
     fr__add_row_axis(t, rows);
 }
 
