@@ -4,7 +4,7 @@
 #include "schedule/tiler.h"
 
 enum {
-    MOST_LANES = 512, /* Where each turn of a loop jumps to another page. */
+    MOST_LANES = 1024, /* Where each turn of a loop jumps to another page. */
     USUAL_LANES = 256,
     STRIDED_LANES = 64,
     SHORT_ROW = 64,
