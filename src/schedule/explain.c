@@ -54,7 +54,7 @@ void fr__describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *
     else if (fusion->root->call && !fusion->root->call->library)
         fr__text_printf(text, "the host's library\n");
     else
-        fr__text_printf(text, "the vendor's library\n");
+        fr__text_printf(text, "a library routine\n");
     for (int i = 0; i < fusion->output_count; i++)
         describe_output(fusion->outputs[i].term, text);
 }

@@ -164,6 +164,10 @@ static void add_reduction(fr_scheduler *s, fr_term *term)
     int64_t chunk = fr__needs_single_item(term)
                         ? split_chunk_for_items(s, rows, columns)
                         : fr__split_chunk(s, rows, columns, fr__runs_along_memory(term));
+    /* If its rows can keep a GPU busy, a broadcast's runs are not to outweigh its sources. */
+    if (chunk && !s->is_cpu && rows >= 16 * s->units && fr__is_expansion(x) &&
+        rows * fr__ceil_div(columns, chunk) > x->source_size / 2)
+        chunk = 0;
     /* What reduces the runs of a split is not split again. */
     if (term->is_sequential || term->is_ganged || !chunk || x->reason == FR_STORED_PARTIAL) {
         fr__add_term(s, term);
