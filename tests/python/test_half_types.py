@@ -1,9 +1,10 @@
 """A GPU has its own instructions for the half types. They must round as float32 arithmetic does."""
 
-import ferrule as fr
 import numpy as np
 import pytest
 from support import IS_CPU, IS_FULL
+
+import ferrule as fr
 
 HALVES = pytest.mark.parametrize("dtype", [fr.float16, fr.bfloat16], ids=str)
 
