@@ -3,9 +3,10 @@
 #include "schedule/tiler.h"
 
 enum {
-    GANG_BYTES = 160, /* For each item: what leaves room for FR_ITEMS_A_UNIT of them. */
+    /* What an item holds: the most that leaves registers for FR_ITEMS_A_UNIT of them. */
+    GANG_BYTES = 160,
+    CROWDED_GANG_BYTES = 96,
     CHAIN_BYTES = 128,
-    FEWER_BYTES = 96,
     COSTLY = 96, /* An element that takes this many additions is not unrolled far. */
 };
 
@@ -35,7 +36,7 @@ void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows)
     /* Other arrays need registers too, and a compiler that cannot build the largest groups is not
      * keeping them down. */
     bool has_room = t->max_group >= FR_ITEMS_A_UNIT && t->accesses->swept_loads == 1;
-    int bytes = has_room ? GANG_BYTES : FEWER_BYTES;
+    int bytes = has_room ? GANG_BYTES : CROWDED_GANG_BYTES;
     int64_t each = fr__lesser(t->copies, bytes / fr__greater(t->accesses->widest_element, 4));
     t->gang_elements = (int)(each < FR_MAX_VECTOR ? each : each - each % FR_MAX_VECTOR);
     tiling->gang = (int)fr__lesser(fr__ceil_div(t->span, (int64_t)t->gang_elements * FR_GPU_GROUP),

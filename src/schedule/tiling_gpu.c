@@ -5,8 +5,8 @@ enum {
     SIDE = FR_TRANSPOSED_SIDE,
     ELEMENTS_AN_ITEM = 16, /* Of a row, by choice. */
     SLIGHT_ELEMENTS = 4,
-    STENCIL_WIDTH = 64,
-    STENCIL_BYTES = 16,
+    STENCIL_WIDTH = 64, /* Items across a patch, */
+    STENCIL_BYTES = 16, /* and what each takes of a row. */
 };
 
 static int usual_group(const fr_tiler *t)
