@@ -5,18 +5,6 @@
 #include "graph/layout.h"
 #include "schedule/product.h"
 
-/* The only use of the term in the fusion, or NULL. */
-static fr_use *only_use(const fr_term *term, const fr_fusion *fusion)
-{
-    fr_use *found = NULL;
-    for (fr_use *use = term->uses; use; use = use->next_of_term) {
-        if (use->fusion != fusion) continue;
-        if (found) return NULL;
-        found = use;
-    }
-    return found;
-}
-
 /* The last of the fusion's variables, if they span exactly a row of the product; else 0. */
 static uint64_t column_variables(const fr_fusion *fusion, const fr_term *product)
 {
@@ -97,7 +85,7 @@ void fr__fuse_epilogues(fr_scheduler *s)
     for (fr_fusion **link = &s->fusions; *link && (*link)->next; link = &(*link)->next) {
         const fr_term *term = (*link)->root;
         fr_fusion *next = (*link)->next;
-        fr_use *use = term->product ? only_use(term, next) : NULL;
+        fr_use *use = term->product ? fr__only_use(term, next->position) : NULL;
         if (!use || !is_elementwise_in(use)) continue;
         if (!term->is_generated) next->bias = bias_of(s, use);
         if (term->is_generated ? next->output_count == FR_MAX_OUTPUTS : !next->bias) continue;

@@ -76,6 +76,17 @@ static fr_use *use_at(fr_scheduler *s, fr_fusion *fusion, fr_term *term, const f
     return use;
 }
 
+fr_use *fr__only_use(const fr_term *term, int position)
+{
+    fr_use *found = NULL;
+    for (fr_use *use = term->uses; use; use = use->next_of_term) {
+        if (use->fusion->position != position) continue;
+        if (found) return NULL;
+        found = use;
+    }
+    return found;
+}
+
 bool fr__has_extents(const fr_term *term, const fr_fusion *fusion, uint64_t variables)
 {
     for (int axis = 0; axis < term->rank; axis++) {

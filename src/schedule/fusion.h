@@ -104,6 +104,9 @@ int64_t fr__extent_of(const fr_fusion *fusion, uint64_t variables);
 /* Starts a fusion that stores `root`. */
 fr_fusion *fr__fusion_new(fr_scheduler *s, fr_term *root);
 
+/* The term's use in the fusion at this position, if it has exactly one there; else NULL. */
+fr_use *fr__only_use(const fr_term *term, int position);
+
 /* Whether the term's axes longer than 1 have the extents of these variables, in order. */
 bool fr__has_extents(const fr_term *term, const fr_fusion *fusion, uint64_t variables);
 

@@ -105,10 +105,9 @@ void fr__assign_memory(fr_scheduler *s)
     if (plan->check_count)
         plan->regions[plan->check_region] = (fr_plan_region){
             (uint64_t)plan->check_count * sizeof(int32_t), FR_NONE, .is_cleared = true};
-    plan->signal_region = s->has_signals ? plan->region_count++ : FR_NONE;
+    s->signal_region = s->has_signals ? plan->region_count++ : FR_NONE;
     if (s->has_signals) /* Lowering lengthens it. */
-        plan->regions[plan->signal_region] =
-            (fr_plan_region){sizeof(uint64_t), FR_NONE, false, false};
+        plan->regions[s->signal_region] = (fr_plan_region){sizeof(uint64_t), FR_NONE, false, false};
     plan->workspace_region = s->workspace_bytes ? plan->region_count++ : FR_NONE;
     if (s->workspace_bytes)
         plan->regions[plan->workspace_region] =

@@ -171,12 +171,7 @@ static bool is_swept(const fr_use *use)
 /* The term's only use in the first kernel to need it, if that can store it as it goes. */
 static fr_use *use_to_store_from(fr_scheduler *s, const fr_term *term)
 {
-    fr_use *found = NULL;
-    for (fr_use *use = term->uses; use; use = use->next_of_term) {
-        if (use->fusion->position != term->first_reader) continue;
-        if (found) return NULL;
-        found = use;
-    }
+    fr_use *found = fr__only_use(term, term->first_reader);
     if (!found || term->chunk || !takes_outputs(found->fusion, term) || !can_expand(s, found))
         return NULL;
     if (lines_up_with_rows(s, found)) return found;

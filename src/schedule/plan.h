@@ -89,7 +89,7 @@ typedef struct fr_plan {
 
     int32_t buffer_count, region_count, binding_count, step_count, check_count, flow_count,
         result_count;
-    int32_t check_region, workspace_region, signal_region;
+    int32_t check_region, workspace_region;
     fr_plan_region *regions;
     fr_binding *bindings;
     fr_step *steps;

@@ -114,6 +114,7 @@ typedef struct fr_scheduler {
 
     uint64_t workspace_bytes; /* The most that any routine needs. */
     bool has_signals;         /* Some kernel's groups may wait for one another; see signals.h. */
+    int signal_region;        /* Theirs, as numbered before regions are shared. */
 
     fr_term **terms;
     int term_count, term_capacity;

@@ -9,7 +9,7 @@ static int words_for(fr_dtype type)
 
 fr_board fr__new_board(fr_writer *w, fr_dtype type, int64_t slots)
 {
-    fr_plan_region *region = &w->s->plan->regions[w->s->plan->signal_region];
+    fr_plan_region *region = &w->s->plan->regions[w->s->signal_region];
     int64_t first = (int64_t)(region->bytes / sizeof(uint64_t));
     region->bytes += (uint64_t)(slots * words_for(type)) * sizeof(uint64_t);
     region->is_cleared = true;

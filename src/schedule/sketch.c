@@ -64,15 +64,14 @@ void fr__lower_fusion(fr_scheduler *s, fr_fusion *fusion, fr_step *step)
     }
     /* Writing adds to these, and writing again must add the same. */
     int32_t binding_count = plan->binding_count;
-    fr_plan_region signals =
-        s->has_signals ? plan->regions[plan->signal_region] : (fr_plan_region){0};
+    fr_plan_region signals = s->has_signals ? plan->regions[s->signal_region] : (fr_plan_region){0};
 
     fr_kernel *sketch = *held = write_kernel(s, fusion, &tiling, true, step);
     fr_kernel *kernel = fr__kernel_sketched(sketch);
     if (!kernel) {
         fr_step sketched = *step;
         plan->binding_count = binding_count;
-        if (s->has_signals) plan->regions[plan->signal_region] = signals;
+        if (s->has_signals) plan->regions[s->signal_region] = signals;
         kernel = write_kernel(s, fusion, &tiling, false, step);
         if (have_same_arguments(&sketched, step)) fr__kernel_set_sketched(sketch, kernel);
     }

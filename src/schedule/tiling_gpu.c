@@ -265,7 +265,7 @@ static int repeat_for(const fr_tiler *t, const fr_tiled_axis *axis, int64_t span
 
 void fr__tile_gpu_columns(const fr_tiler *t, fr_tiled_axis *axis, int64_t span)
 {
-    if (t->tiling->is_slight && !t->fusion->root->chunk && !t->gang_elements) {
+    if (t->tiling->is_slight && !t->gang_elements) {
         tile_slight_columns(t, axis, span);
     } else if (t->is_scan) {
         tile_scanned_columns(t, axis, span);

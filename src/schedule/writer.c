@@ -111,8 +111,7 @@ fr_value fr__checks_argument(fr_writer *w)
 
 fr_value fr__signals_argument(fr_writer *w)
 {
-    return memory_argument(w, w->s->plan->buffer_count + w->s->plan->signal_region, FR_UINT64,
-                           true);
+    return memory_argument(w, w->s->plan->buffer_count + w->s->signal_region, FR_UINT64, true);
 }
 
 fr_value fr__bound_argument(fr_writer *w, fr_binding binding, fr_dtype type)

@@ -106,8 +106,7 @@ static void note_use(decoder *d, fr_value user, fr_value used)
 /* The predicate outside which `at` ignores its operand number `i`, or 0. */
 static fr_value guard_of_operand(const fr_instruction *at, size_t i, fr_value result_guard)
 {
-    if (at->op == FR_OP_LOAD || at->op == FR_OP_STORE || at->op == FR_OP_ATOMIC)
-        return i == 2 ? 0 : at->in[2];
+    if (fr__is_access(at->op)) return i == 2 ? 0 : at->in[2];
     if (at->op == FR_OP_SELECT && i == 1) return at->in[0];
     bool is_lanewise = fr__is_arithmetic(at->op) || at->op == FR_OP_CAST ||
                        at->op == FR_OP_BITCAST || at->op == FR_OP_FROM_HALF ||
