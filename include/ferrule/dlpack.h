@@ -5,7 +5,7 @@
 #ifndef FERRULE_DLPACK_H
 #define FERRULE_DLPACK_H
 
-#include <ferrule/types.h>
+#include <ferrule/buffer.h>
 
 FR_BEGIN_DECLS
 
@@ -129,17 +129,9 @@ FR_API fr_status fr_to_dlpack_legacy(fr_array array, const fr_dlpack_options *op
 FR_API fr_status fr_dlpack_get_device(fr_device device, fr_dlpack_device *named);
 
 /* The CUstream that will first read a tensor of this device, if it is imported through this scope;
- * 0 off CUDA. The stream lasts as long as the process. Fails for a device that Ferrule lacks. */
+ * 0 off CUDA. Unless adopted, it lasts as long as the process. Fails for a device that Ferrule
+ * lacks. */
 FR_API fr_status fr_dlpack_get_stream(fr_scope scope, fr_dlpack_device device, int64_t *stream);
-
-/* Calls the deleters of imported memory that no array and no device needs any more, on this thread
- * and under no lock. It does not wait, and costs next to nothing when there are none. Returns how
- * many are left waiting for a device.
- *
- * Imports, exports and the functions that wait for results or streams do the same. Nothing else
- * calls a deleter: no release, and none of Ferrule's threads. The child of a fork never calls those
- * of GPU memory. */
-FR_API size_t fr_collect(void);
 
 FR_END_DECLS
 

@@ -2,7 +2,9 @@
 #ifndef FERRULE_FERRULE_H
 #define FERRULE_FERRULE_H
 
+#include <ferrule/adopt.h>
 #include <ferrule/array.h>
+#include <ferrule/buffer.h>
 #include <ferrule/cache.h>
 #include <ferrule/contraction.h>
 #include <ferrule/creation.h>
@@ -11,12 +13,14 @@
 #include <ferrule/dlpack.h>
 #include <ferrule/dtype.h>
 #include <ferrule/elementwise.h>
+#include <ferrule/event.h>
 #include <ferrule/fft.h>
 #include <ferrule/function.h>
 #include <ferrule/indexing.h>
 #include <ferrule/io.h>
 #include <ferrule/linalg.h>
 #include <ferrule/manipulation.h>
+#include <ferrule/port.h>
 #include <ferrule/random.h>
 #include <ferrule/reduction.h>
 #include <ferrule/scope.h>

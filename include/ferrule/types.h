@@ -46,7 +46,11 @@ typedef struct fr_device { uint64_t id; } fr_device;
 typedef struct fr_stream { uint64_t id; } fr_stream;
 typedef struct fr_scope { uint64_t id; } fr_scope;
 typedef struct fr_array { uint64_t id; } fr_array;
+typedef struct fr_event { uint64_t id; } fr_event;
 /* clang-format on */
+
+/* Ends the life of something that the host has handed over. */
+typedef void (*fr_destructor)(void *context);
 
 #define FR_MAX_RANK 32
 
@@ -85,6 +89,9 @@ typedef enum fr_status {
     FR_ERROR_INTERRUPTED = 20,   /* The host's check ended a wait; the work goes on. */
     FR_ERROR_OVERFLOW = 21,      /* An integer does not fit the type that it must have. */
     FR_ERROR_PLACEHOLDER = 22,   /* A value is needed that depends on a function's input. */
+    FR_ERROR_TIMEOUT = 23,       /* A wait's time has passed; the work goes on. */
+    FR_ERROR_CANCELLED = 24,     /* A user event was abandoned, or a port was closed. */
+    FR_ERROR_BUSY = 25,          /* Something has not ended yet, or is still in use. */
     FR_STATUS_FORCE_32 = 0x7fffffff
 } fr_status;
 

@@ -1,11 +1,11 @@
 /* What the runtime needs from a kind of device. A back end knows buffers, kernels and vendor
  * libraries, never array operations.
  *
- * Every slot may be called from any thread at any time, except that launches, zero, multiply and
- * routines are never called on one queue from two threads at once. Contexts and queues are never
- * closed. A slot leaves the calling thread's state (current CUDA context, signal handlers,
- * floating-point modes) as it found it. Errors name the failing call and its cause; the runtime
- * adds the device. After FR_ERROR_DEVICE_LOST the runtime stops using the context. */
+ * Every slot may be called from any thread at any time, except that launches, zero, copy_out,
+ * multiply and routines are never called on one queue from two threads at once. Only adopted
+ * contexts are closed. A slot leaves the calling thread's state (current CUDA context, signal
+ * handlers, floating-point modes) as it found it. Errors name the failing call and its cause; the
+ * runtime adds the device. After FR_ERROR_DEVICE_LOST the runtime stops using the context. */
 #ifndef FR_BACKEND_BACKEND_H
 #define FR_BACKEND_BACKEND_H
 
@@ -16,7 +16,7 @@
 #include "base/text.h"
 #include "ir/ir.h"
 
-typedef struct {
+typedef struct fr_capabilities {
     char description[128];
     /* Everything besides the source that decides a binary: model, driver, compiler, options. */
     char compiler_identity[512];
@@ -57,6 +57,18 @@ typedef struct {
     fr_matrices bias;
 } fr_matrix_product;
 
+/* Rows that follow one another at `from`, and lie `pitch` bytes apart at `to`. No number is 0 but
+ * the offsets, and `pitch` is at least `row_bytes`. */
+typedef struct {
+    fr_memory from, to;
+    uint64_t from_offset, to_offset;
+    uint64_t rows, row_bytes, pitch;
+    bool is_to_host; /* Then `to` is an address. */
+} fr_row_copy;
+
+/* Gets a driver's notification, on any thread. */
+typedef void fr_notify(void *listener, const char *text);
+
 /* Something loaded on first use. `probe` loads it and describes it (its version), or says why it
  * cannot and what to install. */
 typedef struct {
@@ -77,6 +89,8 @@ typedef struct {
     bool (*is_gpu)(int index);
     /* Succeeds at most once for a device, and only if it can compile kernels. */
     fr_error *(*open)(int index, void **context, fr_capabilities *capabilities);
+    /* Called at most once for a context. NULL where the driver gives no notifications. */
+    void (*listen)(void *context, fr_notify *notify, void *listener);
     fr_error *(*open_queue)(void *context, void **queue);
 
     /* `bytes` is not 0. Running out is FR_ERROR_NO_MEMORY, here rather than at first use. */
@@ -88,6 +102,8 @@ typedef struct {
      * not 0. */
     fr_error *(*write)(void *queue, fr_memory to, uint64_t offset, const void *from, size_t bytes);
     fr_error *(*read)(void *queue, fr_memory from, uint64_t offset, void *to, size_t bytes);
+    /* Queues a copy into the host's own memory, on the device or not. It may wait. */
+    fr_error *(*copy_out)(void *queue, const fr_row_copy *copy);
     /* Queues clearing the first `bytes`, a multiple of 4. */
     fr_error *(*zero)(void *queue, fr_memory memory, size_t bytes);
 

@@ -7,30 +7,33 @@
 #include <ferrule/io.h>
 #include <string.h>
 
-#define FR_STATUSES(X)                                                    \
-    X(FR_OK, "")                                                          \
-    X(FR_ERROR_ARGUMENT, "an argument is not valid")                      \
-    X(FR_ERROR_SHAPE, "shapes do not fit together")                       \
-    X(FR_ERROR_TYPE, "the operation does not take this type")             \
-    X(FR_ERROR_AXIS, "an axis is out of range or repeated")               \
-    X(FR_ERROR_INDEX, "an index is out of range")                         \
-    X(FR_ERROR_STALE_HANDLE, "a handle was released, or never was valid") \
-    X(FR_ERROR_NO_MEMORY, "out of host memory")                           \
-    X(FR_ERROR_LIMIT, "the input is past a limit")                        \
-    X(FR_ERROR_UNSUPPORTED, "the device lacks a feature")                 \
-    X(FR_ERROR_UNAVAILABLE, "a device, driver or library is missing")     \
-    X(FR_ERROR_MIXED_DEVICES, "operands live on different devices")       \
-    X(FR_ERROR_COMPILE, "a kernel failed to compile")                     \
-    X(FR_ERROR_DEVICE, "a launch or copy failed")                         \
-    X(FR_ERROR_DEVICE_LOST, "the device was lost")                        \
-    X(FR_ERROR_FORKED, "a GPU cannot be used in the child of a fork")     \
-    X(FR_ERROR_IO, "a file could not be read or written")                 \
-    X(FR_ERROR_FORMAT, "a file is damaged or of the wrong kind")          \
-    X(FR_ERROR_INTERNAL, "internal error")                                \
-    X(FR_ERROR_NUMERIC, "a matrix cannot be factorised")                  \
-    X(FR_ERROR_INTERRUPTED, "a wait was interrupted")                     \
-    X(FR_ERROR_OVERFLOW, "an integer does not fit its type")              \
-    X(FR_ERROR_PLACEHOLDER, "an array that depends on a placeholder has no value")
+#define FR_STATUSES(X)                                                             \
+    X(FR_OK, "")                                                                   \
+    X(FR_ERROR_ARGUMENT, "an argument is not valid")                               \
+    X(FR_ERROR_SHAPE, "shapes do not fit together")                                \
+    X(FR_ERROR_TYPE, "the operation does not take this type")                      \
+    X(FR_ERROR_AXIS, "an axis is out of range or repeated")                        \
+    X(FR_ERROR_INDEX, "an index is out of range")                                  \
+    X(FR_ERROR_STALE_HANDLE, "a handle was released, or never was valid")          \
+    X(FR_ERROR_NO_MEMORY, "out of host memory")                                    \
+    X(FR_ERROR_LIMIT, "the input is past a limit")                                 \
+    X(FR_ERROR_UNSUPPORTED, "the device lacks a feature")                          \
+    X(FR_ERROR_UNAVAILABLE, "a device, driver or library is missing")              \
+    X(FR_ERROR_MIXED_DEVICES, "operands live on different devices")                \
+    X(FR_ERROR_COMPILE, "a kernel failed to compile")                              \
+    X(FR_ERROR_DEVICE, "a launch or copy failed")                                  \
+    X(FR_ERROR_DEVICE_LOST, "the device was lost")                                 \
+    X(FR_ERROR_FORKED, "a GPU cannot be used in the child of a fork")              \
+    X(FR_ERROR_IO, "a file could not be read or written")                          \
+    X(FR_ERROR_FORMAT, "a file is damaged or of the wrong kind")                   \
+    X(FR_ERROR_INTERNAL, "internal error")                                         \
+    X(FR_ERROR_NUMERIC, "a matrix cannot be factorised")                           \
+    X(FR_ERROR_INTERRUPTED, "a wait was interrupted")                              \
+    X(FR_ERROR_OVERFLOW, "an integer does not fit its type")                       \
+    X(FR_ERROR_PLACEHOLDER, "an array that depends on a placeholder has no value") \
+    X(FR_ERROR_TIMEOUT, "a wait timed out")                                        \
+    X(FR_ERROR_CANCELLED, "it was cancelled")                                      \
+    X(FR_ERROR_BUSY, "something has not ended, or is still in use")
 
 #define FR_ROW(status, message) [status] = {0, status, message, 0},
 static fr_error static_errors[] = {FR_STATUSES(FR_ROW)};

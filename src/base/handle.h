@@ -14,7 +14,11 @@ typedef enum {
     FR_HANDLE_SCOPE,
     FR_HANDLE_ARCHIVE,
     FR_HANDLE_FUNCTION,
-    FR_HANDLE_ARRAY
+    FR_HANDLE_ARRAY,
+    FR_HANDLE_EVENT,
+    FR_HANDLE_PORT,
+    FR_HANDLE_LEASE,
+    FR_HANDLE_PINNED
 } fr_handle_kind;
 
 void fr__lock_handles(void);

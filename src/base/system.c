@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "base/thread.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -55,6 +57,18 @@ int fr__processor_count(void)
 uint64_t fr__physical_memory(void)
 {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* The kernel answers a bad address with an error. Sanitizers would object to libc's `write`. */
+bool fr__peek(const void *address, void *bytes, size_t count)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return address && memcpy(bytes, address, count);
+    bool is_readable = syscall(SYS_write, ends[1], address, count) == (long)count &&
+                       read(ends[0], bytes, count) == (ssize_t)count;
+    close(ends[0]);
+    close(ends[1]);
+    return is_readable;
 }
 
 double fr__now(void)

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* NULL when the variable is unset or empty, or the process runs with raised privileges. */
 const char *fr__getenv(const char *name);
@@ -20,6 +21,10 @@ bool fr__has_gpu_device_file(void);
 int fr__processor_count(void);
 
 uint64_t fr__physical_memory(void);
+
+/* Copies a few bytes from an address that may not be readable, and says whether it was. If the
+ * system will not tell, it is read in the ordinary way. */
+bool fr__peek(const void *address, void *bytes, size_t count);
 
 /* Seconds on a steady clock. */
 double fr__now(void);

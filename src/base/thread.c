@@ -19,6 +19,18 @@ bool fr__wait_for(fr_condition *condition, fr_mutex *mutex, int milliseconds)
     return pthread_cond_timedwait(condition, mutex, &until) == 0;
 }
 
+void fr__sleep_briefly(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+}
+
+static fr_thread_slot own_task;
+
+bool fr__is_own_thread(void)
+{
+    return fr__thread_slot_get(&own_task);
+}
+
 typedef struct {
     const char *name;
     void (*run)(void *);
@@ -33,6 +45,7 @@ static void *run_task(void *allocated)
     pthread_setname_np(pthread_self(), task.name);
 #endif
     fesetenv(FE_DFL_ENV);
+    fr__thread_slot_set(&own_task, &task);
     task.run(task.argument);
     return NULL;
 }

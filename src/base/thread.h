@@ -34,6 +34,8 @@ static inline void fr__wait(fr_condition *condition, fr_mutex *mutex)
 /* False once the time has passed. */
 bool fr__wait_for(fr_condition *condition, fr_mutex *mutex, int milliseconds);
 
+void fr__sleep_briefly(void);
+
 static inline void fr__wake_one(fr_condition *condition)
 {
     pthread_cond_signal(condition);
@@ -59,6 +61,9 @@ typedef pthread_t fr_thread;
 fr_error *fr__thread_start(const char *name, void (*run)(void *), void *argument,
                            fr_thread *joinable);
 void fr__thread_join(fr_thread thread);
+
+/* Whether fr__thread_start made the calling thread. */
+bool fr__is_own_thread(void);
 
 static inline fr_thread fr__this_thread(void)
 {

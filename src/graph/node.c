@@ -47,12 +47,14 @@ fr_node *fr__node_allocate(int rank, int attribute_count)
     return node;
 }
 
-fr_node *fr__node_like(const fr_node *original)
+fr_node *fr__node_like(const fr_node *original, fr_stream_state *stream)
 {
     fr_node *node = allocate(original->size_class);
     if (!node) return NULL;
     *node = *original;
     node->refs = 1;
+    node->stream = NULL;
+    if (stream) fr__node_set_stream(node, stream);
     if (node->kind == FR_NODE_DATA) node->storage = NULL;
     for (int i = 0; i < 2 * node->rank; i++)
         node->shape[i] = original->shape[i];
@@ -61,6 +63,7 @@ fr_node *fr__node_like(const fr_node *original)
 
 static void free_node(fr_node *node)
 {
+    if (node->stream) node->stream->node_count--;
     if (node->kind == FR_NODE_DATA) fr__storage_drop(node->storage);
     if (node->kind == FR_NODE_FAILED) fr__error_release(node->error);
     if (node->size_class >= RECYCLED_CLASSES || recycled[node->size_class].count >= MAX_RECYCLED) {

@@ -130,8 +130,16 @@ static inline fr_node *fr__node_retain(fr_node *node)
  * NULL without memory. */
 fr_node *fr__node_allocate(int rank, int attribute_count);
 
-/* A copy of a node that has no inputs. That of data has no storage yet. NULL without memory. */
-fr_node *fr__node_like(const fr_node *node);
+/* For a node that has none yet. */
+static inline void fr__node_set_stream(fr_node *node, fr_stream_state *stream)
+{
+    node->stream = stream;
+    stream->node_count++;
+}
+
+/* A copy of a node that has no inputs, on a stream or none. That of data has no storage yet. NULL
+ * without memory. */
+fr_node *fr__node_like(const fr_node *node, fr_stream_state *stream);
 
 /* Frees whatever only this kept alive, without recursion. */
 void fr__node_release(fr_node *node);

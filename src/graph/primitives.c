@@ -65,7 +65,7 @@ static fr_node *make(fr_builder *b, const recipe *r)
     node->axis = (uint8_t)r->axis;
     node->size = size;
     node->operation = b->operation;
-    node->stream = b->stream;
+    fr__node_set_stream(node, b->stream);
     for (int axis = 0; axis < rank; axis++)
         node->shape[axis] = r->shape.items[axis];
     node->next = b->made;

@@ -15,6 +15,12 @@ fr_dlpack_device fr__dlpack_device(const fr_device_state *device);
 fr_error *fr__backend_of_dlpack(int32_t type, const fr_backend **backend);
 fr_error *fr__device_of_dlpack(fr_dlpack_device given, fr_device_state **device);
 
+/* Whether DLPack has a convention for the back end's streams, and its memory is addresses. */
+static inline bool fr__has_dlpack_streams(const fr_backend *backend)
+{
+    return backend == &fr__cuda_backend;
+}
+
 /* `preferred` if it is of the device; otherwise the device's default stream. */
 static inline fr_stream_state *fr__stream_on(fr_device_state *device, fr_stream_state *preferred)
 {

@@ -25,7 +25,8 @@ fr_error *fr__exchange_route(fr_exchange *e, fr_device_state *source)
 {
     e->source = e->destination = source;
     if (e->options.device.type) FR_TRY(fr__device_of_dlpack(e->options.device, &e->destination));
-    if (e->options.stream > 0 && !source->backend->sharing && !e->destination->backend->sharing)
+    if (e->options.stream > 0 && !fr__has_dlpack_streams(source->backend) &&
+        !fr__has_dlpack_streams(e->destination->backend))
         return fr__error(FR_ERROR_ARGUMENT,
                          "the stream %" PRId64 " was given, but only CUDA takes one, not %s",
                          e->options.stream, source->name);

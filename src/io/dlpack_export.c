@@ -121,7 +121,7 @@ static fr_device_state *device_of(fr_array array)
 
 static fr_error *hand_over(const fr_exchange *e, bool has_waited, fr_storage *storage)
 {
-    if (!storage || !e->destination->backend->sharing) return NULL;
+    if (!storage || !fr__has_dlpack_streams(e->destination->backend)) return NULL;
     const int64_t *stream = e->options.stream == FR_DLPACK_UNORDERED ? NULL : &e->options.stream;
     if (!has_waited) FR_TRY(fr__storage_precede(storage, stream));
     fr__lock_handles();
@@ -137,7 +137,7 @@ static fr_error *prepare(fr_exchange *e, fr_array array, const fr_dlpack_options
     FR_TRY(fr__exchange_take(e, array, false));
     FR_TRY(fr__error_within(fr__exchange_route(e, device_of(e->array)), OPERATION));
     FR_TRY(fr__exchange_deliver(e));
-    bool waits = !e->options.stream || !e->destination->backend->sharing;
+    bool waits = !e->options.stream || !fr__has_dlpack_streams(e->destination->backend);
     FR_TRY(compute(e, waits, data));
     if (runs_backward(*data)) { /* PyTorch aborts on that. */
         FR_TRY(fr__error_within(fr__exchange_may_copy(e, "the array has negative strides"),
@@ -162,7 +162,7 @@ static fr_error *open_lease(fr_array array, const fr_dlpack_options *options, bo
         return error ? error : fr__no_memory();
     }
     l->array = e.array;
-    l->may_be_written_late = e.is_copy && e.destination->backend->sharing;
+    l->may_be_written_late = e.is_copy && fr__has_dlpack_streams(e.destination->backend);
     describe(data, &l->given);
     l->original = l->given;
     if (is_legacy)

@@ -85,7 +85,7 @@ static fr_error *find_stream(fr_stream_state *preferred, fr_dlpack_device given,
     fr_device_state *device;
     *stream = 0;
     FR_TRY(fr__backend_of_dlpack(given.type, &backend));
-    if (!backend->sharing) return NULL;
+    if (!fr__has_dlpack_streams(backend)) return NULL;
     FR_TRY(fr__device_of_dlpack(given, &device));
     *stream = backend->sharing->native_queue(fr__stream_on(device, preferred)->queue);
     return NULL;

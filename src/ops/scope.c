@@ -32,15 +32,27 @@ fr_scope fr_scope_open(fr_stream stream)
     return (fr_scope){id ? id : fr__status_handle(fr__report(fr__no_memory()))};
 }
 
-fr_error *fr__scope_stream(const char *operation, fr_scope handle, fr_stream_state **stream)
+static fr_error *find_stream(const char *operation, fr_scope handle, bool adds_user,
+                             fr_stream_state **stream)
 {
     fr__lock_handles();
     fr_scope_state *scope = fr__handle_object(handle.id, FR_HANDLE_SCOPE);
     fr_error *error = scope ? fr__error_retain(scope->error)
                             : fr__handle_error(operation, handle.id, FR_HANDLE_SCOPE);
     *stream = scope ? scope->stream : NULL;
+    if (*stream && adds_user) (*stream)->users++;
     fr__unlock_handles();
     return error;
+}
+
+fr_error *fr__scope_stream(const char *operation, fr_scope scope, fr_stream_state **stream)
+{
+    return find_stream(operation, scope, false, stream);
+}
+
+fr_error *fr__scope_use_stream(const char *operation, fr_scope scope, fr_stream_state **stream)
+{
+    return find_stream(operation, scope, true, stream);
 }
 
 fr_status fr_scope_status(fr_scope scope)

@@ -12,4 +12,7 @@ typedef struct fr_scope_state {
 /* The scope's stream, for work that cannot be done under the handle lock. Call under no lock. */
 fr_error *fr__scope_stream(const char *operation, fr_scope scope, fr_stream_state **stream);
 
+/* The same, and gives the stream one more user. */
+fr_error *fr__scope_use_stream(const char *operation, fr_scope scope, fr_stream_state **stream);
+
 #endif

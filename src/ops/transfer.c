@@ -51,54 +51,83 @@ fr_array fr_from_host(fr_scope scope, const void *data, size_t bytes, fr_ints sh
     return upload("from_host", scope, data, bytes, shape, dtype);
 }
 
+static bool is_dense_data(const fr_node *data)
+{
+    return data->size == 0 || fr__is_dense(fr__shape_of(data), fr__attributes(data));
+}
+
 /* A handle of our own to the array's value, which will be dense once it is evaluated. */
-static fr_error *open_dense(const char *operation, fr_array array, const void *data, size_t bytes,
-                            fr_array *dense)
+static fr_error *open_dense(const char *operation, fr_array array, bool copies, fr_array *dense)
 {
     fr_node *node = fr__handle_object(array.id, FR_HANDLE_ARRAY);
     if (!node) return fr__handle_error(operation, array.id, FR_HANDLE_ARRAY);
     FR_TRY(fr__error_retain(fr__node_error(node)));
-    FR_TRY(check_host_bytes(operation, data, bytes, fr__shape_of(node), node->dtype));
-
     /* Evaluation leaves an untyped scalar as it is, and may turn a view into strided data. */
-    bool is_dense = fr__node_fold_view(node)
-                        ? node->size == 0 || fr__is_dense(fr__shape_of(node), fr__attributes(node))
-                        : !fr__is_untyped(node);
+    bool is_dense = fr__node_fold_view(node) ? is_dense_data(node) : !fr__is_untyped(node);
     fr_builder b = {.operation = operation, .stream = node->stream};
-    if (!is_dense) node = fr__copy(&b, node);
+    if (copies || !is_dense) node = fr__copy(&b, node);
     return fr__end_with_own_handle(&b, node, dense);
 }
 
-/* Sets `is_strided` instead, if another thread's evaluation has just made it so. */
-static fr_error *read_dense(const char *operation, fr_array dense, void *data, size_t bytes,
-                            bool *is_strided)
+/* Sets `is_dense` to false if an evaluation, perhaps another thread's, has made it strided. */
+static fr_error *evaluate_dense(const char *operation, fr_array dense, fr_dense_request request,
+                                bool *is_dense)
 {
-    FR_TRY(fr__evaluate(operation, &dense, 1, true));
+    FR_TRY(request.waits ? fr__evaluate(operation, &dense, 1, true)
+                         : fr__evaluate_after(operation, &dense, 1, request.after, NULL));
+    fr__lock_handles();
+    fr_node *node = fr__handle_object(dense.id, FR_HANDLE_ARRAY);
+    *is_dense = node && fr__node_fold_view(node) && is_dense_data(node);
+    fr__unlock_handles();
+    return node ? NULL : fr__handle_error(operation, dense.id, FR_HANDLE_ARRAY);
+}
+
+fr_error *fr__make_dense(const char *operation, fr_array array, fr_dense_request request,
+                         fr_array *dense)
+{
+    for (bool is_dense = false; !is_dense;) {
+        *dense = (fr_array){0};
+        fr__lock_handles();
+        fr_error *error = open_dense(operation, array, request.copies, dense);
+        fr__unlock_handles();
+        if (error) return error;
+        error = evaluate_dense(operation, *dense, request, &is_dense);
+        if (error || !is_dense) fr_array_release(*dense);
+        if (error) *dense = (fr_array){0};
+        if (error) return error;
+    }
+    return NULL;
+}
+
+/* An array that is stale or has failed is reported later. */
+static fr_error *check_destination(const char *operation, fr_array array, const void *data,
+                                   size_t bytes)
+{
+    fr__lock_handles();
+    const fr_node *node = fr__handle_object(array.id, FR_HANDLE_ARRAY);
+    fr_error *error =
+        node && !fr__node_error(node)
+            ? check_host_bytes(operation, data, bytes, fr__shape_of(node), node->dtype)
+            : NULL;
+    fr__unlock_handles();
+    return error;
+}
+
+fr_error *fr__download(const char *operation, fr_array array, void *data, size_t bytes)
+{
+    FR_TRY(check_destination(operation, array, data, bytes));
+    fr_array dense;
+    FR_TRY(fr__make_dense(operation, array, (fr_dense_request){.waits = true}, &dense));
     fr__lock_handles();
     const fr_node *node = fr__handle_object(dense.id, FR_HANDLE_ARRAY);
-    *is_strided = node && bytes && !fr__is_dense(fr__shape_of(node), fr__attributes(node));
-    fr_storage *storage = node && bytes && !*is_strided ? fr__storage_hold(node->storage) : NULL;
+    fr_storage *storage = node && bytes ? fr__storage_hold(node->storage) : NULL;
     uint64_t offset = storage ? (uint64_t)node->offset * fr__dtypes[node->dtype].size : 0;
     fr__unlock_handles();
     if (!node) return fr__handle_error(operation, dense.id, FR_HANDLE_ARRAY);
     fr_error *error = storage ? fr__storage_download(storage, offset, data, bytes) : NULL;
     fr__storage_drop(storage);
+    fr_array_release(dense);
     return fr__error_within(error, "%s", operation);
-}
-
-fr_error *fr__download(const char *operation, fr_array array, void *data, size_t bytes)
-{
-    fr_error *error = NULL;
-    for (bool is_strided = true; is_strided && !error;) {
-        fr_array dense = {0};
-        fr__lock_handles();
-        error = open_dense(operation, array, data, bytes, &dense);
-        fr__unlock_handles();
-        if (error) break;
-        error = read_dense(operation, dense, data, bytes, &is_strided);
-        fr_array_release(dense);
-    }
-    return error;
 }
 
 fr_status fr_to_host(fr_array array, void *data, size_t bytes)

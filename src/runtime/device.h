@@ -1,10 +1,12 @@
-/* A device, once opened, lasts as long as the process. So do its streams, which are recycled.
+/* A device's struct lasts as long as the process. So do its streams, which are recycled. Only an
+ * adopted device gives up what the driver holds for it: see adoption.h.
  *
- * Locks nest in this order: handles, a stream's, a device's. */
+ * Locks nest in this order: handles, a stream's, a device's, the events'. */
 #ifndef FR_RUNTIME_DEVICE_H
 #define FR_RUNTIME_DEVICE_H
 
 #include "backend/backend.h"
+#include "base/list.h"
 #include "base/thread.h"
 
 typedef struct {
@@ -22,6 +24,8 @@ typedef struct {
 
 enum { FR_KERNEL_BUCKETS = 1024 };
 
+typedef enum { FR_LISTED, FR_ATTACHED, FR_IN_TRANSITION, FR_DETACHED } fr_tenure;
+
 typedef struct fr_device_state {
     const fr_backend *backend;
     void *context;
@@ -31,7 +35,12 @@ typedef struct fr_device_state {
     struct fr_device_state *next;
     struct fr_stream_state *default_stream;
     struct fr_stream_state *_Atomic streams;
-    fr_error *_Atomic failure;          /* Set once, when it is lost or the process has forked. */
+    fr_error *_Atomic failure; /* It is lost or detached, or the process has forked. */
+    _Atomic fr_tenure tenure;  /* It becomes and ceases to be attached under the handle lock. */
+    atomic_uint generation;    /* From 1. It changes when all kernels are unloaded. */
+    atomic_long users;         /* Its handles, and foreign memory that needs its context. */
+    atomic_long visitors;      /* See fr__device_enter. */
+    fr_link listeners;         /* Under the events' lock. */
     atomic_uint_least64_t memory_limit; /* 0 for none. */
     atomic_uint_least64_t kernels_launched, kernels_compiled, plans_built, temporary_bytes;
 
@@ -52,6 +61,18 @@ fr_error *fr__default_device(fr_device_state **device);
 fr_error *fr__count_devices(const char *backend, int *count);
 fr_error *fr__resolve_device(const char *operation, fr_device handle, fr_device_state **device);
 
+/* Call these two under the handle lock. The first is for a handle that has been resolved, since
+ * another thread may have released it meanwhile, and the device may be detached. */
+bool fr__is_live_device(fr_device handle);
+fr_error *fr__open_device_handle(fr_device_state *device, uint64_t *id);
+
+/* For adoption.c. The first two make a struct, and add it once it has its context and capabilities.
+ * Between the last two, no other thread opens a device of the back end. */
+fr_device_state *fr__device_new(const fr_backend *backend, int index);
+void fr__device_publish(fr_device_state *device);
+void fr__begin_opening(const fr_backend *backend);
+void fr__end_opening(const fr_backend *backend);
+
 /* Notes that the back end's driver is about to be used. An error in the child of a fork, if the
  * parent had used it. */
 fr_error *fr__use_backend(const fr_backend *backend);
@@ -61,6 +82,9 @@ fr_device_state *fr__open_devices(void);
 
 /* Makes forking safe from here on. Call it before first taking any lock. */
 void fr__watch_forks(void);
+
+/* How many forks lie behind this process, since the above. */
+extern unsigned fr__fork_count;
 
 /* In the child of a fork: frees the registry's lock, and bars the drivers that the parent used. */
 void fr__registry_after_fork(void);
@@ -73,6 +97,27 @@ static inline fr_error *fr__device_failure(fr_device_state *device)
 {
     fr_error *failure = device->failure;
     return failure ? fr__error_retain(failure) : NULL;
+}
+
+static inline bool fr__is_forked(const fr_device_state *device)
+{
+    const fr_error *failure = device->failure;
+    return failure && failure->status == FR_ERROR_FORKED;
+}
+
+/* These surround use of the context by a call that no handle is sure to outlast, since another
+ * thread may release that and detach the device. After a failure there is nothing to leave. */
+static inline fr_error *fr__device_enter(fr_device_state *device)
+{
+    device->visitors++;
+    fr_error *failure = fr__device_failure(device);
+    if (failure) device->visitors--;
+    return failure;
+}
+
+static inline void fr__device_leave(fr_device_state *device)
+{
+    device->visitors--;
 }
 
 /* Whether it interprets kernels on the calling thread, a group's items as SIMD lanes. */

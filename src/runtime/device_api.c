@@ -14,15 +14,29 @@ fr_error *fr__resolve_device(const char *operation, fr_device handle, fr_device_
     return *device ? NULL : fr__handle_error(operation, handle.id, FR_HANDLE_DEVICE);
 }
 
+bool fr__is_live_device(fr_device handle)
+{
+    return handle.id == FR_DEFAULT_DEVICE.id || fr__handle_object(handle.id, FR_HANDLE_DEVICE);
+}
+
+fr_error *fr__open_device_handle(fr_device_state *device, uint64_t *id)
+{
+    if (device->tenure != FR_LISTED && device->tenure != FR_ATTACHED)
+        return fr__error(FR_ERROR_UNAVAILABLE, "%s has been detached", device->name);
+    *id = fr__handle_open(FR_HANDLE_DEVICE, device, 0);
+    device->users += *id != 0;
+    return *id ? NULL : fr__no_memory();
+}
+
 static fr_error *open_device(const char *name, uint64_t *id)
 {
     if (!name) return fr__error(FR_ERROR_ARGUMENT, "device_open: the name is NULL");
     fr_device_state *device;
     FR_TRY(fr__device_named(name, &device));
     fr__lock_handles();
-    *id = fr__handle_open(FR_HANDLE_DEVICE, device, 0);
+    fr_error *error = fr__open_device_handle(device, id);
     fr__unlock_handles();
-    return *id ? NULL : fr__no_memory();
+    return error;
 }
 
 fr_status fr_device_open(const char *name, fr_device *device)
@@ -39,10 +53,11 @@ fr_status fr_device_release(fr_device device)
 {
     if (device.id == FR_DEFAULT_DEVICE.id || fr__is_status_handle(device.id)) return FR_OK;
     fr__lock_handles();
-    bool was_live = fr__handle_close(device.id, FR_HANDLE_DEVICE);
+    fr_device_state *state = fr__handle_close(device.id, FR_HANDLE_DEVICE);
+    if (state) state->users--;
     fr__unlock_handles();
-    return was_live ? FR_OK
-                    : fr__report(fr__handle_error("device_release", device.id, FR_HANDLE_DEVICE));
+    return state ? FR_OK
+                 : fr__report(fr__handle_error("device_release", device.id, FR_HANDLE_DEVICE));
 }
 
 fr_status fr_device_count(const char *backend, int32_t *count)

@@ -1,8 +1,11 @@
-/* Fork copies only the calling thread. So CPU work is finished first, every lock that the child
- * will need is taken, and the child is barred from the parent's drivers. */
+/* Fork copies only the calling thread. So CPU work that is not held is finished first, every lock
+ * that the child will need is taken, and the child is barred from the parent's drivers. */
 #include "base/handle.h"
 #include "base/lifecycle.h"
-#include "runtime/stream.h"
+#include "runtime/event.h"
+#include "runtime/hold.h"
+
+unsigned fr__fork_count;
 
 /* What was locked: other threads may add devices and streams meanwhile. */
 static fr_device_state *locked_devices;
@@ -21,10 +24,12 @@ static void before_fork(void)
     locked_devices = fr__open_devices();
     for (fr_device_state *device = locked_devices; device; device = device->next)
         fr__lock(&device->lock);
+    fr__lock_events();
 }
 
 static void in_parent(void)
 {
+    fr__unlock_events();
     for (fr_device_state *device = locked_devices; device; device = device->next)
         fr__unlock(&device->lock);
     fr__unlock_handles();
@@ -32,11 +37,15 @@ static void in_parent(void)
 
 static void in_child(void)
 {
+    fr__fork_count++;
     fr__registry_after_fork();
+    fr__events_after_fork();
     for (fr_device_state *device = fr__open_devices(); device; device = device->next) {
         if (!fr__is_interpreter(device)) device->failure = fr__static_error(FR_ERROR_FORKED);
-        for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
+        for (fr_stream_state *stream = device->streams; stream; stream = stream->next) {
             fr__stream_reset_threads(stream);
+            if (device->failure) fr__forget_hold(stream);
+        }
     }
     in_parent();
 }

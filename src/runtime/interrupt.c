@@ -3,11 +3,9 @@
 #include "runtime/interrupt.h"
 
 #include "base/lifecycle.h"
-#include "base/memory.h"
+#include "runtime/watch.h"
 
 #include <ferrule/stream.h>
-
-enum { CHECK_MILLISECONDS = 20 };
 
 /* A shorter backlog is waited for directly, which saves starting a thread. */
 static const double brief_seconds = 0.1;
@@ -22,29 +20,21 @@ fr_status fr_set_interrupt(const fr_interrupt *interrupt)
                                                                    : fr__report(fr__no_memory());
 }
 
-typedef struct {
-    fr_stream_state *stream;
-    uint64_t ticket;
-} errand;
-
-static void wait_and_tell(void *argument)
+bool fr__is_interruptible(void)
 {
-    errand e = *(errand *)argument;
-    fr__free(argument);
-    fr__stream_follow(e.stream, e.ticket);
-    fr__lock(&e.stream->lock);
-    fr__wake_all(&e.stream->wait_ended);
-    fr__unlock(&e.stream->lock);
+    return fr__thread_slot_get(&interrupt_slot);
+}
+
+fr_error *fr__interruption(void)
+{
+    const fr_interrupt *set = fr__thread_slot_get(&interrupt_slot);
+    return set && set->is_requested(set->context) ? fr__static_error(FR_ERROR_INTERRUPTED) : NULL;
 }
 
 static bool delegate_wait(fr_stream_state *stream, uint64_t ticket)
 {
-    fr__stream_start(stream, ticket);
-    errand *e = fr__alloc(sizeof *e);
-    if (!e) return false;
-    *e = (errand){stream, ticket};
-    fr_error *error = fr__thread_start("ferrule-wait", wait_and_tell, e, NULL);
-    if (error) fr__free(e);
+    fr__stream_start(stream, ticket, FR_PACE_PROMPT);
+    fr_error *error = fr__watch_once(stream, ticket);
     fr__error_release(error);
     return !error;
 }
@@ -58,7 +48,7 @@ static bool ends_soon(fr_stream_state *stream, uint64_t ticket)
 {
     fr__lock(&stream->lock);
     if (!is_over(stream, ticket))
-        fr__wait_for(&stream->wait_ended, &stream->lock, CHECK_MILLISECONDS);
+        fr__wait_for(&stream->watches.ended, &stream->lock, FR_INTERRUPT_MILLISECONDS);
     fr__unlock(&stream->lock);
     return is_over(stream, ticket);
 }
@@ -66,12 +56,8 @@ static bool ends_soon(fr_stream_state *stream, uint64_t ticket)
 fr_error *fr__stream_wait_interruptibly(fr_stream_state *stream, uint64_t ticket)
 {
     bool is_long = !is_over(stream, ticket) && stream->backlog_seconds > brief_seconds;
-    const fr_interrupt *set = is_long ? fr__thread_slot_get(&interrupt_slot) : NULL;
-    if (set && delegate_wait(stream, ticket)) {
-        fr_interrupt interrupt = *set; /* The check may set another. */
+    if (is_long && fr__is_interruptible() && delegate_wait(stream, ticket))
         while (!ends_soon(stream, ticket))
-            if (interrupt.is_requested(interrupt.context))
-                return fr__static_error(FR_ERROR_INTERRUPTED);
-    }
+            FR_TRY(fr__interruption());
     return fr__stream_wait(stream, ticket);
 }

@@ -229,3 +229,14 @@ void fr__kernels_build(fr_kernel *const *kernels, size_t count, fr_error **error
     list.is_shared = false;
     build_some(&list);
 }
+
+void fr__kernels_unload(fr_device_state *device)
+{
+    device->generation++;
+    for (size_t i = 0; i < FR_KERNEL_BUCKETS; i++) {
+        for (fr_kernel *kernel = device->kernels[i]; kernel; kernel = kernel->next) {
+            if (kernel->loaded) device->backend->unload(device->context, kernel->loaded);
+            kernel->loaded = NULL;
+        }
+    }
+}

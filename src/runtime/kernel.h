@@ -30,4 +30,7 @@ void fr__kernel_set_sketched(fr_kernel *sketch, fr_kernel *kernel);
  * which has an item for each kernel, and is not remembered. */
 void fr__kernels_build(fr_kernel *const *kernels, size_t count, fr_error **errors);
 
+/* Leaves every kernel to be built again. Nothing else may be using the device. */
+void fr__kernels_unload(fr_device_state *device);
+
 #endif

@@ -1,10 +1,11 @@
 #include "runtime/loan.h"
 
-#include "base/handle.h"
 #include "base/memory.h"
+#include "runtime/adoption.h"
 #include "runtime/interrupt.h"
+#include "runtime/marker.h"
 
-#include <ferrule/dlpack.h>
+#include <ferrule/buffer.h>
 
 /* A stream may have this many loans due, of up to this fraction of its device's memory. */
 enum { MAX_DUE = 1024, DUE_SHARE = 16 };
@@ -14,46 +15,23 @@ typedef struct {
     fr_lender lender;
 } loan;
 
-static bool launch_nothing(fr_job *job)
-{
-    (void)job;
-    return false;
-}
-
-static void free_job(fr_job *job)
-{
-    fr__free(job);
-}
-
-/* A ticket stands for the lender's work, so that other streams and the host wait for that too. */
-static uint64_t submit_marker(fr_stream_state *stream, fr_job *job)
-{
-    *job = (fr_job){
-        .is_prepared = true, .is_quick = true, .launch = launch_nothing, .finish = free_job};
-    fr__lock_handles();
-    uint64_t ticket = fr__stream_issue_ticket(stream, job);
-    fr__stream_enqueue(stream, job);
-    fr__unlock_handles();
-    fr__stream_start(stream, ticket);
-    return ticket;
-}
-
 fr_error *fr__storage_borrow(fr_stream_state *stream, fr_memory memory, uint64_t bytes,
-                             fr_lender lender, fr_storage **borrowed)
+                             bool is_being_written, fr_lender lender, fr_storage **borrowed)
 {
     FR_TRY(fr__device_failure(stream->device));
-    bool needs_marker = stream->device->backend->sharing;
     loan *lent = fr__alloc(sizeof *lent);
-    fr_job *marker = needs_marker ? fr__alloc(sizeof *marker) : NULL;
-    fr_storage *storage = lent && (marker || !needs_marker) ? fr__storage_new(stream, NULL) : NULL;
-    if (!storage) {
+    fr_storage *storage = lent ? fr__storage_new(stream, NULL) : NULL;
+    fr_error *error = storage ? NULL : fr__no_memory();
+    /* A ticket stands for the lender's work, so that other streams and the host wait for that too.
+     */
+    if (storage && is_being_written) error = fr__submit_marker(stream, &storage->ticket);
+    if (error) {
+        fr__storage_drop(storage);
         fr__free(lent);
-        fr__free(marker);
-        return fr__no_memory();
+        return error;
     }
     *lent = (loan){{memory, bytes, bytes, stream, .is_loan = true}, lender};
     storage->block = &lent->block;
-    if (marker) storage->ticket = submit_marker(stream, marker);
     *borrowed = storage;
     return NULL;
 }
@@ -68,10 +46,9 @@ static bool give_back_finished(fr_stream_state *stream)
     }
     bool has_any = block;
     for (; block; block = fr__pool_take_due(stream)) {
-        const fr_error *failure = stream->device->failure;
         fr_lender lender = ((loan *)block)->lender;
         fr__free(block);
-        if (!failure || failure->status != FR_ERROR_FORKED) lender.give_back(lender.object);
+        if (!fr__is_forked(stream->device)) lender.give_back(lender.object);
     }
     return has_any;
 }
@@ -80,12 +57,13 @@ static bool collect_once(bool may_wait)
 {
     bool has_any = false;
     for (fr_device_state *device = fr__open_devices(); device; device = device->next) {
-        if (device->loans_in_quarantine && (may_wait || device->failure))
+        if (device->loans_in_quarantine &&
+            (may_wait || device->failure || !device->backend->sharing->synchronize_all))
             fr__pool_end_quarantine(device);
         for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
             if (stream->loans_due) has_any |= give_back_finished(stream);
     }
-    return has_any;
+    return fr__detach_unused() || has_any;
 }
 
 /* A lender may release arrays, and collect in turn. The loop takes up what that leaves, so that a
@@ -93,9 +71,9 @@ static bool collect_once(bool may_wait)
 void fr__collect(bool may_wait)
 {
     static fr_thread_slot is_collecting;
-    if (!fr__loans_due || fr__thread_slot_get(&is_collecting)) return;
+    if ((!fr__loans_due && !fr__adoption_count) || fr__thread_slot_get(&is_collecting)) return;
     fr__thread_slot_set(&is_collecting, &is_collecting);
-    while (collect_once(may_wait) && fr__loans_due) {
+    while (collect_once(may_wait)) {
     }
     fr__thread_slot_set(&is_collecting, NULL);
 }
@@ -109,7 +87,7 @@ fr_error *fr__collect_before_borrowing(fr_stream_state *stream)
     if (stream->loans_due <= MAX_DUE &&
         stream->bytes_due <= stream->device->capabilities.memory_bytes / DUE_SHARE)
         return NULL;
-    FR_TRY(fr__stream_wait_interruptibly(stream, stream->submitted));
+    FR_TRY(fr__stream_wait_interruptibly(stream, fr__last_free_ticket(stream)));
     fr__collect(true);
     return NULL;
 }
@@ -117,5 +95,5 @@ fr_error *fr__collect_before_borrowing(fr_stream_state *stream)
 size_t fr_collect(void)
 {
     fr__collect(false);
-    return fr__loans_due;
+    return fr__loans_due + fr__count_unused_adoptions();
 }

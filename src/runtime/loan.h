@@ -11,20 +11,15 @@
 /* Kernels count on a block's memory being aligned to this. */
 enum { FR_BLOCK_ALIGNMENT = 16 };
 
-typedef struct {
-    void (*give_back)(void *object);
-    void *object;
-} fr_lender;
-
 /* Storage over the bytes at the aligned `memory`. Only those under an array's elements need exist.
- * It is filled once the device has done what the stream's native queue has been given so far.
- * After a failure the lender is still the caller's. Call under no lock. */
+ * If `is_being_written`, it is filled once the device has done what the stream's native queue has
+ * been given so far. After a failure the lender is still the caller's. Call under no lock. */
 fr_error *fr__storage_borrow(fr_stream_state *stream, fr_memory memory, uint64_t bytes,
-                             fr_lender lender, fr_storage **storage);
+                             bool is_being_written, fr_lender lender, fr_storage **storage);
 
-/* Gives back the loans that the devices are done with. Those that were exported in turn need a
- * wait for the whole device, and so `may_wait`. Call under no lock, on one of the host's threads.
- */
+/* Gives back the loans that the devices are done with, and detaches what is no longer used. Loans
+ * that were exported in turn need a wait for the whole device, and so `may_wait`. Call under no
+ * lock, on one of the host's threads. */
 void fr__collect(bool may_wait);
 
 /* The same without waiting, unless so much is due on the stream that the host must not run further

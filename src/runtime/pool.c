@@ -52,7 +52,9 @@ static inline fr_block *unshelve(fr_stream_state *stream, uint64_t bytes, bool p
     for (int busy = 0; *link; link = &(*link)->next) {
         if ((*link)->capacity < bytes) continue;
         if (!prefer_idle || (*link)->last_ticket <= stream->completed) break;
-        if (busy == MAX_BUSY_BLOCKS || (uint64_t)busy++ * bytes >= CACHE_ALLOWANCE) break;
+        if (busy < MAX_BUSY_BLOCKS && (uint64_t)busy++ * bytes < CACHE_ALLOWANCE) continue;
+        if (fr__is_held_at(stream, (*link)->last_ticket)) return NULL;
+        break;
     }
     uint64_t limit = stream->device->memory_limit;
     fr_block *block = limit && counts->reserved > limit ? NULL : *link;
@@ -108,7 +110,7 @@ void fr__pool_give(fr_block *block)
     fr_stream_state *stream = block->stream;
     fr_device_state *device = stream->device;
     fr__lock(&device->lock);
-    block->last_ticket = stream->submitted;
+    block->last_ticket = stream->last_work;
     if (block->is_loan) {
         fr__loans_due++;
         stream->loans_due++;
@@ -138,6 +140,40 @@ fr_block *fr__pool_take_due(fr_stream_state *stream)
     return block;
 }
 
+static void unreserve(fr_device_state *device, uint64_t capacity)
+{
+    fr__lock(&device->lock);
+    device->memory.reserved -= capacity;
+    fr__unlock(&device->lock);
+}
+
+/* Under the device's lock, moves a block that is on no list to `doomed`. */
+static void doom(fr_block *block, fr_block **doomed)
+{
+    block->stream->device->memory.cached -= block->capacity;
+    block->next = *doomed;
+    *doomed = block;
+}
+
+static void free_blocks(fr_device_state *device, fr_block *block)
+{
+    for (fr_block *next; block; block = next) {
+        fr_error *failure = fr__stream_wait(block->stream, block->last_ticket);
+        if (!failure || (device->tenure != FR_LISTED && !fr__is_forked(device)))
+            device->backend->free(device->context, block->memory);
+        fr__error_release(failure);
+        unreserve(device, block->capacity);
+        next = block->next;
+        fr__free(block->spare);
+        fr__free(block);
+    }
+}
+
+static bool is_held(const fr_block *block)
+{
+    return fr__is_held_at(block->stream, block->last_ticket);
+}
+
 void fr__pool_end_quarantine(fr_device_state *device)
 {
     fr__lock(&device->lock);
@@ -147,19 +183,25 @@ void fr__pool_end_quarantine(fr_device_state *device)
     fr__unlock(&device->lock);
     if (!block) return;
 
-    fr_error *error =
-        device->failure
-            ? NULL
-            : fr__device_error(device, device->backend->sharing->synchronize_all(device->context));
+    fr_error *(*synchronize_all)(void *) = device->backend->sharing->synchronize_all;
+    fr_error *error = device->failure || !synchronize_all
+                          ? NULL
+                          : fr__device_error(device, synchronize_all(device->context));
     bool may_be_in_use = error && !device->failure;
     fr__error_release(error);
+    fr_block *doomed = NULL;
     fr__lock(&device->lock);
     for (fr_block *next; block; block = next) {
         next = block->next;
-        block->is_exported = may_be_in_use;
-        shelve(block);
+        bool may_be_reused = synchronize_all || block->is_loan;
+        block->is_exported = may_be_in_use || !may_be_reused;
+        if (may_be_reused || is_held(block))
+            shelve(block);
+        else
+            doom(block, &doomed);
     }
     fr__unlock(&device->lock);
+    free_blocks(device, doomed);
 }
 
 /* A cached block, once the quarantine is large enough to be worth a wait. */
@@ -175,52 +217,35 @@ static fr_block *take_from_quarantine(fr_stream_state *stream, uint64_t bytes, b
     return take_cached(stream, bytes, prefer_idle);
 }
 
-static void unreserve(fr_device_state *device, uint64_t capacity)
+void fr__pool_free_cached(fr_device_state *device)
 {
-    fr__lock(&device->lock);
-    device->memory.reserved -= capacity;
-    fr__unlock(&device->lock);
-}
-
-static fr_block *detach_cached(fr_device_state *device)
-{
-    fr_block *detached = NULL;
+    fr__pool_end_quarantine(device);
+    fr_block *doomed = NULL;
     fr__lock(&device->lock);
     for (fr_stream_state *stream = device->streams; stream; stream = stream->next) {
         for (size_t i = 0; i < FR_SIZE_CLASSES; i++) {
-            while (stream->free_blocks[i]) {
-                fr_block *block = stream->free_blocks[i];
-                stream->free_blocks[i] = block->next;
-                block->next = detached;
-                detached = block;
-                device->memory.cached -= block->capacity;
+            for (fr_block **link = &stream->free_blocks[i], *block; (block = *link);) {
+                if (is_held(block)) {
+                    link = &block->next;
+                } else {
+                    *link = block->next;
+                    doom(block, &doomed);
+                }
             }
         }
     }
     fr__unlock(&device->lock);
-    return detached;
-}
-
-static void free_cached(fr_device_state *device)
-{
-    fr__pool_end_quarantine(device);
-    for (fr_block *block = detach_cached(device), *next; block; block = next) {
-        fr_error *failure = fr__stream_wait(block->stream, block->last_ticket);
-        if (!failure) device->backend->free(device->context, block->memory);
-        fr__error_release(failure);
-        unreserve(device, block->capacity);
-        next = block->next;
-        fr__free(block->spare);
-        fr__free(block);
-    }
+    free_blocks(device, doomed);
 }
 
 fr_error *fr__pool_trim(fr_device_state *device)
 {
+    FR_TRY(fr__device_enter(device));
     /* Unfinished jobs may hold blocks of other streams. */
-    FR_TRY(fr__device_wait(device));
-    free_cached(device);
-    return NULL;
+    fr_error *error = fr__device_wait(device);
+    if (!error) fr__pool_free_cached(device);
+    fr__device_leave(device);
+    return error;
 }
 
 fr_error *fr__check_allocation(const fr_device_state *device, uint64_t bytes)
@@ -261,7 +286,7 @@ static fr_error *allocate_or_make_room(fr_device_state *device, uint64_t bytes, 
     fr__lock(&device->lock);
     fr_memory_counts counts = device->memory;
     fr__unlock(&device->lock);
-    if (counts.cached > CACHE_ALLOWANCE + 2 * counts.highest_ever) free_cached(device);
+    if (counts.cached > CACHE_ALLOWANCE + 2 * counts.highest_ever) fr__pool_free_cached(device);
 
     uint64_t rounded = rounded_size(bytes);
     fr_error *error = allocate(
@@ -279,7 +304,6 @@ static fr_error *allocate_or_make_room(fr_device_state *device, uint64_t bytes, 
 static fr_error *take_new(fr_stream_state *stream, uint64_t bytes, fr_block **taken)
 {
     fr_device_state *device = stream->device;
-    FR_TRY(fr__device_failure(device));
     FR_TRY(fr__check_allocation(device, bytes));
     fr_block *block = fr__alloc_zeroed(1, sizeof *block);
     if (!block) return fr__no_memory();
@@ -296,18 +320,25 @@ static fr_error *take_new(fr_stream_state *stream, uint64_t bytes, fr_block **ta
     return NULL;
 }
 
+static fr_error *take(fr_stream_state *stream, uint64_t bytes, bool prefer_idle, fr_block **block)
+{
+    *block = take_cached(stream, bytes, prefer_idle);
+    if (*block) return NULL;
+    FR_TRY(fr__device_enter(stream->device));
+    *block = take_from_quarantine(stream, bytes, prefer_idle);
+    fr_error *error = *block ? NULL : take_new(stream, bytes, block);
+    fr__device_leave(stream->device);
+    return error;
+}
+
 fr_error *fr__pool_take(fr_stream_state *stream, uint64_t bytes, fr_block **block)
 {
-    *block = take_cached(stream, bytes, false);
-    if (!*block) *block = take_from_quarantine(stream, bytes, false);
-    return *block ? NULL : take_new(stream, bytes, block);
+    return take(stream, bytes, false, block);
 }
 
 fr_error *fr__pool_take_idle(fr_stream_state *stream, uint64_t bytes, fr_block **block)
 {
-    *block = take_cached(stream, bytes, true);
-    if (!*block) *block = take_from_quarantine(stream, bytes, true);
-    if (!*block) return take_new(stream, bytes, block);
+    FR_TRY(take(stream, bytes, true, block));
     fr_error *failure = fr__stream_wait_interruptibly(stream, (*block)->last_ticket);
     if (failure) {
         fr__pool_give(*block);

@@ -5,7 +5,8 @@
  *
  * A block that was exported may also be in use on queues of other libraries, which nobody names and
  * which may be destroyed at any time. Freed, it is in quarantine until the whole device has been
- * waited for. One such wait serves many blocks. */
+ * waited for. One such wait serves many blocks. Where the driver has no such wait, but keeps memory
+ * for the commands that use it, the block is freed instead. */
 #ifndef FR_RUNTIME_POOL_H
 #define FR_RUNTIME_POOL_H
 
@@ -45,7 +46,10 @@ extern atomic_size_t fr__loans_due;
 /* One of those that the stream is known to be done with, or NULL. */
 fr_block *fr__pool_take_due(fr_stream_state *stream);
 
-/* Waits for the device, and frees every cached block. */
+/* Frees every cached block that no held job uses, after waiting for its last job. */
+void fr__pool_free_cached(fr_device_state *device);
+
+/* The same after waiting for the whole device. */
 fr_error *fr__pool_trim(fr_device_state *device);
 
 /* The error for a block that could never be had, or NULL. */

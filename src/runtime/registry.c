@@ -4,7 +4,7 @@
 #include "base/lifecycle.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "runtime/stream.h"
+#include "runtime/event.h"
 
 #include <stdio.h>
 
@@ -63,44 +63,86 @@ fr_error *fr__device_error(fr_device_state *device, fr_error *error)
     fr_error *none = NULL;
     if (error->status == FR_ERROR_DEVICE_LOST &&
         atomic_compare_exchange_strong(&device->failure, &none, error))
-        fr__error_retain(error);
+        fr__device_announce(device, fr__error_retain(error), true);
     return error;
 }
 
-static fr_error *add_device(const fr_backend *backend, int index, fr_device_state **opened)
+fr_device_state *fr__device_new(const fr_backend *backend, int index)
 {
     fr_device_state *device = fr__alloc(sizeof *device);
-    if (!device) return fr__no_memory();
-    *device = (fr_device_state){.backend = backend, .index = index, .lock = FR_MUTEX_INIT};
+    if (!device) return NULL;
+    *device = (fr_device_state){
+        .backend = backend, .index = index, .generation = 1, .lock = FR_MUTEX_INIT};
+    fr__list_clear(&device->listeners);
     if (fr__is_interpreter(device))
         fr__copy_string(device->name, sizeof device->name, backend->name);
     else
         snprintf(device->name, sizeof device->name, "%s:%d", backend->name, index);
-    fr_error *error = backend->open(index, &device->context, &device->capabilities);
-    if (error) {
-        fr__free(device);
-        return error;
-    }
+    return device;
+}
+
+void fr__device_publish(fr_device_state *device)
+{
     if (!fr__is_interpreter(device)) fr__outrank_library_handlers();
     fr__log("opened %s: %s", device->name, device->capabilities.description);
     device->next = devices;
     while (!atomic_compare_exchange_weak(&devices, &device->next, device)) {
     }
+}
+
+/* On any thread of the driver's. */
+static void announce_notice(void *listener, const char *text)
+{
+    fr_device_state *device = listener;
+    fr_error *error =
+        fr__error(FR_ERROR_DEVICE, "on %s: the driver reports: %.2000s", device->name, text);
+    fr__log("%s", error->message);
+    fr__device_announce(device, error, false);
+    fr__error_release(error);
+}
+
+static fr_error *add_device(const fr_backend *backend, int index, fr_device_state **opened)
+{
+    fr_device_state *device = fr__device_new(backend, index);
+    if (!device) return fr__no_memory();
+    fr_error *error = backend->open(index, &device->context, &device->capabilities);
+    if (error) {
+        fr__free(device);
+        return error;
+    }
+    if (backend->listen) backend->listen(device->context, announce_notice, device);
+    fr__device_publish(device);
     *opened = device;
     return NULL;
+}
+
+void fr__begin_opening(const fr_backend *backend)
+{
+    fr__lock(&opening[row_of(backend)]);
+}
+
+void fr__end_opening(const fr_backend *backend)
+{
+    fr__unlock(&opening[row_of(backend)]);
+}
+
+static fr_device_state *find_device(const fr_backend *backend, int index)
+{
+    fr_device_state *device = devices;
+    while (device && (device->backend != backend || device->index != index))
+        device = device->next;
+    return device;
 }
 
 static fr_error *open_device(const fr_backend *backend, int index, fr_device_state **opened)
 {
     fr_error *error = NULL;
-    fr__lock(&opening[row_of(backend)]);
-    fr_device_state *device = devices;
-    while (device && (device->backend != backend || device->index != index))
-        device = device->next;
+    fr__begin_opening(backend);
+    fr_device_state *device = find_device(backend, index);
     if (!device) error = add_device(backend, index, &device);
     if (!error && !device->default_stream)
-        error = fr__stream_acquire(device, &device->default_stream);
-    fr__unlock(&opening[row_of(backend)]);
+        error = fr__stream_acquire(device, NULL, &device->default_stream);
+    fr__end_opening(backend);
     *opened = error ? NULL : device;
     return error;
 }
@@ -143,6 +185,8 @@ static fr_error *open_named(const char *name, fr_device_state **device)
     if (!backend || index < 0)
         return fr__error(FR_ERROR_ARGUMENT, "the names are cpu, cuda, cuda:N, opencl and opencl:N");
     FR_TRY(count_devices(backend, &count));
+    *device = find_device(backend, index);
+    if (*device && (*device)->tenure == FR_ATTACHED) return NULL;
     if (index >= count)
         return fr__error(FR_ERROR_UNAVAILABLE, "%s has %d device%s, numbered from 0", backend->name,
                          count, count == 1 ? "" : "s");

@@ -50,6 +50,7 @@ fr_error *fr__storage_precede(fr_storage *storage, const fr_native_queue *queue)
 {
     fr_stream_state *stream = storage->stream;
     fr_device_state *device = stream->device;
+    if (fr__is_held_at(stream, storage->ticket)) return fr__storage_wait(storage);
     FR_TRY(fr__stream_await_launch(stream, storage->ticket));
     if (storage->is_in_doubt || storage->error || stream->completed >= storage->ticket)
         return fr__storage_wait(storage);

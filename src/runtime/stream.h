@@ -10,7 +10,11 @@ typedef struct fr_job {
     uint64_t ticket;
     bool is_prepared; /* It needs no compiler, so the host's threads may launch it. */
     bool is_quick;    /* Launching it will not keep the submitter waiting. */
-    double seconds;   /* A pessimistic guess at how long it takes. */
+    bool uses_no_memory;
+    struct fr_event_state *after; /* NULL, or what it waits for. The stream keeps a reference. */
+    struct fr_storage *const *inputs; /* What it reads. */
+    int input_count;
+    double seconds; /* A pessimistic guess at how long it takes. */
     /* Queues the work on the device. Returns whether the job must be kept until that is done. */
     bool (*launch)(struct fr_job *job);
     /* Ends and frees the job: at once, or else after the work, in the order of tickets. */
@@ -29,7 +33,31 @@ typedef struct {
     struct fr_timed_span *first, *last, *written;
 } fr_timeline;
 
-enum { FR_SIZE_CLASSES = 8 * 64 };
+/* See watch.h. */
+typedef struct {
+    fr_link unmarked, marked; /* Each in the order of tickets. */
+    uint64_t latest;          /* The last ticket that has had one. */
+    bool has_waiter;
+    fr_condition added, ended;
+    struct fr_watch *last_timed; /* Under `finishing`. */
+} fr_watches;
+
+/* See fr_stream_wait_event. */
+typedef struct {
+    fr_error *_Atomic error;
+    uint64_t last_ticket; /* The jobs up to it fail, and the next one unless `is_reported`. */
+    bool is_reported;
+} fr_failed_wait;
+
+/* Gives something back to the host. */
+typedef struct {
+    void (*give_back)(void *object);
+    void *object;
+} fr_lender;
+
+enum { FR_SIZE_CLASSES = 8 * 64, FR_THREAD_IDLE_MILLISECONDS = 2000 };
+
+#define FR_NOT_HELD UINT64_MAX
 
 typedef struct fr_stream_state {
     fr_device_state *device;
@@ -37,7 +65,17 @@ typedef struct fr_stream_state {
     void *queue;
     void *copy_queue;  /* For the host's reads and writes, which must not wait for later kernels. */
     atomic_long users; /* Handles and scopes. An idle stream without any is handed out again. */
+    atomic_long visitors; /* Threads that may be using `queue` for work that is completed. */
+    size_t node_count;    /* The graph's nodes that name it. Under the handle lock. */
+    bool is_foreign;      /* It only ever runs on the host's queues. See adoption.h. */
+    bool is_attached;     /* Under the handle lock. It is one of its own users meanwhile. */
+    atomic_uint attachments_ended;
+    fr_lender lender;                                     /* Of the host's queue. */
     atomic_uint_least64_t submitted, launched, completed; /* The last ticket that is so. */
+    atomic_uint_least64_t last_work; /* The last that was submitted and uses memory. */
+    fr_job *first_held;              /* See hold.h. Under the handle lock. */
+    atomic_uint_least64_t held_from; /* Its ticket, or FR_NOT_HELD. */
+    atomic_bool is_resumed;
     _Atomic double backlog_seconds; /* Of the jobs submitted since it was last seen to be idle. */
     struct fr_block *free_blocks[FR_SIZE_CLASSES]; /* Under the device's lock. */
     fr_block_list returning; /* The same. Loans that wait only for their tickets. */
@@ -46,50 +84,71 @@ typedef struct fr_stream_state {
     fr_timeline timeline;
 
     fr_mutex lock; /* Guards the rest. */
-    fr_condition work_queued, job_launched, wait_ended;
+    fr_condition work_queued, job_launched;
     fr_job_list queued, unfinished;
     bool is_launching, has_worker;
+    fr_watches watches;
+    fr_failed_wait failed_wait;
 
     fr_mutex finishing; /* Keeps jobs finishing in order. Taken before `lock`. */
 } fr_stream_state;
 
-/* A stream with one user, and no work waiting to be launched. */
-fr_error *fr__stream_acquire(fr_device_state *device, fr_stream_state **stream);
+/* A stream with one user, and no work waiting to be launched. It runs on `native`, unless NULL. */
+fr_error *fr__stream_acquire(fr_device_state *device, const fr_native_queue *native,
+                             fr_stream_state **stream);
 
 /* Gives the stream one more user. Call under no lock. */
 fr_error *fr__resolve_stream(const char *operation, fr_stream handle, fr_stream_state **stream);
 
 /* Call these two in one hold of the handle lock, so that tickets follow dependencies across all
  * streams. Afterwards, without the lock, call fr__stream_start or fr__stream_wait. */
-static inline uint64_t fr__stream_issue_ticket(fr_stream_state *stream, fr_job *job)
-{
-    double earlier = stream->completed == stream->submitted ? 0 : stream->backlog_seconds;
-    atomic_store_explicit(&stream->backlog_seconds, earlier + job->seconds, memory_order_relaxed);
-    job->ticket = ++stream->submitted;
-    return job->ticket;
-}
-
+uint64_t fr__stream_issue_ticket(fr_stream_state *stream, fr_job *job);
 void fr__stream_enqueue(fr_stream_state *stream, fr_job *job);
 
+static inline bool fr__is_held_at(const fr_stream_state *stream, uint64_t ticket)
+{
+    return ticket >= stream->held_from;
+}
+
+/* The last ticket that completes without the host's help. */
+static inline uint64_t fr__last_free_ticket(const fr_stream_state *stream)
+{
+    uint64_t submitted = stream->submitted; /* First: a ticket is held before it is given out. */
+    uint64_t held_from = stream->held_from;
+    return submitted < held_from ? submitted : held_from - 1;
+}
+
+typedef enum {
+    FR_PACE_STEADY, /* The caller launches what is quick, and waits if it is far ahead. */
+    FR_PACE_PROMPT, /* It launches only what cannot make it wait. */
+    FR_PACE_APART,  /* It launches nothing, if a thread can be had. */
+} fr_pace;
+
 /* Sees that the jobs up to `ticket` will be launched. */
-void fr__stream_start(fr_stream_state *stream, uint64_t ticket);
+void fr__stream_start(fr_stream_state *stream, uint64_t ticket, fr_pace pace);
 
 /* Waits until the jobs up to `ticket` are done and finished. Fails only if the device has. */
 fr_error *fr__stream_wait(fr_stream_state *stream, uint64_t ticket);
 
-/* The same for a thread of ours, which launches nothing, and gives up if exit has begun. */
-void fr__stream_follow(fr_stream_state *stream, uint64_t ticket);
-
-/* Waits for everything submitted to the device so far. */
+/* Waits for everything submitted to the device so far that is not held. */
 fr_error *fr__device_wait(fr_device_state *device);
 
 /* Waits only until the jobs up to `ticket` are queued on the device. */
 fr_error *fr__stream_await_launch(fr_stream_state *stream, uint64_t ticket);
 
-/* Finishes the launched jobs, if the back end can tell without waiting that they are done. */
+/* Finishes the launched jobs, if the back end can tell without waiting that they are done. If it
+ * cannot, they are finished soon after they are done. */
 void fr__stream_poll(fr_stream_state *stream);
 
-/* Fresh locks and no worker: for a new stream, and in the child of a fork. */
+/* Finishes the jobs up to `ticket`, after a wait for them that gave `error`, which it consumes. */
+void fr__stream_complete(fr_stream_state *stream, uint64_t ticket, fr_error *error);
+
+/* Wakes or starts one of the stream's threads, under its lock. False if no thread can be started,
+ * or exit has begun; the caller then does the work itself. */
+bool fr__stream_wake_thread(fr_stream_state *stream, bool *is_running, fr_condition *wanted,
+                            const char *name, void (*run)(void *stream));
+
+/* Fresh locks and no threads: for a new stream, and in the child of a fork. */
 void fr__stream_reset_threads(fr_stream_state *stream);
 
 #endif

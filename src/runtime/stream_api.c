@@ -2,6 +2,7 @@
 #include "base/handle.h"
 #include "runtime/interrupt.h"
 #include "runtime/loan.h"
+#include "runtime/marker.h"
 
 #include <ferrule/stream.h>
 
@@ -27,15 +28,16 @@ static fr_error *open_handle(const char *operation, fr_device handle, bool is_ne
     FR_TRY(fr__resolve_device(operation, handle, &device));
     fr_stream_state *stream = device->default_stream;
     if (is_new)
-        FR_TRY(fr__stream_acquire(device, &stream));
+        FR_TRY(fr__stream_acquire(device, NULL, &stream));
     else
         stream->users++;
     fr__lock_handles();
-    *id = fr__handle_open(FR_HANDLE_STREAM, stream, 0);
+    bool is_live = fr__is_live_device(handle);
+    *id = is_live ? fr__handle_open(FR_HANDLE_STREAM, stream, 0) : 0;
     fr__unlock_handles();
     if (*id) return NULL;
     stream->users--;
-    return fr__no_memory();
+    return is_live ? fr__no_memory() : fr__handle_error(operation, handle.id, FR_HANDLE_DEVICE);
 }
 
 static fr_status open_stream(const char *operation, fr_device device, bool is_new,
@@ -77,7 +79,9 @@ fr_status fr_stream_synchronize(fr_stream handle)
     fr_error *error = fr__resolve_stream("stream_synchronize", handle, &stream);
     if (error) return fr__report(error);
     error = fr__stream_wait_interruptibly(stream, stream->submitted);
+    bool has_waited = !error;
+    if (has_waited) error = fr__take_failed_wait(stream);
     stream->users--;
-    fr__collect(!error);
+    fr__collect(has_waited);
     return fr__report(error);
 }

@@ -92,6 +92,13 @@ void fr__timeline_collect(fr_stream_state *stream)
     if (stream->timeline.count && !stream->device->failure) collect(stream, false);
 }
 
+void fr__timeline_clear(fr_stream_state *stream)
+{
+    collect(stream, true);
+    free_span(stream->timeline.written);
+    stream->timeline.written = NULL;
+}
+
 static void keep_until_done(fr_timed_span *timed)
 {
     fr_stream_state *stream = timed->stream;

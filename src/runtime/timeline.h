@@ -16,4 +16,7 @@ void fr__timeline_end(fr_timed_span *timed);
 /* Writes the spans that the device has done. Never waits for it. */
 void fr__timeline_collect(fr_stream_state *stream);
 
+/* Releases every mark of a stream that is idle, before its queue goes. */
+void fr__timeline_clear(fr_stream_state *stream);
+
 #endif

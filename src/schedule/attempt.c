@@ -8,8 +8,13 @@ fr_error *fr__plan_build_unlocked(fr_signature signature, fr_text *explanation, 
     void *copy = fr__alloc(signature.length);
     if (!copy) return fr__no_memory();
     signature.bytes = memcpy(copy, signature.bytes, signature.length);
+    fr_device_state *device = ((const fr_signature_head *)copy)->device;
     fr__unlock_handles();
-    fr_error *error = fr__plan_build(&signature, explanation, plan);
+    fr_error *error = fr__device_enter(device);
+    if (!error) {
+        error = fr__plan_build(&signature, explanation, plan);
+        fr__device_leave(device);
+    }
     fr__free(copy);
     fr__lock_handles();
     return error;

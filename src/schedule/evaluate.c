@@ -24,6 +24,7 @@ typedef struct {
     const char *operation;
     const fr_array *arrays;
     size_t count;
+    fr_event_state *after;
     fr_node **pending; /* Scratch. */
     fr_node *few[FEW_ARRAYS];
     fr_text streams_done; /* Pointers to those whose arrays are passed over from here on. */
@@ -37,6 +38,7 @@ static fr_error *open_request(request *r, const char *operation, const fr_array 
     r->arrays = arrays;
     r->count = count;
     r->streams_done = (fr_text){0};
+    r->after = NULL;
     r->error = NULL;
     if (count && !arrays)
         return fr__error(FR_ERROR_ARGUMENT, "%s: the list of %zu arrays is NULL", operation, count);
@@ -144,7 +146,7 @@ static bool submit_next(request *r, size_t *first, fr_stream_state **stream, uin
         if (!error && *stream) error = prepare(&a, *stream, &signature, &is_ready);
     } while (!error && *stream && !is_ready);
     if (is_ready) {
-        *ticket = fr__run_submit(a.run, &walk);
+        *ticket = fr__run_submit(a.run, &walk, r->after);
         a.run = NULL;
         while (*first < r->count && !fr__is_pending(sound_node(r, *first)))
             ++*first;
@@ -194,11 +196,26 @@ fr_error *fr__evaluate(const char *operation, const fr_array *arrays, size_t cou
         if (waits && first == count)
             note_outcome(&r, fr__stream_wait_interruptibly(stream, ticket));
         else
-            fr__stream_start(stream, ticket);
+            fr__stream_start(stream, ticket, FR_PACE_STEADY);
     }
     for (size_t i = 0; waits && i < count && !is_interruption(r.error); i++)
         wait_for(&r, i);
     if (waits && !is_interruption(r.error)) fr__collect(true);
+    return close_request(&r);
+}
+
+fr_error *fr__evaluate_after(const char *operation, const fr_array *arrays, size_t count,
+                             fr_event_state *after, fr_cause *last_run)
+{
+    request r;
+    FR_TRY(open_request(&r, operation, arrays, count));
+    r.after = after;
+    fr_stream_state *stream = NULL;
+    uint64_t ticket = 0;
+    for (size_t first = 0; first < count && submit_next(&r, &first, &stream, &ticket);) {
+        if (ticket && last_run) *last_run = (fr_cause){stream, ticket, NULL};
+        fr__stream_start(stream, ticket, FR_PACE_PROMPT);
+    }
     return close_request(&r);
 }
 

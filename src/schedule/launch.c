@@ -144,7 +144,7 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
 {
     const launcher l = {plan, stream, values};
     fr_device_state *device = stream->device;
-    bool was_prepared = plan->is_prepared;
+    bool was_prepared = fr__plan_is_prepared(plan);
     if (!device->failure) fr__kernels_build(plan->kernels, (size_t)plan->step_count, errors);
     fr_error *not_cleared = device->failure ? NULL : fr__device_error(device, clear_regions(&l));
     for (int i = 0; not_cleared && i < plan->step_count; i++)
@@ -155,6 +155,6 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
     for (int i = 0; i < plan->step_count; i++)
         is_sound &= !errors[i];
     fr__error_release(not_cleared);
-    if (is_sound && !was_prepared) plan->is_prepared = true;
+    if (is_sound && !was_prepared) plan->prepared_for = device->generation;
     return is_sound;
 }

@@ -173,7 +173,7 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     fr__merge_launches(s);
     record_terms(s, head->count);
     fr__share_regions(s);
-    plan->is_prepared = is_prepared(s);
+    if (is_prepared(s)) plan->prepared_for = s->device->generation;
     if (explanation) fr__describe_plan(s, explanation);
     if (fr__is_tracing()) fr__label_steps(s);
     plan->is_replayable = !plan->labels && fr__has_stretch_to_replay(plan);

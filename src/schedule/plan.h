@@ -80,9 +80,9 @@ typedef struct fr_plan {
     atomic_long refs;
     fr_signature signature;
     fr_device_state *device;
-    atomic_bool is_prepared; /* Its kernels are built, and its libraries warm. */
-    bool is_quick;           /* Launching it takes less time than handing it to a thread. */
-    double seconds;          /* A pessimistic guess at how long a run takes. */
+    atomic_uint prepared_for; /* The device's generation in which it was last prepared, or 0. */
+    bool is_quick;            /* Launching it takes less time than handing it to a thread. */
+    double seconds;           /* A pessimistic guess at how long a run takes. */
     uint64_t temporary_bytes;
     bool is_replayable;
     atomic_int plain_runs, evictions; /* These decide when it is recorded. */
@@ -111,6 +111,12 @@ static inline fr_plan *fr__plan_retain(fr_plan *plan)
 {
     plan->refs++;
     return plan;
+}
+
+/* Whether its kernels are built, and its libraries warm. */
+static inline bool fr__plan_is_prepared(const fr_plan *plan)
+{
+    return plan->prepared_for == plan->device->generation;
 }
 
 /* Accepts NULL, and is safe under any lock. */

@@ -1,6 +1,7 @@
 #include "schedule/run.h"
 
 #include "base/memory.h"
+#include "runtime/marker.h"
 #include "schedule/launch.h"
 
 #include <inttypes.h>
@@ -17,6 +18,7 @@ struct fr_run {
     fr_block **blocks;    /* For each region, until submitted; the checks' until the end. */
     fr_error **step_errors;
     const char **operations; /* Of each result, each check, and each step that is a routine. */
+    fr_error *refusal;       /* Of what it waited for. Nothing was launched. */
     bool has_failed_step;
     bool may_fail; /* Some result may have an error. */
 };
@@ -98,16 +100,15 @@ static bool launch(fr_job *job)
 {
     fr_run *run = (fr_run *)job;
     const fr_plan *plan = run->plan;
-    bool may_fail = plan->check_count > 0, borrows = false;
+    run->refusal = fr__job_admit(run->stream, job);
+    bool may_fail = plan->check_count > 0 || run->refusal, borrows = false;
     for (int i = 0; i < plan->buffer_count; i++) {
         fr_storage *input = run->inputs[i];
-        if (input->stream != run->stream) {
-            fr__error_release(fr__stream_wait(input->stream, input->ticket));
-            borrows = true;
-        }
+        borrows |= input->stream != run->stream;
         may_fail |= input->is_in_doubt || input->error;
     }
-    run->has_failed_step = !fr__launch_plan(run->plan, run->stream, run->values, run->step_errors);
+    run->has_failed_step =
+        !run->refusal && !fr__launch_plan(run->plan, run->stream, run->values, run->step_errors);
     run->may_fail = may_fail || run->has_failed_step;
     for (int i = 0; run->may_fail && i < plan->region_count; i++)
         if (run->outputs[i]) run->outputs[i]->is_in_doubt = true;
@@ -183,7 +184,9 @@ static void settle_results(fr_run *run)
     blame *blames = fr__alloc_zeroed((size_t)plan->flow_count, sizeof *blames);
     int32_t *bad_indices = fr__alloc_zeroed((size_t)plan->check_count, sizeof *bad_indices);
     bool has_room = blames && bad_indices;
-    fr_error *unknown = has_room ? read_checks(run, bad_indices) : fr__no_memory();
+    fr_error *unknown = run->refusal ? run->refusal
+                        : has_room   ? read_checks(run, bad_indices)
+                                     : fr__no_memory();
     for (int i = 0; has_room && i < plan->flow_count; i++)
         blames[i] = blame_for(run, &plan->flows[i], blames, bad_indices);
     for (int i = 0; i < plan->result_count; i++) {
@@ -280,10 +283,15 @@ static void place_outputs(fr_run *run)
 }
 
 /* The ticket comes before any node goes: blocks that are freed from here on are in use up to it. */
-static void take_ticket(fr_run *run)
+static void take_ticket(fr_run *run, fr_event_state *after)
 {
     const fr_plan *plan = run->plan;
-    run->job = (fr_job){.is_prepared = plan->is_prepared, .launch = launch, .finish = finish};
+    run->job = (fr_job){.is_prepared = fr__plan_is_prepared(plan),
+                        .after = after,
+                        .inputs = run->inputs,
+                        .input_count = plan->buffer_count,
+                        .launch = launch,
+                        .finish = finish};
     run->job.is_quick = run->job.is_prepared && plan->is_quick;
     run->job.seconds = run->job.is_prepared ? plan->seconds : INFINITY;
     take_inputs(run);
@@ -318,17 +326,17 @@ static uint64_t hand_over(fr_run *run)
 
 uint64_t fr__run_submit_filled(fr_run *run)
 {
-    take_ticket(run);
+    take_ticket(run, NULL);
     return hand_over(run);
 }
 
-uint64_t fr__run_submit(fr_run *run, const fr_walk *walk)
+uint64_t fr__run_submit(fr_run *run, const fr_walk *walk, fr_event_state *after)
 {
     const fr_plan *plan = run->plan;
     for (int i = 0; i < plan->buffer_count; i++)
         run->inputs[i] = walk->buffers[i].storage;
     fr__read_walk(plan, walk, fr__run_slots(run).bindings, run->operations);
-    take_ticket(run);
+    take_ticket(run, after);
     for (uint32_t i = 0; i < walk->count; i++)
         walk->visits[i].node->flags |= plan->node_flags[i];
     /* Results come inputs first, so none is freed by the realising of a later one before its own.

@@ -2,6 +2,7 @@
 #ifndef FR_SCHEDULE_RUN_H
 #define FR_SCHEDULE_RUN_H
 
+#include "runtime/event.h"
 #include "runtime/storage.h"
 #include "schedule/plan.h"
 
@@ -17,8 +18,9 @@ bool fr__run_reserve_cached(fr_run *run);
 fr_error *fr__run_reserve(fr_run *run);
 
 /* Under the handle lock, with a walk of the plan's signature: turns the results' nodes into data,
- * hands the run to its stream, and returns its ticket. This cannot fail. */
-uint64_t fr__run_submit(fr_run *run, const fr_walk *walk);
+ * hands the run to its stream, and returns its ticket. It waits for `after`, unless that is NULL.
+ * This cannot fail. */
+uint64_t fr__run_submit(fr_run *run, const fr_walk *walk, fr_event_state *after);
 
 /* A run can also be filled in by hand, from what an earlier walk of the signature gave. */
 typedef struct {

@@ -246,7 +246,7 @@ fr_status fr_function_call(fr_scope scope, fr_function function, const fr_array 
     if (c.call.builder.error) return fr__call_end_all(&c.call, NULL, output_count, outputs);
 
     fr__unlock_handles();
-    if (c.ticket) fr__stream_start(c.call.builder.stream, c.ticket);
+    if (c.ticket) fr__stream_start(c.call.builder.stream, c.ticket, FR_PACE_STEADY);
     if (c.approach == TO_RECORD_AND_START)
         fr__error_release(fr__evaluate(OPERATION, outputs, output_count, false));
     return FR_OK;

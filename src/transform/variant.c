@@ -105,9 +105,8 @@ fr_node *fr__variant_output(const fr_variant *v, size_t index, const fr_function
                             const fr_run_slots *slots, fr_stream_state *stream)
 {
     const output *o = &v->outputs[index];
-    fr_node *node = fr__node_like(o->pattern);
+    fr_node *node = fr__node_like(o->pattern, stream);
     if (!node) return NULL;
-    node->stream = stream;
     if (node->kind != FR_NODE_DATA || !node->size) return node;
     node->storage = storage_of(o->source, inputs, slots);
     if (o->source.region == FR_NONE)
@@ -263,7 +262,7 @@ static fr_error *note_outputs(fr_variant *v, const rehearsal *r)
         fr_node *node = r->held[i];
         /* A reshape of a broadcast may need a second plan, which the caller's evaluation finds. */
         if (fr__is_pending(node)) return fr__static_error(FR_ERROR_UNSUPPORTED);
-        fr_node *pattern = fr__node_like(node);
+        fr_node *pattern = fr__node_like(node, NULL);
         if (!pattern) return fr__no_memory();
         fr_storage *storage = node->kind == FR_NODE_DATA ? node->storage : NULL;
         v->outputs[v->output_count++] = (output){source_of(r, storage), pattern};

@@ -18,10 +18,7 @@ struct CUstream_st {
     bool created;
 };
 
-typedef struct {
-    fr_cu_pointer start;
-    size_t bytes;
-} allocation;
+typedef mock_allocation allocation;
 
 mock_state mock = {.driver_version = 13000, .architecture = 90, .cublaslt_version = 130000};
 
@@ -64,6 +61,11 @@ bool mock_capture_mode_is_relaxed(void)
 fr_cu_context mock_other_context(void)
 {
     return &other;
+}
+
+fr_cu_context mock_owning_context(void)
+{
+    return mock.has_other_owner ? &other : &primary;
 }
 
 bool mock_primary_is_current(void)
@@ -197,6 +199,11 @@ fr_cu_stream mock_other_stream(void)
     return &streams[index];
 }
 
+void mock_destroy_stream(fr_cu_stream stream)
+{
+    stream->created = false;
+}
+
 int mock_stream_number(fr_cu_stream stream)
 {
     uintptr_t value = (uintptr_t)stream;
@@ -213,10 +220,18 @@ unsigned cuStreamCreate(fr_cu_stream *stream, unsigned flags)
     return *stream ? 0 : FR_CUDA_ERROR_OUT_OF_MEMORY;
 }
 
+unsigned cuStreamGetCtx(fr_cu_stream stream, fr_cu_context *context)
+{
+    BEGIN_IN_CONTEXT();
+    mock_stream_number(stream);
+    *context = mock_owning_context();
+    return 0;
+}
+
 unsigned cuStreamQuery(fr_cu_stream stream)
 {
     BEGIN_UNCAPTURABLE();
-    MOCK_REQUIRE(stream && stream->created);
+    mock_stream_number(stream);
     if (mock.is_busy) return NOT_READY;
     mock_note_host_wait(stream);
     return 0;
@@ -225,7 +240,6 @@ unsigned cuStreamQuery(fr_cu_stream stream)
 unsigned cuStreamSynchronize(fr_cu_stream stream)
 {
     BEGIN_UNCAPTURABLE();
-    MOCK_REQUIRE(stream && stream->created);
     mock.stream_waits++;
     mock_note_host_wait(stream);
     return 0;
@@ -241,10 +255,16 @@ static int compare_ranges(const void *first, const void *second)
 static allocation *allocation_at(fr_cu_pointer address)
 {
     pthread_mutex_lock(&memory_lock);
-    allocation **node = tfind(&(allocation){address, 1}, &allocations, compare_ranges);
+    allocation **node = tfind(&(allocation){address, 1, false}, &allocations, compare_ranges);
     allocation *found = node ? *node : NULL;
     pthread_mutex_unlock(&memory_lock);
     return found;
+}
+
+mock_allocation mock_allocation_at(fr_cu_pointer address)
+{
+    const allocation *found = allocation_at(address);
+    return found ? *found : (mock_allocation){0};
 }
 
 bool mock_is_allocated(fr_cu_pointer start, size_t bytes)
@@ -263,7 +283,7 @@ unsigned cuMemAlloc_v2(fr_cu_pointer *pointer, size_t bytes)
     allocation *made = fits ? calloc(1, sizeof *made + ALIGNMENT + bytes) : NULL;
     if (made) {
         *pointer = ((uintptr_t)(made + 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-        *made = (allocation){*pointer, bytes};
+        *made = (allocation){*pointer, bytes, false};
         MOCK_REQUIRE(tsearch(made, &allocations, compare_ranges));
         bytes_allocated += bytes;
         mock.allocations++;
@@ -286,9 +306,28 @@ unsigned cuMemFree_v2(fr_cu_pointer pointer)
     return 0;
 }
 
+unsigned cuMemHostAlloc(void **address, size_t bytes, unsigned flags)
+{
+    MOCK_INJECT();
+    MOCK_REQUIRE(flags & FR_CU_MEMHOSTALLOC_DEVICEMAP);
+    fr_cu_pointer pointer;
+    unsigned result = cuMemAlloc_v2(&pointer, bytes);
+    if (result) return result;
+    allocation_at(pointer)->is_pinned = true;
+    *address = (void *)(uintptr_t)pointer;
+    return 0;
+}
+
+unsigned cuMemFreeHost(void *address)
+{
+    MOCK_REQUIRE(mock_allocation_at((uintptr_t)address).is_pinned);
+    return cuMemFree_v2((uintptr_t)address);
+}
+
 static void *on_host(fr_cu_pointer start, size_t bytes, fr_cu_stream stream)
 {
-    MOCK_REQUIRE(stream && stream->created && mock_is_allocated(start, bytes));
+    mock_stream_number(stream);
+    MOCK_REQUIRE(mock_is_allocated(start, bytes));
     return (void *)(uintptr_t)start;
 }
 
@@ -317,13 +356,15 @@ unsigned cuMemcpyDtoDAsync_v2(fr_cu_pointer to, fr_cu_pointer from, size_t bytes
 unsigned cuMemcpy2DAsync_v2(const fr_cu_copy_2d *copy, fr_cu_stream stream)
 {
     BEGIN_IN_CONTEXT();
-    MOCK_REQUIRE(copy->srcMemoryType == FR_CU_MEMORYTYPE_DEVICE &&
-                 copy->dstMemoryType == FR_CU_MEMORYTYPE_HOST);
+    MOCK_REQUIRE(copy->srcMemoryType == FR_CU_MEMORYTYPE_DEVICE);
     MOCK_REQUIRE(copy->WidthInBytes <= copy->srcPitch && copy->WidthInBytes <= copy->dstPitch);
     const char *from = on_host(copy->srcDevice, copy->Height * copy->srcPitch, stream);
+    size_t span = (copy->Height - 1) * copy->dstPitch + copy->WidthInBytes;
+    char *to = copy->dstMemoryType == FR_CU_MEMORYTYPE_HOST
+                   ? copy->dstHost
+                   : on_host(copy->dstDevice, span, stream);
     for (size_t row = 0; row < copy->Height; row++)
-        memcpy((char *)copy->dstHost + row * copy->dstPitch, from + row * copy->srcPitch,
-               copy->WidthInBytes);
+        memcpy(to + row * copy->dstPitch, from + row * copy->srcPitch, copy->WidthInBytes);
     return 0;
 }
 

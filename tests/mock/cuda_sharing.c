@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { TRACKED_STREAMS = 32, INVALID_VALUE = 1, NOT_READY = 600 };
 
@@ -77,10 +78,10 @@ unsigned cuCtxSynchronize(void)
 unsigned cuEventCreate(fr_cu_event *event, unsigned flags)
 {
     BEGIN_IN_CONTEXT();
-    MOCK_REQUIRE(flags == 0 || flags == FR_CU_EVENT_DISABLE_TIMING);
+    MOCK_REQUIRE(flags == FR_CU_EVENT_BLOCKING_SYNC || flags == FR_CU_EVENT_DISABLE_TIMING);
     *event = calloc(1, sizeof **event);
     if (!*event) return FR_CUDA_ERROR_OUT_OF_MEMORY;
-    (*event)->is_timed = flags == 0;
+    (*event)->is_timed = flags != FR_CU_EVENT_DISABLE_TIMING;
     mock.events++;
     return 0;
 }
@@ -90,6 +91,23 @@ unsigned cuEventRecord(fr_cu_event event, fr_cu_stream stream)
     BEGIN_IN_CONTEXT();
     *event = (history){.is_timed = event->is_timed, .launches = mock.launches};
     follow(event, history_of(stream));
+    return 0;
+}
+
+unsigned cuEventQuery(fr_cu_event event)
+{
+    BEGIN_UNCAPTURABLE();
+    if (mock.is_busy || mock.holds_events) return NOT_READY;
+    follow(&of_host, event);
+    return 0;
+}
+
+unsigned cuEventSynchronize(fr_cu_event event)
+{
+    while (mock.holds_events)
+        usleep(100);
+    BEGIN_UNCAPTURABLE();
+    follow(&of_host, event);
     return 0;
 }
 
@@ -121,14 +139,22 @@ unsigned cuPointerGetAttributes(unsigned count, unsigned *attributes, void **val
                                 fr_cu_pointer pointer)
 {
     MOCK_INJECT();
-    bool is_known = mock_is_allocated(pointer, 1);
-    for (unsigned i = 0; i < count; i++) {
-        if (attributes[i] == FR_CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
-            *(unsigned *)values[i] = is_known ? FR_CU_MEMORYTYPE_DEVICE : 0;
-        else if (attributes[i] == FR_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
-            *(int *)values[i] = is_known ? mock.owning_device : 0;
-        else
-            return INVALID_VALUE;
+    mock_allocation found = mock_allocation_at(pointer);
+    unsigned type = found.is_pinned ? FR_CU_MEMORYTYPE_HOST : FR_CU_MEMORYTYPE_DEVICE;
+    for (unsigned i = 0; found.bytes && i < count; i++) {
+        switch (attributes[i]) {
+        case FR_CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)values[i] = type; break;
+        case FR_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)values[i] = mock.owning_device; break;
+        case FR_CU_POINTER_ATTRIBUTE_CONTEXT:
+            *(fr_cu_context *)values[i] = mock_owning_context();
+            break;
+        case FR_CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(fr_cu_pointer *)values[i] = pointer; break;
+        case FR_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+            *(fr_cu_pointer *)values[i] = found.start;
+            break;
+        case FR_CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)values[i] = found.bytes; break;
+        default: return INVALID_VALUE;
+        }
     }
     return 0;
 }

@@ -22,9 +22,11 @@ typedef struct {
                                  it. */
     const char *failing_call; /* The next call of this name gives `failure`. */
     unsigned failure;
-    unsigned sticky_failure; /* Every call that needs the device gives this. */
-    bool is_busy;            /* cuStreamQuery says that work is under way. */
-    int owning_device;       /* Of every allocation, as cuPointerGetAttributes tells it. */
+    atomic_uint sticky_failure; /* Every call that needs the device gives this. */
+    bool is_busy;               /* cuStreamQuery says that work is under way. */
+    atomic_bool holds_events;   /* No event is reached meanwhile. It may be set at any time. */
+    bool has_other_owner;       /* Every allocation and stream is of another context. */
+    int owning_device;          /* Of every allocation, as cuPointerGetAttributes tells it. */
     void (*on_launch)(const mock_launch *launch); /* Of each kernel, in a graph or not. */
 
     atomic_long events, stream_waits, context_waits;
@@ -53,6 +55,9 @@ fr_cu_context mock_other_context(void);
 fr_cu_stream mock_other_stream(void);
 void mock_queue_work(fr_cu_stream stream);
 
+/* After this, any use of the stream aborts. */
+void mock_destroy_stream(fr_cu_stream stream);
+
 /* Whether what `then` is given next will follow every kernel that `first` has been given; and
  * whether the host has waited for all of those. Streams 1 and 2 are the default ones. */
 bool mock_follows(fr_cu_stream then, fr_cu_stream first);
@@ -70,6 +75,15 @@ __attribute__((noreturn)) void mock_abort(const char *call, const char *rule);
 /* The injected failure of this call, or 0. */
 unsigned mock_injected(const char *call);
 bool mock_primary_is_current(void);
+fr_cu_context mock_owning_context(void);
+
+typedef struct {
+    fr_cu_pointer start;
+    size_t bytes; /* 0 where there is none. */
+    bool is_pinned;
+} mock_allocation;
+
+mock_allocation mock_allocation_at(fr_cu_pointer address);
 bool mock_is_allocated(fr_cu_pointer start, size_t bytes);
 
 #define MOCK_INJECT()                                 \

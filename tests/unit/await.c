@@ -92,7 +92,7 @@ static void block_stream(fr_job *job)
     uint64_t ticket = fr__stream_issue_ticket(stream, job);
     fr__stream_enqueue(stream, job);
     fr__unlock_handles();
-    fr__stream_start(stream, ticket);
+    fr__stream_start(stream, ticket, FR_PACE_STEADY);
     stream->users--;
 }
 

@@ -95,6 +95,16 @@ static fr_error *cpu_read(void *queue, fr_memory from, uint64_t offset, void *to
     return NULL;
 }
 
+static fr_error *cpu_copy_out(void *queue, const fr_row_copy *copy)
+{
+    (void)queue;
+    const char *from = fr__pointer(copy->from + copy->from_offset);
+    char *to = fr__pointer(copy->to + copy->to_offset);
+    for (uint64_t row = 0; row < copy->rows; row++)
+        memmove(to + row * copy->pitch, from + row * copy->row_bytes, copy->row_bytes);
+    return NULL;
+}
+
 static fr_error *cpu_zero(void *queue, fr_memory memory, size_t bytes)
 {
     (void)queue;
@@ -147,6 +157,7 @@ const fr_backend fr__cpu_backend = {
     .free = cpu_free,
     .write = cpu_write,
     .read = cpu_read,
+    .copy_out = cpu_copy_out,
     .zero = cpu_zero,
     .load = cpu_load,
     .unload = cpu_unload,

@@ -99,15 +99,20 @@ typedef struct {
     X(unsigned, cuCtxSynchronize, void)                                                           \
     X(unsigned, cuThreadExchangeStreamCaptureMode, unsigned *)                                    \
     X(unsigned, cuStreamCreate, fr_cu_stream *, unsigned)                                         \
+    X(unsigned, cuStreamGetCtx, fr_cu_stream, fr_cu_context *)                                    \
     X(unsigned, cuStreamQuery, fr_cu_stream)                                                      \
     X(unsigned, cuStreamSynchronize, fr_cu_stream)                                                \
     X(unsigned, cuStreamWaitEvent, fr_cu_stream, fr_cu_event, unsigned)                           \
     X(unsigned, cuEventCreate, fr_cu_event *, unsigned)                                           \
     X(unsigned, cuEventRecord, fr_cu_event, fr_cu_stream)                                         \
+    X(unsigned, cuEventQuery, fr_cu_event)                                                        \
+    X(unsigned, cuEventSynchronize, fr_cu_event)                                                  \
     X(unsigned, cuEventDestroy_v2, fr_cu_event)                                                   \
     X(unsigned, cuPointerGetAttributes, unsigned, unsigned *, void **, fr_cu_pointer)             \
     X(unsigned, cuMemAlloc_v2, fr_cu_pointer *, size_t)                                           \
     X(unsigned, cuMemFree_v2, fr_cu_pointer)                                                      \
+    X(unsigned, cuMemHostAlloc, void **, size_t, unsigned)                                        \
+    X(unsigned, cuMemFreeHost, void *)                                                            \
     X(unsigned, cuMemcpyHtoDAsync_v2, fr_cu_pointer, const void *, size_t, fr_cu_stream)          \
     X(unsigned, cuMemcpyDtoHAsync_v2, void *, fr_cu_pointer, size_t, fr_cu_stream)                \
     X(unsigned, cuMemcpyDtoDAsync_v2, fr_cu_pointer, fr_cu_pointer, size_t, fr_cu_stream)         \
@@ -196,19 +201,27 @@ typedef struct {
     X(CUDA_ERROR_NO_DEVICE, 100)                                \
     X(CUDA_ERROR_INVALID_IMAGE, 200)                            \
     X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                        \
+    X(CUDA_ERROR_NOT_READY, 600)                                \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)       \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
+    X(CU_EVENT_BLOCKING_SYNC, 1)                                \
     X(CU_EVENT_DISABLE_TIMING, 2)                               \
     X(CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)                 \
     X(CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)                \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+    X(CU_MEMHOSTALLOC_PORTABLE, 1)                              \
+    X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                             \
     X(CU_MEMORYTYPE_HOST, 1)                                    \
     X(CU_MEMORYTYPE_DEVICE, 2)                                  \
     X(CU_MEMORYTYPE_UNIFIED, 4)                                 \
+    X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                          \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                      \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                   \
     X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                   \
+    X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                \
+    X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                      \
     X(CU_STREAM_NON_BLOCKING, 1)                                \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
 

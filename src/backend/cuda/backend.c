@@ -118,7 +118,7 @@ static fr_error *open_context(int index, void **opened, fr_capabilities *capabil
 {
     fr_cuda_context *context = fr__alloc(sizeof *context);
     if (!context) return fr__no_memory();
-    *context = (fr_cuda_context){.blas_lock = FR_MUTEX_INIT};
+    *context = (fr_cuda_context){.index = index, .blas_lock = FR_MUTEX_INIT};
     fr_error *error = prepare_context(index, context, capabilities);
     if (error)
         fr__free(context);
@@ -196,6 +196,46 @@ static fr_error *read_memory(void *opaque, fr_memory from, uint64_t offset, void
     return error;
 }
 
+static fr_error *copy_row(const fr_row_copy *copy, uint64_t row, fr_cu_stream stream)
+{
+    fr_cu_pointer from = copy->from + copy->from_offset + row * copy->row_bytes;
+    fr_cu_pointer to = copy->to + copy->to_offset + row * copy->pitch;
+    return copy->is_to_host
+               ? FR_CUDA(cuMemcpyDtoHAsync_v2, fr__pointer(to), from, copy->row_bytes, stream)
+               : FR_CUDA(cuMemcpyDtoDAsync_v2, to, from, copy->row_bytes, stream);
+}
+
+static fr_error *copy_rows(const fr_row_copy *copy, fr_cu_stream stream)
+{
+    if (copy->rows == 1 || copy->pitch > INT32_MAX) { /* The driver's largest pitch. */
+        for (uint64_t row = 0; row < copy->rows; row++)
+            FR_TRY(copy_row(copy, row, stream));
+        return NULL;
+    }
+    fr_cu_copy_2d rows = {
+        .srcMemoryType = FR_CU_MEMORYTYPE_DEVICE,
+        .srcDevice = copy->from + copy->from_offset,
+        .srcPitch = copy->row_bytes,
+        .dstMemoryType = copy->is_to_host ? FR_CU_MEMORYTYPE_HOST : FR_CU_MEMORYTYPE_DEVICE,
+        .dstHost = fr__pointer(copy->to + copy->to_offset),
+        .dstDevice = copy->to + copy->to_offset,
+        .dstPitch = copy->pitch,
+        .WidthInBytes = copy->row_bytes,
+        .Height = copy->rows,
+    };
+    return FR_CUDA(cuMemcpy2DAsync_v2, &rows, stream);
+}
+
+static fr_error *copy_out(void *opaque, const fr_row_copy *copy)
+{
+    const fr_cuda_queue *queue = opaque;
+    fr_cuda_entry entry;
+    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
+    fr_error *error = copy_rows(copy, queue->stream);
+    fr__cuda_leave(&entry);
+    return error;
+}
+
 static fr_error *zero_memory(void *opaque, fr_memory memory, size_t bytes)
 {
     const fr_cuda_queue *queue = opaque;
@@ -260,9 +300,8 @@ static fr_error *multiply(void *opaque, const fr_matrix_product *product)
     fr_cuda_entry entry;
     FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
     fr_error *error = NULL;
-    if (!queue->multiplier)
-        error = fr__multiplier_open(&queue->context->blas, queue->stream, &queue->multiplier);
-    if (!error) error = fr__multiplier_run(queue->multiplier, product);
+    if (!queue->multiplier) error = fr__multiplier_open(&queue->context->blas, &queue->multiplier);
+    if (!error) error = fr__multiplier_run(queue->multiplier, queue->stream, product);
     fr__cuda_leave(&entry);
     return error;
 }
@@ -284,6 +323,7 @@ const fr_backend fr__cuda_backend = {
     .free = free_memory,
     .write = write_memory,
     .read = read_memory,
+    .copy_out = copy_out,
     .zero = zero_memory,
     .emit = emit,
     .compile = compile,

@@ -129,6 +129,7 @@ fr_error *fr__solver_of(fr_cuda_queue *queue, const fr_solver **solver)
     if (!queue->solver) queue->solver = fr__alloc_zeroed(1, sizeof *queue->solver);
     if (!queue->solver) return fr__no_memory();
     *solver = queue->solver;
-    if (queue->solver->handle) return NULL;
+    if (queue->solver->handle)
+        return FR_SOLVER(*solver, cusolverDnSetStream, queue->solver->handle, queue->stream);
     return open_solver(&queue->context->solver->calls, queue->stream, queue->solver);
 }

@@ -64,7 +64,6 @@ typedef struct {
 
 struct fr_multiplier {
     const fr_cublaslt *blas;
-    fr_cu_stream stream;
     fr_cu_pointer workspace;
     uint64_t workspace_bytes;
     plan plans[PLAN_COUNT]; /* By hash; a newcomer replaces what it meets. */
@@ -109,12 +108,11 @@ fr_error *fr__cublaslt_start(fr_cublaslt *blas)
     return LT(blas, cublasLtCreate, &blas->handle);
 }
 
-fr_error *fr__multiplier_open(const fr_cublaslt *blas, fr_cu_stream stream, fr_multiplier **opened)
+fr_error *fr__multiplier_open(const fr_cublaslt *blas, fr_multiplier **opened)
 {
     fr_multiplier *multiplier = fr__alloc_zeroed(1, sizeof *multiplier);
     if (!multiplier) return fr__no_memory();
     multiplier->blas = blas;
-    multiplier->stream = stream;
     /* The sizes that NVIDIA recommends. The driver aligns to the 256 bytes needed. */
     multiplier->workspace_bytes = blas->architecture >= 90 ? 32 << 20 : 4 << 20;
     fr_error *error = FR_CUDA(cuMemAlloc_v2, &multiplier->workspace, multiplier->workspace_bytes);
@@ -237,8 +235,8 @@ static fr_error *replace_plan(const fr_multiplier *multiplier, const problem *p,
 }
 
 /* Multiplies `count` matrices of the batch, from number `first` on. */
-static fr_error *multiply_some(fr_multiplier *multiplier, const fr_matrix_product *product,
-                               int64_t first, int32_t count)
+static fr_error *multiply_some(fr_multiplier *multiplier, fr_cu_stream stream,
+                               const fr_matrix_product *product, int64_t first, int32_t count)
 {
     const struct {
         const fr_matrices *matrices;
@@ -281,20 +279,20 @@ static fr_error *multiply_some(fr_multiplier *multiplier, const fr_matrix_produc
               types[product->dtype].one, data[FIRST], layouts[FIRST], data[SECOND], layouts[SECOND],
               zero, data[RESULT], layouts[RESULT], data[RESULT], layouts[RESULT],
               &chosen->algorithm, fr__pointer(multiplier->workspace), multiplier->workspace_bytes,
-              multiplier->stream);
+              stream);
 }
 
-fr_error *fr__multiplier_run(fr_multiplier *multiplier, const fr_matrix_product *product)
+fr_error *fr__multiplier_run(fr_multiplier *multiplier, fr_cu_stream stream,
+                             const fr_matrix_product *product)
 {
     for (int64_t first = 0; first < product->batch; first += MAX_BATCH) {
         int32_t count = (int32_t)fr__lesser(product->batch - first, MAX_BATCH);
-        fr_error *error = multiply_some(multiplier, product, first, count);
+        fr_error *error = multiply_some(multiplier, stream, product, first, count);
         if (error)
-            return fr__error_within(fr__cuda_explain(multiplier->stream, error),
-                                    "%lld %s products of %lld x %lld by %lld x %lld",
-                                    (long long)product->batch, fr__dtypes[product->dtype].name,
-                                    (long long)product->m, (long long)product->k,
-                                    (long long)product->k, (long long)product->n);
+            return fr__error_within(
+                fr__cuda_explain(stream, error), "%lld %s products of %lld x %lld by %lld x %lld",
+                (long long)product->batch, fr__dtypes[product->dtype].name, (long long)product->m,
+                (long long)product->k, (long long)product->k, (long long)product->n);
     }
     return NULL;
 }

@@ -24,7 +24,8 @@ bool fr__cublaslt_takes(int architecture, fr_dtype dtype);
 
 /* The rest need the device's context to be current. */
 fr_error *fr__cublaslt_start(fr_cublaslt *blas);
-fr_error *fr__multiplier_open(const fr_cublaslt *blas, fr_cu_stream stream, fr_multiplier **opened);
-fr_error *fr__multiplier_run(fr_multiplier *multiplier, const fr_matrix_product *product);
+fr_error *fr__multiplier_open(const fr_cublaslt *blas, fr_multiplier **opened);
+fr_error *fr__multiplier_run(fr_multiplier *multiplier, fr_cu_stream stream,
+                             const fr_matrix_product *product);
 
 #endif

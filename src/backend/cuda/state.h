@@ -10,6 +10,7 @@
 #include "base/thread.h"
 
 typedef struct {
+    int index;
     fr_cu_context primary;
     fr_cuda_target target;
     fr_nvrtc nvrtc;
@@ -24,7 +25,7 @@ typedef struct {
 
 typedef struct {
     fr_cuda_context *context;
-    fr_cu_stream stream;
+    fr_cu_stream stream; /* One of the host's gives way to another when the queue is reused. */
     /* The same for the queue. */
     fr_multiplier *multiplier;
     struct fr_cusolver_queue *solver;

@@ -1,10 +1,14 @@
 /* Marks are events. */
 #include "backend/cuda/state.h"
+#include "base/system.h"
+
+/* Being woken by the driver takes longer than brief work does, so a wait polls at first. */
+static const double polling_seconds = 100e-6;
 
 static fr_error *record_event(fr_cu_stream stream, void **made)
 {
     fr_cu_event event;
-    FR_TRY(FR_CUDA(cuEventCreate, &event, 0));
+    FR_TRY(FR_CUDA(cuEventCreate, &event, FR_CU_EVENT_BLOCKING_SYNC));
     fr_error *error = FR_CUDA(cuEventRecord, event, stream);
     if (error)
         fr__cuda.cuEventDestroy_v2(event);
@@ -19,6 +23,25 @@ static fr_error *mark(void *opaque, void **made)
     fr_cuda_entry entry;
     FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
     fr_error *error = record_event(queue->stream, made);
+    fr__cuda_leave(&entry);
+    return error;
+}
+
+static fr_error *await_event(fr_cu_event event)
+{
+    for (double until = fr__now() + polling_seconds; fr__now() < until;) {
+        unsigned result = fr__cuda.cuEventQuery(event);
+        if (result != FR_CUDA_ERROR_NOT_READY) return fr__cuda_check("cuEventQuery", result);
+    }
+    return FR_CUDA(cuEventSynchronize, event);
+}
+
+static fr_error *wait(void *opaque, void *event)
+{
+    const fr_cuda_queue *queue = opaque;
+    fr_cuda_entry entry;
+    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
+    fr_error *error = await_event(event);
     fr__cuda_leave(&entry);
     return error;
 }
@@ -45,4 +68,4 @@ static void release(void *opaque, void *event)
     fr__cuda_leave(&entry);
 }
 
-const fr_timer fr__cuda_timer = {mark, seconds_between, release};
+const fr_timer fr__cuda_timer = {mark, wait, seconds_between, release};

@@ -43,7 +43,8 @@ fr_error *fr__cl_check(int32_t code, const char *call, fr_status status)
     if (code == FR_CL_SUCCESS) return NULL;
     if (code == FR_CL_MEM_OBJECT_ALLOCATION_FAILURE || code == FR_CL_OUT_OF_HOST_MEMORY)
         status = FR_ERROR_NO_MEMORY;
-    /* Queues are never released, so one turns invalid only when a fault has killed its context. */
+    /* A queue is retained while it is used, so it turns invalid only when a fault has killed its
+     * context. */
     if (code == FR_CL_INVALID_COMMAND_QUEUE) status = FR_ERROR_DEVICE_LOST;
     return fr__error(status, "%s failed with %s (%d)", call, error_name(code), code);
 }

@@ -57,11 +57,12 @@ fr_error *fr__clblast_probe(fr_text *description)
                             "; install libclblast1 for faster matrix products on OpenCL GPUs");
 }
 
-/* Building CLBlast's kernels for a processor takes many seconds for each type. */
+/* Building CLBlast's kernels for a processor takes many seconds for each type. And its cache of
+ * them would keep an adopted context alive. */
 static bool is_wanted(const fr_opencl_context *c)
 {
     const char *choice = fr__getenv("FERRULE_CLBLAST");
-    return choice ? strcmp(choice, "0") != 0 : c->is_gpu;
+    return !c->is_adopted && (choice ? strcmp(choice, "0") != 0 : c->is_gpu);
 }
 
 bool fr__opencl_can_multiply(void *context, fr_dtype dtype)

@@ -122,10 +122,29 @@ fr_error *fr__opencl_count_devices(int *count)
 }
 
 /* A simulator claims to be of every type. */
+static bool is_gpu(fr_cl_device device)
+{
+    uint64_t type = DEVICE_FACT(uint64_t, device, FR_CL_DEVICE_TYPE);
+    return (type & FR_CL_DEVICE_TYPE_GPU) && !(type & FR_CL_DEVICE_TYPE_CPU);
+}
+
 bool fr__opencl_is_gpu(int index)
 {
-    uint64_t type = DEVICE_FACT(uint64_t, listing.devices[index].device, FR_CL_DEVICE_TYPE);
-    return (type & FR_CL_DEVICE_TYPE_GPU) && !(type & FR_CL_DEVICE_TYPE_CPU);
+    return is_gpu(listing.devices[index].device);
+}
+
+/* Under a loader, each object of a platform begins with the address of its driver's functions. A
+ * platform and a device that differ there are not laid out so, and nothing can be told. */
+bool fr__opencl_may_be_object(const void *pointer)
+{
+    uintptr_t functions, of_platform, of_device;
+    if (!fr__peek(pointer, &functions, sizeof functions)) return false;
+    for (int i = 0; i < listing.device_count; i++) {
+        memcpy(&of_platform, listing.devices[i].platform, sizeof of_platform);
+        memcpy(&of_device, listing.devices[i].device, sizeof of_device);
+        if (functions == of_platform || of_platform != of_device) return true;
+    }
+    return false;
 }
 
 typedef struct {
@@ -241,6 +260,22 @@ static void describe(const fr_opencl_context *c, const device_texts *t, fr_capab
              fr__text_string(&t->driver), fr__text_string(&t->platform_version), c->build_options);
 }
 
+static void pass_on_notice(const char *text, const void *details, size_t bytes, void *context)
+{
+    (void)details;
+    (void)bytes;
+    const fr_opencl_context *c = context;
+    fr_notify *notify = c->notify;
+    if (notify) notify(c->listener, text ? text : "an error");
+}
+
+void fr__opencl_listen(void *context, fr_notify *notify, void *listener)
+{
+    fr_opencl_context *c = context;
+    c->listener = listener;
+    c->notify = notify;
+}
+
 typedef struct {
     fr_cl_platform platform;
     fr_opencl_context *context;
@@ -252,28 +287,55 @@ static fr_error *create_context(void *argument)
     fr_opencl_context *c = o->context;
     const intptr_t properties[] = {FR_CL_CONTEXT_PLATFORM, (intptr_t)o->platform, 0};
     int32_t code;
-    c->context = fr__cl.CreateContext(properties, 1, &c->device, NULL, NULL, &code);
-    FR_TRY(fr__cl_check(code, "clCreateContext", FR_ERROR_UNAVAILABLE));
+    if (c->is_adopted) {
+        FR_TRY(
+            fr__cl_check(fr__cl.RetainContext(c->context), "clRetainContext", FR_ERROR_ARGUMENT));
+    } else {
+        c->context = fr__cl.CreateContext(properties, 1, &c->device, pass_on_notice, c, &code);
+        FR_TRY(fr__cl_check(code, "clCreateContext", FR_ERROR_UNAVAILABLE));
+    }
     c->allocation_queue = fr__cl.CreateCommandQueue(c->context, c->device, 0, &code);
     if (code != FR_CL_SUCCESS) fr__cl.ReleaseContext(c->context);
     return fr__cl_check(code, "clCreateCommandQueue", FR_ERROR_UNAVAILABLE);
 }
 
-static fr_error *open_device(int index, const device_texts *t, fr_opencl_context *c)
+static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, const device_texts *t,
+                                 fr_opencl_context *c)
 {
-    listed_device listed = listing.devices[index];
     FR_TRY(check_usable(listed.device, t));
     *c = (fr_opencl_context){
         .device = listed.device,
+        .context = foreign,
         .build_options = choose_build_options(listed.device, t),
-        .is_gpu = fr__opencl_is_gpu(index),
+        .is_gpu = is_gpu(listed.device),
         .has_float64 = mentions(&t->extensions, "cl_khr_fp64"),
+        .has_host_memory = DEVICE_FACT(uint32_t, listed.device, FR_CL_DEVICE_HOST_UNIFIED_MEMORY),
+        .is_adopted = foreign,
         .source_is_binary = is_pocl(t),
         .takes_turns = is_oclgrind(t),
         .turn = FR_MUTEX_INIT,
         .spares_lock = FR_MUTEX_INIT,
     };
     return fr__call_keeping_handlers(create_context, &(opening){listed.platform, c});
+}
+
+/* Makes a context, unless there is a `foreign` one. */
+static fr_error *open_device(listed_device listed, fr_cl_context foreign, void **context,
+                             fr_capabilities *capabilities)
+{
+    fr_opencl_context *c = fr__alloc(sizeof *c);
+    if (!c) return fr__no_memory();
+    device_texts texts = {0};
+    fr_error *error =
+        read_texts(listed, &texts) ? prepare_context(listed, foreign, &texts, c) : fr__no_memory();
+    if (error) {
+        fr__free(c);
+    } else {
+        describe(c, &texts, capabilities);
+        *context = c;
+    }
+    free_texts(&texts);
+    return error;
 }
 
 fr_error *fr__opencl_open(int index, void **context, fr_capabilities *capabilities)
@@ -283,17 +345,21 @@ fr_error *fr__opencl_open(int index, void **context, fr_capabilities *capabiliti
     if (index < 0 || index >= listing.device_count)
         return fr__error(FR_ERROR_UNAVAILABLE, "there is no OpenCL device %d; the drivers found %d",
                          index, listing.device_count);
-    fr_opencl_context *c = fr__alloc(sizeof *c);
-    if (!c) return fr__no_memory();
-    device_texts texts = {0};
-    fr_error *error = read_texts(listing.devices[index], &texts) ? open_device(index, &texts, c)
-                                                                 : fr__no_memory();
-    if (error) {
-        fr__free(c);
-    } else {
-        describe(c, &texts, capabilities);
-        *context = c;
-    }
-    free_texts(&texts);
-    return error;
+    return open_device(listing.devices[index], NULL, context, capabilities);
+}
+
+fr_error *fr__opencl_open_foreign(fr_cl_context foreign, fr_cl_device device, void **context,
+                                  fr_capabilities *capabilities)
+{
+    fr_cl_platform platform = DEVICE_FACT(fr_cl_platform, device, FR_CL_DEVICE_PLATFORM);
+    return open_device((listed_device){platform, device}, foreign, context, capabilities);
+}
+
+void fr__opencl_close(void *context)
+{
+    fr_opencl_context *c = context;
+    fr__opencl_discard_spares(c);
+    fr__cl.ReleaseCommandQueue(c->allocation_queue);
+    fr__cl.ReleaseContext(c->context);
+    fr__free(c);
 }

@@ -77,6 +77,7 @@ static fr_error *enqueue(const fr_opencl_queue *q, const loaded_kernel *k, uint3
         int32_t code = fr__cl.SetKernelArg(k->kernel, i, p.size, &arguments[p.argument]);
         FR_TRY(fr__cl_check(code, "clSetKernelArg", FR_ERROR_DEVICE));
     }
+    FR_TRY(fr__cl_check(fr__opencl_keep_order(q), "clEnqueueBarrierWithWaitList", FR_ERROR_DEVICE));
     size_t local = k->group_size, global = local * groups;
     int32_t code =
         fr__cl.EnqueueNDRangeKernel(q->queue, k->kernel, 1, NULL, &global, &local, 0, NULL, NULL);

@@ -18,7 +18,11 @@ typedef struct {
     fr_cl_context context;
     fr_cl_queue allocation_queue;
     const char *build_options;
-    bool is_gpu, has_float64;
+    bool is_gpu, has_float64, has_host_memory;
+    bool is_adopted;
+
+    fr_notify *_Atomic notify;
+    void *listener;
 
     /* Asking PoCL for a binary makes it compile a second, generic form of the kernel that is never
      * run, for half as much time again. It has a disk cache of its own, so the source will do. */
@@ -40,6 +44,7 @@ typedef struct {
 typedef struct {
     fr_opencl_context *context;
     fr_cl_queue queue;
+    bool is_out_of_order; /* Only the host's can be. */
 } fr_opencl_queue;
 
 /* These two surround all use of an open context. */
@@ -53,6 +58,13 @@ static inline void fr__opencl_leave(fr_opencl_context *context)
     if (context->takes_turns) fr__unlock(&context->turn);
 }
 
+/* Goes before each command but a marker, which follows the earlier ones anyway. */
+static inline int32_t fr__opencl_keep_order(const fr_opencl_queue *q)
+{
+    return q->is_out_of_order ? fr__cl.EnqueueBarrierWithWaitList(q->queue, 0, NULL, NULL)
+                              : FR_CL_SUCCESS;
+}
+
 static inline fr_cl_mem fr__opencl_buffer(fr_memory memory)
 {
     return (fr_cl_mem)(uintptr_t)memory;
@@ -63,20 +75,44 @@ fr_error *fr__opencl_probe(fr_text *description);
 fr_error *fr__opencl_count_devices(int *count);
 bool fr__opencl_is_gpu(int index);
 fr_error *fr__opencl_open(int index, void **context, fr_capabilities *capabilities);
+void fr__opencl_listen(void *context, fr_notify *notify, void *listener);
+
+/* Opens the host's context, and retains it. */
+fr_error *fr__opencl_open_foreign(fr_cl_context foreign, fr_cl_device device, void **context,
+                                  fr_capabilities *capabilities);
+void fr__opencl_close(void *context);
+
+/* False for a pointer that the loader would crash on, since it is no object of a listed platform.
+ */
+bool fr__opencl_may_be_object(const void *pointer);
+
+/* sharing.c */
+extern const fr_sharing fr__opencl_sharing;
 
 /* queues.c */
+
+/* Waits for the event, and gives the code that its command ended with. */
+int32_t fr__opencl_await(fr_cl_event event);
+
+/* Waits for the command that `call` has queued, unless that gave a `code`, and releases its event.
+ */
+fr_error *fr__opencl_finish(int32_t code, const char *call, fr_cl_event event);
+
 fr_error *fr__opencl_open_queue(void *context, void **queue);
 fr_error *fr__opencl_allocate(void *context, uint64_t bytes, fr_memory *memory);
 void fr__opencl_free(void *context, fr_memory memory);
 fr_error *fr__opencl_write(void *queue, fr_memory to, uint64_t offset, const void *from,
                            size_t bytes);
 fr_error *fr__opencl_read(void *queue, fr_memory from, uint64_t offset, void *to, size_t bytes);
+fr_error *fr__opencl_copy_out(void *queue, const fr_row_copy *copy);
 fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes);
 void fr__opencl_flush(void *queue);
 fr_error *fr__opencl_synchronize(void *queue);
 
 /* programs.c */
 fr_error *fr__opencl_compile(void *context, const char *source, fr_text *binary);
+
+void fr__opencl_discard_spares(fr_opencl_context *context);
 
 /* Makes a call that may run the driver's compiler, away from the host's stack and signals. */
 fr_error *fr__opencl_call_compiler(const fr_opencl_context *context, fr_foreign_call *call,

@@ -27,15 +27,29 @@ static fr_error *with_build_log(const build_job *job, fr_error *error)
     return error;
 }
 
-static fr_error *append_binary(fr_cl_program program, fr_text *binary)
+/* A program has a binary for each device of its context, and the host's may have several. */
+static fr_error *append_binary(const build_job *job)
 {
-    size_t size = 0;
+    enum { MOST_DEVICES = 128 };
+    fr_cl_device devices[MOST_DEVICES];
+    size_t sizes[MOST_DEVICES];
+    void *rooms[MOST_DEVICES] = {0};
+    uint32_t count = 0, ours = 0;
     int32_t code =
-        fr__cl.GetProgramInfo(program, FR_CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+        fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
+    if (code == FR_CL_SUCCESS)
+        code = fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_DEVICES, sizeof devices, devices,
+                                     NULL);
+    if (code == FR_CL_SUCCESS)
+        code = fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes,
+                                     NULL);
     FR_TRY(fr__cl_check(code, "clGetProgramInfo", FR_ERROR_COMPILE));
-    void *room = fr__text_extend(binary, size);
-    if (!room) return fr__no_memory();
-    code = fr__cl.GetProgramInfo(program, FR_CL_PROGRAM_BINARIES, sizeof room, &room, NULL);
+    while (ours + 1 < count && devices[ours] != job->context->device)
+        ours++;
+    rooms[ours] = fr__text_extend(job->binary, sizes[ours]);
+    if (!rooms[ours]) return fr__no_memory();
+    code = fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_BINARIES, count * sizeof *rooms, rooms,
+                                 NULL);
     return fr__cl_check(code, "clGetProgramInfo", FR_ERROR_COMPILE);
 }
 
@@ -62,7 +76,7 @@ static fr_error *run_job(void *argument)
     int32_t code = fr__cl.BuildProgram(job->program, 1, &c->device, c->build_options, NULL, NULL);
     fr_error *error = fr__cl_check(code, "clBuildProgram", FR_ERROR_COMPILE);
     if (error) error = with_build_log(job, error);
-    if (!error && job->binary) error = append_binary(job->program, job->binary);
+    if (!error && job->binary) error = append_binary(job);
     if (error) fr__cl.ReleaseProgram(job->program);
     return error;
 }
@@ -91,6 +105,12 @@ static void discard(fr_opencl_context *c, fr_opencl_spare *spare)
     if (spare->program) fr__cl.ReleaseProgram(spare->program);
     fr__opencl_leave(c);
     fr__text_free(&spare->binary);
+}
+
+void fr__opencl_discard_spares(fr_opencl_context *context)
+{
+    for (size_t i = 0; i < FR_COUNT(context->spares); i++)
+        discard(context, &context->spares[i]);
 }
 
 /* Takes over `spare`, in place of the oldest. */

@@ -1,7 +1,6 @@
 /* Queues, buffers and copies. */
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
-#include "base/trace.h"
 
 #include <inttypes.h>
 
@@ -11,10 +10,11 @@ fr_error *fr__opencl_open_queue(void *context, void **queue)
     fr_opencl_queue *q = fr__alloc(sizeof *q);
     *queue = NULL;
     if (!q) return fr__no_memory();
-    uint64_t properties = fr__is_tracing() ? FR_CL_QUEUE_PROFILING_ENABLE : 0;
+    uint64_t properties = FR_CL_QUEUE_PROFILING_ENABLE;
     int32_t code;
     fr__opencl_enter(c);
-    *q = (fr_opencl_queue){c, fr__cl.CreateCommandQueue(c->context, c->device, properties, &code)};
+    *q = (fr_opencl_queue){c, fr__cl.CreateCommandQueue(c->context, c->device, properties, &code),
+                           false};
     fr__opencl_leave(c);
     if (code == FR_CL_SUCCESS)
         *queue = q;
@@ -31,22 +31,27 @@ void fr__opencl_flush(void *queue)
     fr__opencl_leave(q->context);
 }
 
-/* Waits for the event, releases it, and gives the code that its command ended with. */
-static int32_t await(fr_cl_event event)
+int32_t fr__opencl_await(fr_cl_event event)
 {
     int32_t code = fr__cl.WaitForEvents(1, &event), status = 0;
     if (code != FR_CL_SUCCESS)
         fr__cl.GetEventInfo(event, FR_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
                             NULL);
-    fr__cl.ReleaseEvent(event);
     return status < 0 ? status : code;
 }
 
+static int32_t await_and_release(fr_cl_event event)
+{
+    int32_t code = fr__opencl_await(event);
+    fr__cl.ReleaseEvent(event);
+    return code;
+}
+
 /* Once a command has failed on the device, OpenCL promises nothing more of its context. */
-static fr_error *finish(int32_t code, const char *call, fr_cl_event event)
+fr_error *fr__opencl_finish(int32_t code, const char *call, fr_cl_event event)
 {
     FR_TRY(fr__cl_check(code, call, FR_ERROR_DEVICE));
-    return fr__cl_check(await(event), "clWaitForEvents", FR_ERROR_DEVICE_LOST);
+    return fr__cl_check(await_and_release(event), "clWaitForEvents", FR_ERROR_DEVICE_LOST);
 }
 
 /* Drivers find memory for a buffer only when a command first uses it, so one does, now. */
@@ -56,7 +61,7 @@ static int32_t commit(const fr_opencl_context *c, fr_cl_mem buffer)
     fr_cl_event event = NULL;
     int32_t code = fr__cl.EnqueueFillBuffer(c->allocation_queue, buffer, &zero, sizeof zero, 0,
                                             sizeof zero, 0, NULL, &event);
-    return code == FR_CL_SUCCESS ? await(event) : code;
+    return code == FR_CL_SUCCESS ? await_and_release(event) : code;
 }
 
 fr_error *fr__opencl_allocate(void *context, uint64_t bytes, fr_memory *memory)
@@ -92,23 +97,84 @@ fr_error *fr__opencl_write(void *queue, fr_memory to, uint64_t offset, const voi
     const fr_opencl_queue *q = queue;
     fr_cl_event event = NULL;
     fr__opencl_enter(q->context);
-    int32_t code = fr__cl.EnqueueWriteBuffer(q->queue, fr__opencl_buffer(to), true, offset, bytes,
-                                             from, 0, NULL, &event);
-    fr_error *error = finish(code, "clEnqueueWriteBuffer", event);
+    int32_t code = fr__opencl_keep_order(q);
+    if (code == FR_CL_SUCCESS)
+        code = fr__cl.EnqueueWriteBuffer(q->queue, fr__opencl_buffer(to), true, offset, bytes, from,
+                                         0, NULL, &event);
+    fr_error *error = fr__opencl_finish(code, "clEnqueueWriteBuffer", event);
     fr__opencl_leave(q->context);
     return error;
+}
+
+static int32_t enqueue_read(const fr_opencl_queue *q, fr_cl_mem from, const fr_row_copy *copy,
+                            fr_cl_event *event)
+{
+    void *to = fr__pointer(copy->to + copy->to_offset);
+    if (copy->rows == 1)
+        return fr__cl.EnqueueReadBuffer(q->queue, from, event != NULL, copy->from_offset,
+                                        copy->row_bytes, to, 0, NULL, event);
+    const size_t origin[3] = {copy->from_offset}, start[3] = {0},
+                 region[] = {copy->row_bytes, copy->rows, 1};
+    return fr__cl.EnqueueReadBufferRect(q->queue, from, event != NULL, origin, start, region,
+                                        copy->row_bytes, 0, copy->pitch, 0, to, 0, NULL, event);
+}
+
+/* For a buffer that the host has made with flags that keep it from reading. */
+static int32_t enqueue_staged_read(const fr_opencl_queue *q, fr_row_copy copy, fr_cl_event *event)
+{
+    size_t bytes = copy.rows * copy.row_bytes;
+    int32_t code;
+    fr_cl_mem staging =
+        fr__cl.CreateBuffer(q->context->context, FR_CL_MEM_READ_WRITE, bytes, NULL, &code);
+    if (code != FR_CL_SUCCESS) return code;
+    code = fr__cl.EnqueueCopyBuffer(q->queue, fr__opencl_buffer(copy.from), staging,
+                                    copy.from_offset, 0, bytes, 0, NULL, NULL);
+    if (code == FR_CL_SUCCESS) code = fr__opencl_keep_order(q);
+    copy.from_offset = 0;
+    if (code == FR_CL_SUCCESS) code = enqueue_read(q, staging, &copy, event);
+    fr__cl.ReleaseMemObject(staging);
+    return code;
+}
+
+/* With an event, a read blocks. */
+static int32_t enqueue_copy(const fr_opencl_queue *q, const fr_row_copy *copy, fr_cl_event *event)
+{
+    fr_cl_mem from = fr__opencl_buffer(copy->from), to = fr__opencl_buffer(copy->to);
+    int32_t code = fr__opencl_keep_order(q);
+    if (code != FR_CL_SUCCESS) return code;
+    if (copy->is_to_host) {
+        code = enqueue_read(q, from, copy, event);
+        return code == FR_CL_INVALID_OPERATION ? enqueue_staged_read(q, *copy, event) : code;
+    }
+    if (copy->rows == 1)
+        return fr__cl.EnqueueCopyBuffer(q->queue, from, to, copy->from_offset, copy->to_offset,
+                                        copy->row_bytes, 0, NULL, event);
+    const size_t origin[3] = {copy->from_offset}, start[3] = {copy->to_offset},
+                 region[] = {copy->row_bytes, copy->rows, 1};
+    return fr__cl.EnqueueCopyBufferRect(q->queue, from, to, origin, start, region, copy->row_bytes,
+                                        0, copy->pitch, 0, 0, NULL, event);
 }
 
 fr_error *fr__opencl_read(void *queue, fr_memory from, uint64_t offset, void *to, size_t bytes)
 {
     const fr_opencl_queue *q = queue;
+    const fr_row_copy copy = {from, (uintptr_t)to, offset, 0, 1, bytes, bytes, true};
     fr_cl_event event = NULL;
     fr__opencl_enter(q->context);
-    int32_t code = fr__cl.EnqueueReadBuffer(q->queue, fr__opencl_buffer(from), true, offset, bytes,
-                                            to, 0, NULL, &event);
-    fr_error *error = finish(code, "clEnqueueReadBuffer", event);
+    int32_t code = enqueue_copy(q, &copy, &event);
+    fr_error *error = fr__opencl_finish(code, "clEnqueueReadBuffer", event);
     fr__opencl_leave(q->context);
     return error;
+}
+
+fr_error *fr__opencl_copy_out(void *queue, const fr_row_copy *copy)
+{
+    const fr_opencl_queue *q = queue;
+    fr__opencl_enter(q->context);
+    int32_t code = enqueue_copy(q, copy, NULL);
+    fr__opencl_leave(q->context);
+    return fr__cl_check(code, copy->is_to_host ? "clEnqueueReadBuffer" : "clEnqueueCopyBuffer",
+                        FR_ERROR_DEVICE);
 }
 
 fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes)
@@ -117,8 +183,10 @@ fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes)
     const fr_opencl_queue *q = queue;
     const uint32_t zero = 0;
     fr__opencl_enter(q->context);
-    int32_t code = fr__cl.EnqueueFillBuffer(q->queue, fr__opencl_buffer(memory), &zero, sizeof zero,
-                                            0, bytes, 0, NULL, NULL);
+    int32_t code = fr__opencl_keep_order(q);
+    if (code == FR_CL_SUCCESS)
+        code = fr__cl.EnqueueFillBuffer(q->queue, fr__opencl_buffer(memory), &zero, sizeof zero, 0,
+                                        bytes, 0, NULL, NULL);
     fr__opencl_leave(q->context);
     return fr__cl_check(code, "clEnqueueFillBuffer", FR_ERROR_DEVICE);
 }
@@ -130,7 +198,7 @@ fr_error *fr__opencl_synchronize(void *queue)
     fr_cl_event event = NULL;
     fr__opencl_enter(q->context);
     int32_t code = fr__cl.EnqueueMarkerWithWaitList(q->queue, 0, NULL, &event);
-    fr_error *error = finish(code, "clEnqueueMarkerWithWaitList", event);
+    fr_error *error = fr__opencl_finish(code, "clEnqueueMarkerWithWaitList", event);
     fr__opencl_leave(q->context);
     return error;
 }

@@ -12,6 +12,15 @@ static fr_error *mark(void *queue, void **made)
     return fr__cl_check(code, "clEnqueueMarkerWithWaitList", FR_ERROR_DEVICE);
 }
 
+static fr_error *wait(void *queue, void *event)
+{
+    const fr_opencl_queue *q = queue;
+    fr__opencl_enter(q->context);
+    int32_t code = fr__opencl_await(event);
+    fr__opencl_leave(q->context);
+    return fr__cl_check(code, "clWaitForEvents", FR_ERROR_DEVICE_LOST);
+}
+
 static bool read_end(fr_cl_event event, uint64_t *nanoseconds)
 {
     return fr__cl.GetEventProfilingInfo(event, FR_CL_PROFILING_COMMAND_END, sizeof *nanoseconds,
@@ -37,4 +46,4 @@ static void release(void *queue, void *event)
     fr__opencl_leave(q->context);
 }
 
-const fr_timer fr__opencl_timer = {mark, seconds_between, release};
+const fr_timer fr__opencl_timer = {mark, wait, seconds_between, release};
