@@ -29,13 +29,18 @@ typedef struct {
     bool starts_groups_in_order;
     bool starts_kernels_early; /* A kernel loads from settled buffers before the one ahead ends. */
     uint32_t compute_units;
-    uint32_t max_group_size; /* One that any kernel can be built for. */
-    uint32_t subgroup_size;  /* 0 without SHUFFLE. */
-    uint32_t max_arguments;  /* Of 8 bytes each; at most FR_MAX_ARGUMENTS. */
-    uint64_t local_memory_bytes;
+    uint32_t max_group_size;     /* One that any kernel can be built for. */
+    uint32_t subgroup_size;      /* 0 without SHUFFLE. */
+    uint32_t max_arguments;      /* Of 8 bytes each; at most FR_MAX_ARGUMENTS. */
+    uint64_t local_memory_bytes; /* 0 where local buffers are ordinary memory, of any size. */
     uint64_t memory_bytes;
     uint64_t max_allocation_bytes;
 } fr_capabilities;
+
+static inline bool fr__has_local_room(const fr_capabilities *can, uint64_t bytes)
+{
+    return !can->local_memory_bytes || bytes <= can->local_memory_bytes;
+}
 
 /* A batch of matrices. Strides and the offset count elements, and are not negative. One of the row
  * and column strides is 1, and the other is at least the length of what it steps over. The batch

@@ -131,7 +131,8 @@ void fr__ir_print(const fr_ir *ir, fr_text *text);
 
 /* Rewrites a kernel for a GPU's compiler: TEAM_REDUCE and TEAM_SCAN become shuffles (where
  * `subgroup_size` is not 0), local buffers and barriers; neighbouring accesses become vectors; and
- * loads are issued early. The local memory added is at most 16 bytes an item. */
+ * loads are issued early. The local memory added is at most FR_TEAM_BYTES_AN_ITEM. */
+enum { FR_TEAM_BYTES_AN_ITEM = 16 };
 fr_error *fr__ir_prepare_for_gpu(const fr_ir *ir, uint32_t subgroup_size, fr_ir *prepared);
 
 static inline uint64_t fr__integer_bits(fr_dtype type, int64_t value)

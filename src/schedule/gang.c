@@ -10,13 +10,17 @@ enum {
     COSTLY = 96, /* An element that takes this many additions is not unrolled far. */
 };
 
+/* Signals are 64-bit words. */
+static bool can_wait(const fr_capabilities *can)
+{
+    return can->starts_groups_in_order && can->has_atomics64 && can->max_group_size >= FR_GPU_GROUP;
+}
+
 /* One member awaits each group of the gang. */
 static int64_t largest_gang(const fr_scheduler *s)
 {
     const fr_capabilities *can = &s->device->capabilities;
-    return can->is_gpu && can->starts_groups_in_order && can->max_group_size >= FR_GPU_GROUP
-               ? fr__lesser(can->compute_units / 2, FR_GPU_GROUP)
-               : 0;
+    return can->is_gpu && can_wait(can) ? fr__lesser(can->compute_units / 2, FR_GPU_GROUP) : 0;
 }
 
 bool fr__suits_gang(const fr_scheduler *s, int64_t rows, int64_t columns)
@@ -45,8 +49,7 @@ void fr__tile_gang(fr_tiler *t, fr_tiled_axis rows)
 
 int64_t fr__chain_link(const fr_scheduler *s, const fr_term *x, int64_t rows, int64_t columns)
 {
-    const fr_capabilities *can = &s->device->capabilities;
-    if (!can->starts_groups_in_order || can->max_group_size < FR_GPU_GROUP) return 0;
+    if (!can_wait(&s->device->capabilities)) return 0;
     int64_t each =
         x->cost > COSTLY ? FR_MAX_VECTOR : CHAIN_BYTES / fr__greater(fr__dtypes[x->dtype].size, 4);
     bool has_few_rows = rows * FR_GPU_GROUP < 2 * s->units * FR_ITEMS_A_UNIT;

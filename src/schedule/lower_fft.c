@@ -97,9 +97,9 @@ static void store(step_kernel *k, fr_value at, fr_value beyond, fr_element z)
 static int group_size(const step_kernel *k, int64_t cells)
 {
     const fr_scheduler *s = k->w.s;
-    if (!s->is_cpu)
-        return (int)fr__lesser(GPU_GROUP, fr__floor_pow2(s->device->capabilities.max_group_size));
-    return (int)fr__lesser(fr__greater(fr__ceil_pow2(cells), CPU_LEAST_LANES), CPU_LANES);
+    int64_t lanes = fr__lesser(fr__greater(fr__ceil_pow2(cells), CPU_LEAST_LANES), CPU_LANES);
+    return (int)fr__lesser(s->is_cpu ? lanes : GPU_GROUP,
+                           fr__floor_pow2(s->device->capabilities.max_group_size));
 }
 
 /* Opens the loop over a table. Each turn takes a band of whole rows, which is as many as fit in a

@@ -95,6 +95,13 @@ static double times_computed(fr_scheduler *s, const fr_use *use)
                                                                                   : use->repeats;
 }
 
+/* What is stored only for speed must not make the evaluation fail. */
+static bool fits_one_allocation(const fr_scheduler *s, const fr_term *term)
+{
+    return (uint64_t)term->size * fr__dtypes[term->dtype].size <=
+           s->device->capabilities.max_allocation_bytes;
+}
+
 /* In units of one addition on one element. */
 static bool is_cheaper_stored(fr_scheduler *s, const fr_term *term)
 {
@@ -104,7 +111,7 @@ static bool is_cheaper_stored(fr_scheduler *s, const fr_term *term)
         times += times_computed(s, use);
         kernels += use->holds_arguments;
     }
-    if (times <= size) return false;
+    if (times <= size || !fits_one_allocation(s, term)) return false;
     double again = (times - size) * (double)(term->cost - FR_LOAD_COST) +
                    (kernels - 1) * size * (double)term->loads * access;
     return again > (kernels + 1) * size * access + launch;
@@ -114,7 +121,7 @@ static bool is_cheaper_stored(fr_scheduler *s, const fr_term *term)
  * is the more room it may take. */
 static bool is_worth_keeping(const fr_scheduler *s, const fr_term *term)
 {
-    if (fr__is_view(term->kind)) return false;
+    if (fr__is_view(term->kind) || !fits_one_allocation(s, term)) return false;
     uint64_t room =
         s->device->capabilities.memory_bytes / 64 * (uint64_t)fr__lesser(term->cost / COSTLY, 16);
     return !fr__is_huge_expansion(term) ||

@@ -7,15 +7,13 @@ enum {
      * runs that they make much faster. */
     FEW_PER_ITEM = 8,
     MANY_PER_ITEM = 16,
-    /* Local memory besides the tile: the shifts, and what a team's scan may add for each item. */
-    OTHER_BYTES = 4 * FR_DIGITS,
-    OTHER_BYTES_PER_ITEM = 16,
+    SHIFT_BYTES = 4 * FR_DIGITS, /* Of local memory, besides the tile. */
 };
 
 static bool fits(const fr_capabilities *has, const fr_routine *routine, const fr_sort_step *step)
 {
-    int64_t bytes = 4 * fr__tile_words(routine, step) + OTHER_BYTES +
-                    (int64_t)OTHER_BYTES_PER_ITEM * step->group_size;
+    int64_t bytes = 4 * fr__tile_words(routine, step) + SHIFT_BYTES +
+                    (int64_t)FR_TEAM_BYTES_AN_ITEM * step->group_size;
     return bytes <= (int64_t)has->local_memory_bytes;
 }
 

@@ -24,8 +24,9 @@ static fr_tiled_axis part_of(const fr_tiled_axis *axis, int first, int end)
 }
 
 /* Idle lanes cost little in a launch's only group, and fewer sizes of group make fewer kernels. */
-static int lanes_for(int64_t extent, bool is_alone, int most)
+static int lanes_for(const fr_tiler *t, int64_t extent, bool is_alone, int most)
 {
+    most = (int)fr__lesser(most, t->max_group);
     return is_alone && extent > FR_SMALL_EXTENT ? most
                                                 : fr__power_of_two_in(extent, LEAST_LANES, most);
 }
@@ -51,7 +52,7 @@ static void tile_lanes(fr_tiler *t, fr_tiled_axis rows, int most)
     if (t->has_sequential && !t->tiling->is_slight && rows.extent > USUAL_LANES)
         most = fr__power_of_two_in(rows.extent / (4 * t->s->units), STRIDED_LANES, most);
     bool is_alone = lanes.extent == rows.extent && t->span == 0 && !t->has_sequential;
-    lanes.items = lanes_for(lanes.extent, is_alone, most);
+    lanes.items = lanes_for(t, lanes.extent, is_alone, most);
     if (which != FR_NONE) add_inner_axis(t, part_of(&rows, which + 1, rows.count));
     fr__add_row_axis(t, lanes);
     if (which != FR_NONE) fr__add_row_axis(t, part_of(&rows, 0, which));
@@ -65,7 +66,8 @@ static bool tile_transposition(fr_tiler *t, fr_tiled_axis rows)
     if (other == FR_NONE || fr__last_extent(&rows) < LEAST_LANES || t->has_sequential) return false;
     fr_tiled_axis lanes = fr__take_dimension(t->s, &rows, rows.count - 1);
     fr_tiled_axis across = fr__take_dimension(t->s, &rows, other);
-    lanes.items = fr__power_of_two_in(lanes.extent, STRIDED_LANES, USUAL_LANES);
+    lanes.items =
+        fr__power_of_two_in(lanes.extent, STRIDED_LANES, fr__lesser(USUAL_LANES, t->max_group));
     across.vector = (int)fr__lesser(fr__floor_pow2(t->copies), TRANSPOSED_ROWS);
     fr__add_row_axis(t, across);
     fr__add_row_axis(t, lanes);
@@ -77,12 +79,13 @@ static bool tile_transposition(fr_tiler *t, fr_tiled_axis rows)
 static void tile_team(fr_tiler *t, fr_tiled_axis rows, bool columns_run_along_memory)
 {
     fr_tiling *tiling = t->tiling;
-    tiling->team_size = lanes_for(t->span, rows.extent == 1, USUAL_LANES);
+    tiling->team_size = lanes_for(t, t->span, rows.extent == 1, USUAL_LANES);
     tiling->is_team_minor = true;
     bool is_run = rows.count == 1 && t->fusion->root->chunk;
     if (!columns_run_along_memory && rows.count && !is_run)
         add_inner_axis(t, fr__take_dimension(t->s, &rows, rows.count - 1));
-    if (tiling->row_axis_count == 0 && t->sweeps > 1 && !t->is_scan)
+    bool has_room = !t->s->device->capabilities.local_memory_bytes; /* Stashes take megabytes. */
+    if (tiling->row_axis_count == 0 && t->sweeps > 1 && !t->is_scan && has_room)
         tiling->stash_length = t->span <= SHORT_STASH ? SHORT_STASH : LONG_STASH;
     fr__add_row_axis(t, rows);
 }
