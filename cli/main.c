@@ -18,6 +18,7 @@ static const char usage[] =
     "\n"
     "Environment:\n"
     "  FERRULE_DEVICE        The default device: cpu, cuda, cuda:1, opencl:0 and so on\n"
+    "  FERRULE_CAPABILITIES  Set to phone to lower every device's capabilities, for testing\n"
     "  FERRULE_CACHE_DIR     Where the cache is kept\n"
     "  FERRULE_CACHE_MAX_MB  Its limit in MiB; 0 turns it off\n"
     "  FERRULE_TRACE         A file for a timeline of the work, which Perfetto can show\n"

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "base/trace.h"
+#include "runtime/capabilities.h"
 
 enum { MAX_KERNELS = 4096, MAX_BUILD_THREADS = 16 };
 
@@ -148,6 +149,7 @@ static fr_error *build_for_gpu(fr_device_state *device, const fr_ir *ir, void **
 static fr_error *build(fr_device_state *device, const fr_ir *ir, void **loaded)
 {
     if (fr__fault(FR_FAULT_COMPILE)) return fr__error(FR_ERROR_COMPILE, "injected fault");
+    FR_TRY(fr__check_kernel(&device->capabilities, ir));
     if (fr__is_interpreter(device)) {
         FR_TRY(fr__ir_verify(ir)); /* Preparing for a GPU does this itself. */
         FR_TRY(device->backend->load(device->context, ir, NULL, loaded));

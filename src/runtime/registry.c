@@ -4,6 +4,7 @@
 #include "base/lifecycle.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "runtime/capabilities.h"
 #include "runtime/stream.h"
 
 #include <stdio.h>
@@ -77,6 +78,7 @@ static fr_error *add_device(const fr_backend *backend, int index, fr_device_stat
     else
         snprintf(device->name, sizeof device->name, "%s:%d", backend->name, index);
     fr_error *error = backend->open(index, &device->context, &device->capabilities);
+    if (!error) error = fr__limit_capabilities(&device->capabilities);
     if (error) {
         fr__free(device);
         return error;

@@ -1,0 +1,16 @@
+/* Holding a device to its capabilities, and lowering those for tests. */
+#ifndef FR_RUNTIME_CAPABILITIES_H
+#define FR_RUNTIME_CAPABILITIES_H
+
+#include "backend/backend.h"
+
+/* Lowers what a back end reported to what FERRULE_CAPABILITIES names, if it is set. An unknown name
+ * is an error, since a test that ran with the full capabilities instead would prove nothing. */
+fr_error *fr__limit_capabilities(fr_capabilities *can);
+
+/* FR_ERROR_INTERNAL, naming the limit, if the kernel needs more than the device has. Drivers may
+ * run such a kernel all the same, and do when the limits were only lowered. `ir` is as the
+ * scheduler wrote it: not yet verified, nor prepared for a GPU. */
+fr_error *fr__check_kernel(const fr_capabilities *can, const fr_ir *ir);
+
+#endif
