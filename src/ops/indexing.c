@@ -5,6 +5,7 @@
 #include "ops/call.h"
 #include "ops/formula.h"
 #include "ops/promotion.h"
+#include "runtime/stream.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -173,10 +174,38 @@ bool fr__check_scatter_mode(fr_builder *b, fr_scatter_mode mode)
     return false;
 }
 
+/* Adds 64-bit integers with 32-bit atomics, which cannot carry. So the low word goes in pieces,
+ * each so narrow that no sum of them overflows 32 bits. The high word may wrap, as the total does.
+ */
+static fr_node *add_in_pieces(fr_builder *b, fr_node *x, fr_node *indices, fr_node *values,
+                              int axis)
+{
+    int width = 32 - __builtin_ctzll((uint64_t)fr__ceil_pow2(values->shape[axis]));
+    fr_node *zeros = fr__filled(b, fr__shape_of(x), FR_UINT32, 0);
+    fr_node *low = fr__cast(b, values, FR_UINT32), *total = x;
+    for (int shift = 0;; shift = (int)fr__lesser(shift + width, 32)) {
+        fr_node *piece = shift == 32 ? fr__cast(b, shifted_right(b, values, 32), FR_UINT32)
+                                     : both(b, shifted_right(b, low, shift),
+                                            constant(b, low, ldexp(1, width) - 1));
+        fr_node *sums = fr__scatter(b, FR_OP_ADD, zeros, indices, piece, axis);
+        total = add(b, total, times(b, fr__cast(b, sums, x->dtype), ldexp(1, shift)));
+        if (shift == 32) return total;
+    }
+}
+
+/* With more than 2^31 indices, a piece would have no bits. */
+static bool needs_pieces(const fr_builder *b, const fr_node *x, const fr_node *values, int axis)
+{
+    return (x->dtype == FR_INT64 || x->dtype == FR_UINT64) &&
+           !b->stream->device->capabilities.has_atomics64 && values && values->size &&
+           values->shape[axis] <= (int64_t)1 << 31;
+}
+
 fr_node *fr__scatter_as(fr_builder *b, fr_scatter_mode mode, fr_node *x, fr_node *indices,
                         fr_node *values, int axis)
 {
     if (!x || mode == FR_SCATTER_SET) return fr__scatter(b, FR_OP_NONE, x, indices, values, axis);
+    if (needs_pieces(b, x, values, axis)) return add_in_pieces(b, x, indices, values, axis);
     fr_dtype wide = fr__working_type(x->dtype);
     if (fr__dtypes[wide].size < 4) wide = FR_INT32;
     fr_node *sums = fr__scatter(b, FR_OP_ADD, fr__astype(b, x, wide), indices,

@@ -92,6 +92,24 @@ CONFORM_CASES(histogram, mode, 2, mode_names[mode])
     }
 }
 
+/* A device without 64-bit atomics adds in pieces, whose width depends on the count. With every bit
+ * set and one target, their sums are the largest there can be. */
+CONFORM(scattered_sums_carry_between_words)
+{
+    static const int64_t counts[] = {256, 1, 2, 257, 65536, 70001};
+    for (int i = 0; i < by_level(1, COUNT(counts), COUNT(counts)); i++) {
+        fr_dtype type = i % 2 ? FR_UINT64 : FR_INT64;
+        fr_ints shape = FR_SHAPE(counts[i]);
+        twin *x = input(FRACTIONS, type, FR_SHAPE(3));
+        expect(scatter(x, random_indices(FR_INT32, shape, 3), input(FRACTIONS, type, shape), 0,
+                       FR_SCATTER_ADD));
+        if (type == FR_INT64)
+            expect(scatter(x, full(shape, untyped_int(1), FR_INT32), untyped_int(-1), 0,
+                           FR_SCATTER_ADD));
+        finish_case();
+    }
+}
+
 CONFORM(slice_updates)
 {
     twin *x = input(DISTINCT, FR_FLOAT32, FR_SHAPE(9, 22));
