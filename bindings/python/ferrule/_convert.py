@@ -6,7 +6,18 @@ import sys
 
 from . import _core
 from ._core import Array, Device
-from ._dtypes import BY_NAME, DType, as_dtype, astype, bfloat16, float32, real_if_needed
+from ._dtypes import (
+    BY_NAME,
+    INTEGER,
+    DType,
+    as_dtype,
+    astype,
+    bfloat16,
+    complex64,
+    float32,
+    float64,
+    real_if_needed,
+)
 from ._errors import ArgumentError, DTypeError, RangeError
 from ._interop import from_foreign, is_foreign
 
@@ -66,16 +77,29 @@ def _buffer_of(obj: Any) -> tuple[memoryview, DType] | None:
     return view, _dtype_of_buffer(view)
 
 
+def _from_doubles(view: memoryview, stored: DType, dtype: DType, device: Device) -> Array:
+    """Narrows float64 or complex128 on the host, for a device that has neither."""
+    data = view.tobytes()
+    if view.format[0] in ">!":
+        data = bytes(_byte_swapped(data, float64.itemsize))
+    is_integer = dtype._kind & INTEGER
+    if stored is float64:
+        narrow, wanted = dtype if is_integer else float32, dtype
+    else:
+        narrow, wanted = complex64, float32 if is_integer else dtype
+    data = _core.narrow_doubles(data, wanted)
+    return _core.astype(_core.from_bytes(data, view.shape or (), narrow, device), dtype)
+
+
 def _from_buffer_as(
     view: memoryview, stored: DType, dtype: DType | None, device: DeviceLike
 ) -> Array:
     if dtype is None or dtype is stored:
         return _from_buffer(view, stored, device)
-    # The device may lack the type that is being converted from.
     target = Device(device)
-    is_double = _core.dtype_info(stored)[0].name == "float64"
-    first = "cpu" if is_double and not target.info()["has_float64"] else target
-    return _core.to_device(_core.astype(_from_buffer(view, stored, first), dtype), target)
+    if _core.dtype_info(stored)[0] is float64 and not target.info()["has_float64"]:
+        return _from_doubles(view, stored, dtype, target)
+    return _core.astype(_from_buffer(view, stored, target), dtype)
 
 
 def _from_sequence(obj: Any, dtype: DType | None, device: DeviceLike, depth: int) -> Array:

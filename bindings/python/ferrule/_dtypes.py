@@ -93,8 +93,9 @@ def astype(
     if not isinstance(x, Array):
         raise DTypeError(f"astype: expected an Array, not {type(x).__name__}; use asarray")
     if device is not None and _core.Device(device) is not x.device:
-        # Conversion happens on whichever side needs no wider type than the other.
-        if dtype.itemsize <= x.dtype.itemsize:
+        # Conversion happens on whichever side needs no wider type than the other. The source's
+        # device may lack float64, although it has integers as wide.
+        if dtype.itemsize <= x.dtype.itemsize and dtype is not float64:
             return _core.to_device(_core.astype(x, dtype), device)
         return _core.astype(_core.to_device(x, device), dtype)
     return x if not copy and x.dtype is dtype else _core.astype(x, dtype)

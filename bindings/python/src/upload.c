@@ -209,8 +209,55 @@ static PyObject *from_nested(PyObject *module, PyObject *const *arguments, Py_ss
     return result;
 }
 
+/* As astype does it. */
+static void put_saturated(nest *n, double value)
+{
+    uint64_t bits = 0;
+    if (value >= (double)n->limits.greatest_integer)
+        bits = n->limits.greatest_integer;
+    else if (value <= (double)n->limits.least_integer)
+        bits = (uint64_t)n->limits.least_integer;
+    else if (!isnan(value))
+        bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    put(n, &bits, fr_dtype_size(n->dtype));
+}
+
+/* narrow_doubles(bytes, dtype): for a device without float64. Gives the bytes of an integer
+ * `dtype`; for any other, of float32 that convert to it as the doubles would have. */
+static PyObject *narrow_doubles(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+    (void)module;
+    py_call call;
+    if (!py_call_begin(&call, "asarray", "Ot", arguments, count)) return NULL;
+    fr_dtype dtype = call.values[1].dtype;
+    py_call_end(&call);
+    char *doubles;
+    Py_ssize_t bytes;
+    if (PyBytes_AsStringAndSize(arguments[0], &doubles, &bytes) < 0) return NULL;
+
+    bool is_integer = py_dtype_info(dtype).kind & (FR_DTYPE_KIND_SIGNED | FR_DTYPE_KIND_UNSIGNED);
+    nest n = {.dtype = is_integer ? dtype : FR_FLOAT32,
+              .rounds_to_odd = dtype == FR_FLOAT16 || dtype == FR_BFLOAT16};
+    n.limits = py_dtype_info(n.dtype);
+    size_t length = (size_t)bytes / sizeof(double);
+    PyObject *result =
+        PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(length * fr_dtype_size(n.dtype)));
+    if (!result) return NULL;
+    n.next = PyBytes_AsString(result);
+    for (size_t i = 0; i < length; i++) {
+        double value;
+        memcpy(&value, doubles + i * sizeof value, sizeof value);
+        if (is_integer)
+            put_saturated(&n, value);
+        else
+            put_part(&n, dtype == FR_BOOL ? value != 0 : value);
+    }
+    return result;
+}
+
 PyMethodDef py_upload_methods[] = {
     {"from_bytes", PY_FAST(from_bytes), NULL},
     {"from_nested", PY_FAST(from_nested), NULL},
+    {"narrow_doubles", PY_FAST(narrow_doubles), NULL},
     {0},
 };
