@@ -37,7 +37,8 @@ test:
 	$(configure) "-DFERRULE_TEST_PYTHON=$(VENV)/bin/python"
 	$(build)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
-	@grep -aE '^(skip|SKIPPED) ' "$(BUILD)/Testing/Temporary/LastTest.log" | grep -v FERRULE_TEST_LEVEL | \
+	@grep -aE '^(skip|SKIPPED) ' "$(BUILD)/Testing/Temporary/LastTest.log" | \
+		grep -vE 'FERRULE_TEST_LEVEL|no float64, and refuses it' | \
 		sed -E 's/^SKIPPED [^ ]* [^ ]*\/([^:]*):[0-9]*:/skip \1:/' | sort -u
 
 install: all

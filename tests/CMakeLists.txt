@@ -81,7 +81,20 @@ foreach(device ${FERRULE_TEST_DEVICES})
   endforeach()
 endforeach()
 
-# The same on the CPU, with every kernel compiled before it runs. It is slow, so .ci/run starts it.
+# With a phone's capabilities. A device that compiles runs only the tests whose kernels those change
+# most, to stay short; .ci/run and scripts/gpu-check run the rest.
+set(phone_environment FERRULE_CAPABILITIES=phone FERRULE_TEST_LEVEL=quick)
+foreach(device ${FERRULE_TEST_DEVICES})
+  set(name conformance.phone.${device})
+  set(chosen sort matmul_shapes scans_ softmax merge scattered_sums hundreds_of_scalars)
+  if(device STREQUAL "cpu")
+    set(chosen "")
+  endif()
+  ferrule_add_test(${name} ${device} conformance ${chosen})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${phone_environment})
+endforeach()
+
+# The suite on the CPU, with every kernel compiled before it runs. It is slow, so .ci/run starts it.
 add_executable(conformance_compiled EXCLUDE_FROM_ALL ${conformance_sources} unit/always/compile.c)
 target_include_directories(conformance_compiled PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(conformance_compiled PRIVATE test_support ferrule_static)

@@ -82,10 +82,20 @@ bool device_has(fr_dtype type)
     return types[type].part != FR_FLOAT64 || suite.device.has_float64;
 }
 
+void expect_no_float64(fr_array array)
+{
+    if (!CHECK_STATUS(fr_array_status(array), FR_ERROR_UNSUPPORTED)) return;
+    const char *message = fr_last_error();
+    CHECK_THAT(strstr(message, suite.device.name) && strstr(message, "float64"),
+               "\"%s\" does not name the device and the feature", message);
+}
+
 bool require_type(fr_dtype type)
 {
-    if (!device_has(type)) test_skip("the device has no float64");
-    return device_has(type);
+    if (device_has(type)) return true;
+    expect_no_float64(fr_zeros(suite.scope, FR_SHAPE(1), type));
+    test_skip("the device has no float64, and refuses it");
+    return false;
 }
 
 void name_case(const char *format, ...)

@@ -57,7 +57,11 @@ bool at_level(test_level level);
 
 bool device_has(fr_dtype type);
 
-/* Skips the test, visibly, and returns false, unless the device has the type. */
+/* Checks that the array was refused when it was recorded, because the device lacks float64. */
+void expect_no_float64(fr_array array);
+
+/* Unless the device has the type: checks that it refuses it, skips the test, visibly, and returns
+ * false. */
 bool require_type(fr_dtype type);
 
 /* Names the case under way, for messages. */

@@ -30,9 +30,10 @@ CONFORM_TYPES(casts_from)
     if (is_kind(type, FLOATS)) add_boundaries(host, 50);
     twin *x = upload(host);
     for (fr_dtype target = FR_BOOL; target <= FR_COMPLEX128; target++) {
-        if (!device_has(target)) continue;
         if (is_kind(type, COMPLEXES) && is_kind(target, REALS))
             CHECK_STATUS(fr_array_status(fr_astype(suite.scope, x->array, target)), FR_ERROR_TYPE);
+        else if (!device_has(target))
+            expect_no_float64(fr_astype(suite.scope, x->array, target));
         else
             expect(astype(x, target));
     }

@@ -49,4 +49,7 @@ if(TARGET conformance)
                  FERRULE_TEST_VALUES=0 FERRULE_TEST_LEVEL=quick FERRULE_TEST_SHARD=${shard}/2)
     set_tests_properties(${name} PROPERTIES COST 500 TIMEOUT 7200)
   endforeach()
+  ferrule_add_nvrtc_test(mock.conformance.phone conformance)
+  set_property(TEST mock.conformance.phone APPEND PROPERTY ENVIRONMENT
+               FERRULE_TEST_VALUES=0 ${phone_environment})
 endif()

@@ -54,12 +54,30 @@ static fr_array float32_array(fr_scope scope, const double *values, fr_ints shap
     return array;
 }
 
+/* For a device without float64: exact if the values are those of int64 or of float32. */
+static fr_array narrow_array(fr_scope scope, const double *values, fr_ints shape, fr_dtype dtype)
+{
+    if (dtype < FR_INT8 || dtype > FR_UINT64) return float32_array(scope, values, shape);
+    size_t count = (size_t)test_shape_size(shape);
+    int64_t *whole = calloc(count + 1, sizeof *whole);
+    if (!whole) abort();
+    for (size_t i = 0; i < count; i++)
+        whole[i] = (int64_t)values[i];
+    fr_array array = fr_from_host(scope, whole, count * sizeof *whole, shape, FR_INT64);
+    free(whole);
+    return array;
+}
+
 fr_array test_array(fr_scope scope, const double *values, fr_ints shape, fr_dtype dtype)
 {
     /* The usual type needs neither a kernel nor a device with float64. */
     if (dtype == FR_FLOAT32) return float32_array(scope, values, shape);
     size_t bytes = (size_t)test_shape_size(shape) * sizeof *values;
     fr_array wide = fr_from_host(scope, values, bytes, shape, FR_FLOAT64);
+    if (fr_array_status(wide) == FR_ERROR_UNSUPPORTED) {
+        CHECK_OK(fr_array_release(wide));
+        wide = narrow_array(scope, values, shape, dtype);
+    }
     fr_array array = fr_astype(scope, wide, dtype);
     CHECK_OK(fr_eval(&array, 1));
     CHECK_OK(fr_array_release(wide));
