@@ -1,6 +1,7 @@
 /* The functions of <ferrule/adopt.h>. */
 #include "base/handle.h"
 #include "runtime/adoption.h"
+#include "runtime/capabilities.h"
 #include "runtime/interrupt.h"
 #include "runtime/loan.h"
 
@@ -34,7 +35,8 @@ static fr_error *reopen(const fr_backend *backend, fr_native_queue native, uint6
 static bool are_alike(const fr_capabilities *a, const fr_capabilities *b)
 {
     return strcmp(a->compiler_identity, b->compiler_identity) == 0 &&
-           a->compute_units == b->compute_units && a->memory_bytes == b->memory_bytes &&
+           a->compute_units == b->compute_units && a->max_group_size == b->max_group_size &&
+           a->has_float64 == b->has_float64 && a->memory_bytes == b->memory_bytes &&
            a->max_allocation_bytes == b->max_allocation_bytes;
 }
 
@@ -66,7 +68,9 @@ static fr_error *attach_device(const fr_backend *backend, int listed_count, fr_n
 {
     void *context;
     fr_capabilities capabilities;
+    FR_TRY(fr__check_capability_switch());
     FR_TRY(backend->sharing->adopt(native, &context, &capabilities));
+    fr__limit_capabilities(&capabilities);
     fr_device_state *device = claim_device(backend, listed_count, context, &capabilities);
     if (!device) {
         backend->sharing->close(context);

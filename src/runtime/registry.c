@@ -4,6 +4,7 @@
 #include "base/lifecycle.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "runtime/capabilities.h"
 #include "runtime/event.h"
 
 #include <stdio.h>
@@ -103,6 +104,7 @@ static void announce_notice(void *listener, const char *text)
 
 static fr_error *add_device(const fr_backend *backend, int index, fr_device_state **opened)
 {
+    FR_TRY(fr__check_capability_switch());
     fr_device_state *device = fr__device_new(backend, index);
     if (!device) return fr__no_memory();
     fr_error *error = backend->open(index, &device->context, &device->capabilities);
@@ -110,6 +112,7 @@ static fr_error *add_device(const fr_backend *backend, int index, fr_device_stat
         fr__free(device);
         return error;
     }
+    fr__limit_capabilities(&device->capabilities);
     if (backend->listen) backend->listen(device->context, announce_notice, device);
     fr__device_publish(device);
     *opened = device;
