@@ -1,4 +1,5 @@
 /* ferrule-bench: what Ferrule costs a host in C. compare.py times whole programs. */
+#include "completion.h"
 #include "measure.h"
 #include "overhead.h"
 
@@ -7,13 +8,13 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: ferrule-bench [--quick] [recording] [evaluation]\n"
+    "usage: ferrule-bench [--quick] [recording] [evaluation] [completion]\n"
     "\n"
-    "Times the named parts, or both, on the device that FERRULE_DEVICE names.\n"
+    "Times the named parts, or all, on the device that FERRULE_DEVICE names.\n"
     "  --quick  few repeats: a test, not a measurement\n";
 
 typedef struct {
-    bool quick, recording, evaluation;
+    bool quick, recording, evaluation, completion;
 } options;
 
 static options parse_options(int argc, char **argv)
@@ -26,6 +27,8 @@ static options parse_options(int argc, char **argv)
             o.recording = true;
         } else if (strcmp(argv[i], "evaluation") == 0) {
             o.evaluation = true;
+        } else if (strcmp(argv[i], "completion") == 0) {
+            o.completion = true;
         } else if (strcmp(argv[i], "--help") == 0) {
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
@@ -35,7 +38,8 @@ static options parse_options(int argc, char **argv)
             exit(2);
         }
     }
-    if (!o.recording && !o.evaluation) o.recording = o.evaluation = true;
+    if (!o.recording && !o.evaluation && !o.completion)
+        o.recording = o.evaluation = o.completion = true;
     return o;
 }
 
@@ -54,5 +58,6 @@ int main(int argc, char **argv)
     printf("Ferrule %s on %s (%s)\n", fr_version(), device.name, device.description);
     if (o.recording) report_recording(o.quick);
     if (o.evaluation) report_evaluation(cuda_ordinal(&device), o.quick);
+    if (o.completion) report_completion(o.quick);
     return EXIT_SUCCESS;
 }

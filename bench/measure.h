@@ -12,6 +12,12 @@ void require(fr_status status);
 /* Seeded by its earlier calls alone, so that every run sees the same numbers. */
 void fill_uniform(float *values, size_t count, float low, float high);
 
+/* Seconds on a steady clock. */
+double now(void);
+
+/* Leaves the values sorted. */
+double median(double *values, int count);
+
 /* A batch is `prepare` (untimed, and optional), some calls, and `drain`, which waits for them. */
 typedef struct {
     void (*prepare)(void *state, int calls);

@@ -30,7 +30,7 @@ static fr_error *hand_over(fr_array dense, void *queue, uint64_t *id)
 
     fr__lock_handles();
     *id = fr__handle_open(FR_HANDLE_LEASE, data, 0);
-    if (*id) fr__node_retain(data);
+    if (*id) fr__node_retain(data)->stream->is_lent = true;
     if (*id && sharing && data->storage) data->storage->block->is_exported = true;
     fr__unlock_handles();
     return *id ? NULL : fr__no_memory();

@@ -15,6 +15,7 @@ static fr_job marker_job(bool (*launch)(fr_job *job))
 {
     return (fr_job){.is_prepared = true,
                     .is_quick = true,
+                    .is_bare = true,
                     .uses_no_memory = true,
                     .launch = launch,
                     .finish = free_job};
@@ -41,6 +42,7 @@ fr_error *fr__submit_marker(fr_stream_state *stream, uint64_t *ticket)
     fr_job *job = fr__alloc(sizeof *job);
     if (!job) return fr__no_memory();
     *job = marker_job(launch_nothing);
+    job->is_bare = false;
     /* The host's work may use memory, unless the driver itself keeps that for it. */
     job->uses_no_memory = stream->device->backend->sharing->retain;
     *ticket = submit(stream, job);

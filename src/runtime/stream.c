@@ -97,8 +97,9 @@ void fr__stream_poll(fr_stream_state *stream)
     stream->visitors--;
 }
 
-/* Call with the lock held, a job queued and nobody launching. Drops the lock meanwhile. */
-static void launch_next(fr_stream_state *stream)
+/* Call with the lock held, a job queued and nobody launching. Drops the lock meanwhile. With
+ * `is_instant`, the job and all before it are known to be done once it is launched. */
+static void launch_next(fr_stream_state *stream, bool is_instant)
 {
     fr_job *job = pop(&stream->queued, UINT64_MAX);
     uint64_t ticket = job->ticket;
@@ -109,7 +110,7 @@ static void launch_next(fr_stream_state *stream)
 
     fr__lock(&stream->lock);
     bool is_followed =
-        !fr__list_first(&stream->watches.unmarked) || fr__mark_watches(stream, ticket);
+        !fr__list_first(&stream->watches.unmarked) || fr__mark_watches(stream, ticket, is_instant);
     if (is_kept) push(&stream->unfinished, job);
     stream->launched = ticket; /* Before its kernels can be evicted, which waits for this. */
     stream->is_launching = false;
@@ -120,7 +121,10 @@ static void launch_next(fr_stream_state *stream)
     fr__unlock(&stream->lock);
 
     if (!is_kept) job->finish(job);
-    if (completes) complete_launched(stream);
+    if (is_instant)
+        finish_jobs(stream, ticket);
+    else if (completes)
+        complete_launched(stream);
     fr__lock(&stream->lock);
 }
 
@@ -147,7 +151,7 @@ static void work(void *argument)
             continue;
         }
         if (has_driver && !fr__begin_background_work()) break;
-        launch_next(stream);
+        launch_next(stream, false);
         if (has_driver) fr__end_background_work();
     }
     stream->has_worker = false;
@@ -184,7 +188,7 @@ static void await_launch(fr_stream_state *stream, uint64_t ticket)
     while (stream->launched < ticket) {
         const fr_job *job = next_to_launch(stream);
         if (job && (job->is_prepared || !wake_worker(stream)))
-            launch_next(stream);
+            launch_next(stream, false);
         else
             fr__wait(&stream->job_launched, &stream->lock);
     }
@@ -223,10 +227,26 @@ static bool launches_inline(const fr_stream_state *stream, uint64_t ticket, fr_p
     return false;
 }
 
+/* Whether an idle device has nothing queued for it but a few waits that are over, and markers. With
+ * no work behind them to be timed, those need no trip through the driver. */
+static bool has_only_bare_jobs(const fr_stream_state *stream)
+{
+    const fr_job *job = next_to_launch(stream);
+    if (!job || stream->queued.count > MAX_INLINE || stream->completed != stream->launched ||
+        stream->held_from != FR_NOT_HELD || stream->is_foreign || stream->is_lent ||
+        stream->timeline.count)
+        return false;
+    while (job && job->is_bare && (!job->after || job->after->has_ended))
+        job = job->next;
+    return !job;
+}
+
 void fr__stream_start(fr_stream_state *stream, uint64_t ticket, fr_pace pace)
 {
     fr__lock(&stream->lock);
     if (pace != FR_PACE_STEADY) fr__wake_all(&stream->job_launched); /* It may have been held. */
+    while (pace == FR_PACE_APART && has_only_bare_jobs(stream))
+        launch_next(stream, true);
     uint64_t last_free = fr__last_free_ticket(stream);
     if (ticket > last_free) ticket = last_free;
     if (stream->launched < ticket &&

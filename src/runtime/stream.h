@@ -10,6 +10,7 @@ typedef struct fr_job {
     uint64_t ticket;
     bool is_prepared; /* It needs no compiler, so the host's threads may launch it. */
     bool is_quick;    /* Launching it will not keep the submitter waiting. */
+    bool is_bare;     /* It gives the driver nothing, and stands for nothing that the host has. */
     bool uses_no_memory;
     struct fr_event_state *after; /* NULL, or what it waits for. The stream keeps a reference. */
     struct fr_storage *const *inputs; /* What it reads. */
@@ -69,6 +70,7 @@ typedef struct fr_stream_state {
     size_t node_count;    /* The graph's nodes that name it. Under the handle lock. */
     bool is_foreign;      /* It only ever runs on the host's queues. See adoption.h. */
     bool is_attached;     /* Under the handle lock. It is one of its own users meanwhile. */
+    atomic_bool is_lent;  /* The host has been told its queue, and may put work there. */
     atomic_uint attachments_ended;
     fr_lender lender;                                     /* Of the host's queue. */
     atomic_uint_least64_t submitted, launched, completed; /* The last ticket that is so. */
@@ -121,7 +123,7 @@ static inline uint64_t fr__last_free_ticket(const fr_stream_state *stream)
 typedef enum {
     FR_PACE_STEADY, /* The caller launches what is quick, and waits if it is far ahead. */
     FR_PACE_PROMPT, /* It launches only what cannot make it wait. */
-    FR_PACE_APART,  /* It launches nothing, if a thread can be had. */
+    FR_PACE_APART,  /* It calls no driver and computes nothing, if a thread can be had. */
 } fr_pace;
 
 /* Sees that the jobs up to `ticket` will be launched. */

@@ -175,14 +175,14 @@ static void set_mark(fr_watch *watch)
     fr__lock(&stream->lock);
 }
 
-bool fr__mark_watches(fr_stream_state *stream, uint64_t ticket)
+bool fr__mark_watches(fr_stream_state *stream, uint64_t ticket, bool is_instant)
 {
     bool has_any = false;
     for (fr_watch *watch; (watch = take_first(&stream->watches.unmarked, ticket)); has_any = true) {
-        set_mark(watch);
+        if (!is_instant) set_mark(watch);
         insert_in_order(&stream->watches.marked, watch);
     }
-    return !has_any || wake_waiter(stream);
+    return !has_any || is_instant || wake_waiter(stream);
 }
 
 /* NULL without memory. */

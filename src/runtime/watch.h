@@ -29,8 +29,8 @@ fr_error *fr__submit_watched(fr_stream_state *stream, fr_job *job, fr_event_stat
 /* The stream's side. Call these two under its lock, which they may drop meanwhile. */
 
 /* Marks the watches up to a ticket that has just been launched. False if no thread will wait for
- * them, so that the caller must. */
-bool fr__mark_watches(fr_stream_state *stream, uint64_t ticket);
+ * them, so that the caller must. If the ticket `is_instant`, they need neither. */
+bool fr__mark_watches(fr_stream_state *stream, uint64_t ticket, bool is_instant);
 
 /* Makes `ticket` the last completed, and ends the watches up to it in the same instant. */
 void fr__complete_watches(fr_stream_state *stream, uint64_t ticket);

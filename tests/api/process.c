@@ -1,5 +1,6 @@
 /* Living in someone else's process: threads, fork, exit and rounding modes. */
 #include "support/arrays.h"
+#include "support/events.h"
 #include "support/test.h"
 
 #include <dirent.h>
@@ -105,6 +106,39 @@ TEST(the_host_may_exit_while_work_runs)
     CHECK(succeeds_in_child(exits_with_work_pending));
 }
 
+static fr_event awaited_at_exit, set_at_exit;
+
+static void finish_events_at_exit(void)
+{
+    if (fr_user_event_complete(set_at_exit) != FR_OK || test_finish(awaited_at_exit) != FR_OK ||
+        test_finish(fr_stream_mark(FR_DEFAULT_STREAM)) != FR_OK)
+        _exit(1);
+}
+
+/* One stream stays held for ever, and the other is let go by an exit handler. */
+static bool exits_with_events_pending(void)
+{
+    test_lane held = test_open_lane(NULL), lane = test_open_lane(NULL);
+    fr_port port;
+    static test_calls calls;
+    fr_event never = fr_user_event_create();
+    fr_array total = counting_total(held.scope);
+    if (test_read_one(counting_total(lane.scope)) != counted || fr_port_open(&port) != FR_OK ||
+        test_watch(port, fr_submit(&total, 1, &never, 1), &calls) != FR_OK)
+        return false;
+    set_at_exit = fr_user_event_create();
+    total = counting_total(lane.scope);
+    awaited_at_exit = fr_submit(&total, 1, &set_at_exit, 1);
+    if (atexit(finish_events_at_exit)) return false;
+    alarm(50); /* Exit gives up on a thread of Ferrule's after a minute. */
+    exit(0);
+}
+
+TEST(the_host_may_exit_with_events_pending_or_finish_them_in_a_handler)
+{
+    CHECK(succeeds_in_child(exits_with_events_pending));
+}
+
 /* Returns once the first of a chain of products is under way. Every element of the last is 1. */
 static fr_array start_products(fr_scope s)
 {
@@ -190,6 +224,62 @@ TEST(a_forked_child_has_the_cpu_and_is_told_about_the_rest)
     CHECK(test_read_one(counting_total(default_scope)) == counted);
     CHECK_OK(fr_scope_close(default_scope));
     CHECK_OK(fr_scope_close(cpu_scope));
+}
+
+static struct {
+    fr_port port;
+    fr_event user, on_cpu, on_default;
+    fr_array held_on_cpu;
+    test_calls calls;
+    bool is_default_cpu;
+} inherited;
+
+static bool has_its_own_events(void)
+{
+    fr_port port;
+    test_calls calls;
+    CHECK_STATUS(fr_port_dispatch(inherited.port, NULL), FR_ERROR_FORKED);
+    bool is_right = CHECK_OK(fr_port_open(&port)) &&
+                    CHECK_OK(test_watch(port, inherited.on_default, &calls)) &&
+                    CHECK_OK(fr_user_event_complete(inherited.user)) &&
+                    CHECK_OK(fr_event_wait(inherited.on_cpu, TEST_PATIENCE)) &&
+                    CHECK(test_read_one(inherited.held_on_cpu) == counted) &&
+                    CHECK(test_dispatch_until(port, &calls, 1)) &&
+                    CHECK(calls.status == (inherited.is_default_cpu ? FR_OK : FR_ERROR_FORKED));
+    return is_right && CHECK_STATUS(fr_port_dispatch(inherited.port, NULL), FR_ERROR_FORKED) &&
+           CHECK_OK(fr_port_close(inherited.port)) &&
+           CHECK(inherited.calls.calls == 0 && inherited.calls.destructions == 0);
+}
+
+TEST(a_fork_does_not_wait_for_held_work_and_the_child_leaves_the_parents_port_alone)
+{
+    if (UNDER_THREAD_SANITIZER) {
+        test_skip(no_threads_after_fork);
+        return;
+    }
+    test_lane cpu = test_open_lane("cpu"), lane = test_open_lane(NULL);
+    fr_device_info info = {.struct_size = sizeof info};
+    CHECK_OK(fr_device_get_info(FR_DEFAULT_DEVICE, &info));
+    inherited.is_default_cpu = strcmp(info.name, "cpu") == 0;
+    inherited.user = fr_user_event_create();
+    inherited.held_on_cpu = counting_total(cpu.scope);
+    inherited.on_cpu = fr_submit(&inherited.held_on_cpu, 1, &inherited.user, 1);
+    CHECK_OK(fr_stream_wait_event(lane.stream, inherited.user));
+    inherited.on_default = fr_stream_mark(lane.stream);
+    CHECK_OK(fr_port_open(&inherited.port));
+    CHECK_OK(test_watch(inherited.port, inherited.on_cpu, &inherited.calls));
+
+    CHECK(succeeds_in_child(has_its_own_events));
+    CHECK(!test_port_is_readable(inherited.port, 0) && !test_has_ended(inherited.on_cpu));
+    CHECK_OK(fr_user_event_complete(inherited.user));
+    CHECK(test_dispatch_until(inherited.port, &inherited.calls, 1) &&
+          inherited.calls.status == FR_OK);
+    CHECK_OK(test_finish(inherited.on_default));
+    CHECK_OK(test_finish(inherited.on_cpu));
+    CHECK_OK(test_finish(inherited.user));
+    CHECK_OK(fr_port_close(inherited.port));
+    test_close_lane(cpu);
+    test_close_lane(lane);
 }
 
 TEST(the_hosts_rounding_mode_changes_no_value)

@@ -33,12 +33,15 @@ function(ferrule_add_nvrtc_test name)
                "libnvrtc.so.1[0-9]: cannot open shared object file")
 endfunction()
 
-foreach(name cuda_backend cuda_fft cuda_loading cuda_replay cuda_sharing cuda_solver cuda_trace)
+foreach(name cuda_backend cuda_events cuda_fft cuda_loading cuda_replay cuda_sharing cuda_solver cuda_trace)
   add_executable(mock_${name} test_${name}.c)
   target_link_libraries(mock_${name} PRIVATE test_support ferrule_static mock_cublaslt)
   add_dependencies(mock_${name} mock_cufft mock_cusolver)
   ferrule_add_mock_test(mock.${name} mock_${name})
 endforeach()
+
+ferrule_add_nvrtc_test(mock.event_failures unit_event_failures)
+set_property(TEST mock.event_failures APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
 
 # Compiles and launches the CUDA kernels that the suite generates.
 if(TARGET conformance)

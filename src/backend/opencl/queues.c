@@ -54,25 +54,29 @@ fr_error *fr__opencl_finish(int32_t code, const char *call, fr_cl_event event)
     return fr__cl_check(await_and_release(event), "clWaitForEvents", FR_ERROR_DEVICE_LOST);
 }
 
-/* Drivers find memory for a buffer only when a command first uses it, so one does, now. */
+/* Drivers find memory for a buffer only when a command first uses it, so one does, now. A fill
+ * would be a kernel, and wait for room among those that are running. */
 static int32_t commit(const fr_opencl_context *c, fr_cl_mem buffer)
 {
     const uint8_t zero = 0;
     fr_cl_event event = NULL;
-    int32_t code = fr__cl.EnqueueFillBuffer(c->allocation_queue, buffer, &zero, sizeof zero, 0,
-                                            sizeof zero, 0, NULL, &event);
+    int32_t code = fr__cl.EnqueueWriteBuffer(c->allocation_queue, buffer, true, 0, sizeof zero,
+                                             &zero, 0, NULL, &event);
     return code == FR_CL_SUCCESS ? await_and_release(event) : code;
 }
 
 fr_error *fr__opencl_allocate(void *context, uint64_t bytes, fr_memory *memory)
 {
     fr_opencl_context *c = context;
+    /* On a processor any command waits for a thread, but this flag has the memory found at once. */
+    bool is_processor = !c->is_gpu && c->has_host_memory;
+    uint64_t flags = FR_CL_MEM_READ_WRITE | (is_processor ? FR_CL_MEM_ALLOC_HOST_PTR : 0);
     const char *call = "clCreateBuffer";
     int32_t code;
     fr__opencl_enter(c);
-    fr_cl_mem buffer = fr__cl.CreateBuffer(c->context, FR_CL_MEM_READ_WRITE, bytes, NULL, &code);
-    if (code == FR_CL_SUCCESS) {
-        call = "clEnqueueFillBuffer";
+    fr_cl_mem buffer = fr__cl.CreateBuffer(c->context, flags, bytes, NULL, &code);
+    if (code == FR_CL_SUCCESS && !is_processor) {
+        call = "clEnqueueWriteBuffer";
         code = commit(c, buffer);
         if (code != FR_CL_SUCCESS) fr__cl.ReleaseMemObject(buffer);
     }
