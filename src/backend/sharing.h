@@ -48,6 +48,8 @@ typedef struct {
     /* Whether all that was queued is done. Does not wait; false after a failure. NULL where the
      * driver cannot tell. */
     bool (*is_idle)(void *queue);
+    /* There, the same for the work before one of the timer's marks. */
+    bool (*has_passed)(void *queue, void *mark);
     /* Waits for the work of every queue, other libraries' too. NULL where the driver cannot. */
     fr_error *(*synchronize_all)(void *context);
 

@@ -21,13 +21,13 @@ static fr_job marker_job(bool (*launch)(fr_job *job))
                     .finish = free_job};
 }
 
-static uint64_t submit(fr_stream_state *stream, fr_job *job)
+static uint64_t submit(fr_stream_state *stream, fr_job *job, fr_pace pace)
 {
     fr__lock_handles();
     uint64_t ticket = fr__stream_issue_ticket(stream, job);
     fr__stream_enqueue(stream, job);
     fr__unlock_handles();
-    fr__stream_start(stream, ticket, FR_PACE_PROMPT);
+    fr__stream_start(stream, ticket, pace);
     return ticket;
 }
 
@@ -45,7 +45,7 @@ fr_error *fr__submit_marker(fr_stream_state *stream, uint64_t *ticket)
     job->is_bare = false;
     /* The host's work may use memory, unless the driver itself keeps that for it. */
     job->uses_no_memory = stream->device->backend->sharing->retain;
-    *ticket = submit(stream, job);
+    *ticket = submit(stream, job, FR_PACE_STEADY);
     return NULL;
 }
 
@@ -180,7 +180,7 @@ static fr_error *add_gate(fr_stream_state *stream, fr_event handle)
         fr__lock_events();
         fr__event_listen(event, &g->listener);
         fr__unlock_events();
-        submit(stream, &g->job);
+        submit(stream, &g->job, FR_PACE_PROMPT);
     }
     fr__event_release(event);
     return g ? NULL : fr__no_memory();

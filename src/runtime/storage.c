@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/trace.h"
 #include "runtime/interrupt.h"
+#include "runtime/watch.h"
 
 fr_storage *fr__storage_new(fr_stream_state *stream, fr_block *future)
 {
@@ -57,6 +58,8 @@ fr_error *fr__storage_precede(fr_storage *storage, const fr_native_queue *queue)
     FR_TRY(fr__device_failure(device));
     if (!queue) return NULL;
     const fr_sharing *sharing = device->backend->sharing;
+    /* Once the host has waited for its queue, this mark shows that Ferrule's work is done too. */
+    if (sharing->has_passed) fr__error_release(fr__watch_once(stream, stream->launched));
     return fr__device_error(
         device, sharing->order(device->context, sharing->native_queue(stream->queue), *queue));
 }
@@ -109,10 +112,13 @@ fr_error *fr__storage_download(fr_storage *storage, uint64_t offset, void *data,
     fr_stream_state *stream = storage->stream;
     FR_TRY(fr__storage_wait(storage));
     double start = fr__trace_begin();
+    /* A driver may keep the queue that last used a buffer, and its context, while the buffer lives.
+     * For the host's own buffer, that must not be a queue of Ferrule's. */
+    bool is_the_hosts = storage->block->is_loan && stream->device->tenure != FR_LISTED;
+    void *queue = is_the_hosts ? stream->device->default_stream->queue : stream->copy_queue;
     fr_error *error = injected_copy_fault();
     if (!error)
-        error = stream->device->backend->read(stream->copy_queue, storage->block->memory, offset,
-                                              data, bytes);
+        error = stream->device->backend->read(queue, storage->block->memory, offset, data, bytes);
     trace_copy("copy to the host", stream, bytes, start);
     return fr__device_error(stream->device, error);
 }

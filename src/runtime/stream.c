@@ -88,6 +88,8 @@ void fr__stream_poll(fr_stream_state *stream)
     uint64_t ticket = stream->launched;
     if (!sharing || stream->completed >= ticket || fr__is_forked(stream->device)) return;
     stream->visitors++;
+    if (stream->completed < ticket && sharing->has_passed && !stream->device->failure)
+        fr__poll_watches(stream);
     if (stream->completed < ticket) {
         if (stream->device->failure || (sharing->is_idle && sharing->is_idle(stream->queue)))
             finish_jobs(stream, ticket);

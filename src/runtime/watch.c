@@ -248,6 +248,19 @@ fr_error *fr__watch_once(fr_stream_state *stream, uint64_t ticket)
     return is_watched ? NULL : fr__watch(stream, ticket, NULL, NULL, 0);
 }
 
+void fr__poll_watches(fr_stream_state *stream)
+{
+    const fr_link *marked = &stream->watches.marked;
+    fr__lock(&stream->lock);
+    fr_watch *watch = first_of(marked) ? (fr_watch *)marked->previous : NULL;
+    if (watch && (!watch->mark || watch->ticket > stream->launched)) watch = NULL;
+    if (watch) watch->refs++;
+    fr__unlock(&stream->lock);
+    if (watch && stream->device->backend->sharing->has_passed(stream->queue, watch->mark))
+        fr__stream_complete(stream, watch->ticket, NULL);
+    release(watch);
+}
+
 fr_error *fr__submit_watched(fr_stream_state *stream, fr_job *job, fr_event_state *event,
                              fr_storage *written)
 {

@@ -20,6 +20,10 @@ fr_error *fr__watch(fr_stream_state *stream, uint64_t ticket, fr_event_state *ev
 /* The same for no event, unless the ticket is the last that has a mark already. */
 fr_error *fr__watch_once(fr_stream_state *stream, uint64_t ticket);
 
+/* Completes the last ticket that has a mark, if the device has passed that, without waiting for the
+ * thread to notice. The caller is one of the stream's visitors. */
+void fr__poll_watches(fr_stream_state *stream);
+
 /* Submits a job that is watched for the event, and starts it promptly. `written` is NULL, or
  * storage whose hold is given up once the job has its ticket. After a failure nothing has changed.
  * Call under no lock. */

@@ -42,6 +42,7 @@ typedef struct _cl_event *fr_cl_event;
 
 #define FR_CL_CONSTANTS(X)                         \
     X(SUCCESS, 0)                                  \
+    X(COMPLETE, 0)                                 \
     X(PLATFORM_VERSION, 0x0901)                    \
     X(PLATFORM_NAME, 0x0902)                       \
     X(DEVICE_TYPE_CPU, 1 << 1)                     \
@@ -69,6 +70,7 @@ typedef struct _cl_event *fr_cl_event;
     X(CONTEXT_PLATFORM, 0x1084)                    \
     X(QUEUE_CONTEXT, 0x1090)                       \
     X(QUEUE_DEVICE, 0x1091)                        \
+    X(QUEUE_REFERENCE_COUNT, 0x1092)               \
     X(QUEUE_PROPERTIES, 0x1093)                    \
     X(QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 1 << 0) \
     X(QUEUE_PROFILING_ENABLE, 1 << 1)              \

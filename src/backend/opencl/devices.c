@@ -359,7 +359,7 @@ void fr__opencl_close(void *context)
 {
     fr_opencl_context *c = context;
     fr__opencl_discard_spares(c);
-    fr__cl.ReleaseCommandQueue(c->allocation_queue);
+    fr__opencl_release_queue(&(fr_opencl_queue){c, .queue = c->allocation_queue});
     fr__cl.ReleaseContext(c->context);
     fr__free(c);
 }

@@ -20,6 +20,7 @@ typedef struct {
     const char *build_options;
     bool is_gpu, has_float64, has_host_memory;
     bool is_adopted;
+    double closing_deadline; /* 0 until its first queue is closed. */
 
     fr_notify *_Atomic notify;
     void *listener;
@@ -44,7 +45,8 @@ typedef struct {
 typedef struct {
     fr_opencl_context *context;
     fr_cl_queue queue;
-    bool is_out_of_order; /* Only the host's can be. */
+    bool is_out_of_order;      /* Only the host's can be. */
+    uint32_t other_references; /* That it had when it was adopted. */
 } fr_opencl_queue;
 
 /* These two surround all use of an open context. */
@@ -97,6 +99,10 @@ int32_t fr__opencl_await(fr_cl_event event);
 /* Waits for the command that `call` has queued, unless that gave a `code`, and releases its event.
  */
 fr_error *fr__opencl_finish(int32_t code, const char *call, fr_cl_event event);
+
+/* For the host's queue; and for any queue of a context that is being closed. */
+void fr__opencl_retain_queue(fr_opencl_queue *queue);
+void fr__opencl_release_queue(const fr_opencl_queue *queue);
 
 fr_error *fr__opencl_open_queue(void *context, void **queue);
 fr_error *fr__opencl_allocate(void *context, uint64_t bytes, fr_memory *memory);

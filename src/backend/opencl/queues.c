@@ -1,8 +1,35 @@
 /* Queues, buffers and copies. */
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
+#include "base/system.h"
 
 #include <inttypes.h>
+
+static uint32_t count_references(fr_cl_queue queue)
+{
+    uint32_t count = 0;
+    fr__cl.GetCommandQueueInfo(queue, FR_CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+void fr__opencl_retain_queue(fr_opencl_queue *q)
+{
+    q->other_references = count_references(q->queue);
+    fr__cl.RetainCommandQueue(q->queue);
+}
+
+/* A command holds its queue, and so the context, until just after it has been reported done. The
+ * host is promised its old counts, so this waits for that; not for long, since the host may have
+ * added references of its own. */
+void fr__opencl_release_queue(const fr_opencl_queue *q)
+{
+    static const double patience_seconds = 0.05;
+    double *deadline = &q->context->closing_deadline;
+    if (*deadline == 0) *deadline = fr__now() + patience_seconds;
+    while (count_references(q->queue) > q->other_references + 1 && fr__now() < *deadline)
+        fr__sleep_briefly();
+    fr__cl.ReleaseCommandQueue(q->queue);
+}
 
 fr_error *fr__opencl_open_queue(void *context, void **queue)
 {
@@ -13,8 +40,8 @@ fr_error *fr__opencl_open_queue(void *context, void **queue)
     uint64_t properties = FR_CL_QUEUE_PROFILING_ENABLE;
     int32_t code;
     fr__opencl_enter(c);
-    *q = (fr_opencl_queue){c, fr__cl.CreateCommandQueue(c->context, c->device, properties, &code),
-                           false};
+    *q = (fr_opencl_queue){
+        c, .queue = fr__cl.CreateCommandQueue(c->context, c->device, properties, &code)};
     fr__opencl_leave(c);
     if (code == FR_CL_SUCCESS)
         *queue = q;

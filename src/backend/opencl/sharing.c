@@ -5,6 +5,9 @@
 /* What kernels count on. A driver that works in the host's own memory does not see to it. */
 enum { ALIGNMENT = 16 };
 
+/* Buffers, six kinds of image, and pipes, numbered in a row. */
+enum { MEMORY_TYPES = 8 };
+
 typedef struct {
     uint32_t type;
     uint64_t flags;
@@ -18,9 +21,12 @@ typedef struct {
 #define QUEUE_FACT(queue, name, answer) \
     (fr__cl.GetCommandQueueInfo(queue, name, sizeof(answer), &(answer), NULL) == FR_CL_SUCCESS)
 
+/* Some drivers answer for an object of any kind, with whatever lies at that place in it. So in both
+ * of these, the answers must make sense too. */
 static bool read_buffer_facts(fr_cl_mem buffer, buffer_facts *f)
 {
     return fr__opencl_may_be_object(buffer) && MEMORY_FACT(buffer, FR_CL_MEM_TYPE, f->type) &&
+           f->type - FR_CL_MEM_OBJECT_BUFFER < MEMORY_TYPES &&
            MEMORY_FACT(buffer, FR_CL_MEM_FLAGS, f->flags) &&
            MEMORY_FACT(buffer, FR_CL_MEM_SIZE, f->bytes) &&
            MEMORY_FACT(buffer, FR_CL_MEM_HOST_PTR, f->host_address) &&
@@ -139,7 +145,8 @@ static fr_error *read_queue_facts(fr_cl_queue queue, queue_facts *f)
     *f = (queue_facts){0};
     if (fr__opencl_may_be_object(queue) && QUEUE_FACT(queue, FR_CL_QUEUE_CONTEXT, f->context) &&
         QUEUE_FACT(queue, FR_CL_QUEUE_DEVICE, f->device) &&
-        QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, f->properties))
+        QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, f->properties) &&
+        fr__opencl_may_be_object(f->context) && fr__opencl_may_be_object(f->device))
         return NULL;
     return fr__error(FR_ERROR_ARGUMENT, "%p is not a cl_command_queue", (void *)queue);
 }
@@ -176,13 +183,26 @@ static fr_error *order_through_event(fr_cl_queue first, fr_cl_queue then)
 
 static fr_error *order(void *context, fr_native_queue first, fr_native_queue then)
 {
-    queue_facts f;
-    FR_TRY(examine_queue(context, then, &f));
-    if (first == then && !(f.properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) return NULL;
+    uint64_t properties = 0;
     fr__opencl_enter(context);
-    fr_error *error = order_through_event(queue_of(first), queue_of(then));
+    bool is_in_order = first == then &&
+                       QUEUE_FACT(queue_of(then), FR_CL_QUEUE_PROPERTIES, properties) &&
+                       !(properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    fr_error *error = is_in_order ? NULL : order_through_event(queue_of(first), queue_of(then));
     fr__opencl_leave(context);
     return error;
+}
+
+/* Only a wait makes the commands' writes visible, so one follows, which ends at once. */
+static bool has_passed(void *queue, void *mark)
+{
+    const fr_opencl_queue *q = queue;
+    int32_t status = -1;
+    fr__opencl_enter(q->context);
+    fr__cl.GetEventInfo(mark, FR_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    bool is_done = status == FR_CL_COMPLETE && fr__opencl_await(mark) == FR_CL_SUCCESS;
+    fr__opencl_leave(q->context);
+    return is_done;
 }
 
 static fr_error *bind_queue(void *context, fr_native_queue native, void **queue)
@@ -192,8 +212,9 @@ static fr_error *bind_queue(void *context, fr_native_queue native, void **queue)
     fr_opencl_queue *q = fr__alloc(sizeof *q);
     if (!q) return fr__no_memory();
     *q = (fr_opencl_queue){context, queue_of(native),
-                           f.properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
-    fr__cl.RetainCommandQueue(q->queue);
+                           .is_out_of_order =
+                               f.properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
+    fr__opencl_retain_queue(q);
     *queue = q;
     return NULL;
 }
@@ -207,7 +228,7 @@ static fr_error *adopt(fr_native_queue native, void **context, fr_capabilities *
 
 static void close_queue(void *queue)
 {
-    fr__cl.ReleaseCommandQueue(((const fr_opencl_queue *)queue)->queue);
+    fr__opencl_release_queue(queue);
     fr__free(queue);
 }
 
@@ -222,6 +243,7 @@ const fr_sharing fr__opencl_sharing = {
     .native_context = native_context,
     .check_queue = check_queue,
     .order = order,
+    .has_passed = has_passed,
     .bind_queue = bind_queue,
     .adopt = adopt,
     .close_queue = close_queue,
