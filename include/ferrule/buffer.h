@@ -113,7 +113,8 @@ FR_API fr_status fr_pinned_release(fr_pinned pinned);
 /* Lets go of what no array and no device needs any more: it calls deleters, on this thread and
  * under no lock, releases cl_mems, frees pinned memory and detaches what was adopted. It does not
  * wait for work, though a driver's free may, and costs next to nothing when nothing is due. Returns
- * how many such things are left waiting for a device.
+ * how many such things are left waiting for a device. Memory that was imported on CUDA and then
+ * leased or exported stays among them until a wait for a result or a stream, or a detach.
  *
  * Imports, exports, fr_port_dispatch and the functions that wait do the same. Nothing else does: no
  * release, and none of Ferrule's threads. The child of a fork never lets go of a GPU's things. */

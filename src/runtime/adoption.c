@@ -3,6 +3,7 @@
 #include "base/handle.h"
 #include "base/system.h"
 #include "runtime/kernel.h"
+#include "runtime/loan.h"
 #include "runtime/pool.h"
 #include "runtime/timeline.h"
 #include "runtime/watch.h"
@@ -10,6 +11,9 @@
 /* Other threads are in a call only briefly once all work is done, but one may be in a wait that the
  * host's own work has lengthened. */
 static const double patience_seconds = 0.05;
+
+/* How long a detach waits for a buffer that another thread is in the midst of giving back. */
+static const double longest_return_seconds = 1;
 
 static fr_error detached = {0, FR_ERROR_CANCELLED, "the device has been detached", 0};
 
@@ -135,7 +139,7 @@ static void bar_device(fr_device_state *device)
         fr__device_announce(device, &detached, true);
 }
 
-void fr__close_adopted_device(fr_device_state *device)
+static void release_device(fr_device_state *device)
 {
     const fr_sharing *sharing = device->backend->sharing;
     bar_device(device);
@@ -149,6 +153,11 @@ void fr__close_adopted_device(fr_device_state *device)
     }
     sharing->close(device->context);
     device->memory_limit = 0;
+}
+
+void fr__close_adopted_device(fr_device_state *device)
+{
+    release_device(device);
     device->tenure = FR_DETACHED;
 }
 
@@ -181,14 +190,15 @@ static bool detach_if_unused(fr_stream_state *stream)
     }
     fr_lender lender = stream->lender;
     bool is_device = covers_device(stream);
-    if (is_device) stream->users--; /* Before the device can be claimed again. */
     if (is_device)
-        fr__close_adopted_device(stream->device);
+        release_device(stream->device);
     else
         release_marks(stream);
     if (lender.give_back) lender.give_back(lender.object);
+    /* In this order, since the last two let the next adoption have the structs. */
     stream->attachments_ended++;
-    if (!is_device) stream->users--;
+    stream->users--;
+    if (is_device) stream->device->tenure = FR_DETACHED;
     fr__adoption_count--;
     return true;
 }
@@ -237,9 +247,24 @@ static fr_error *obstacle(fr_stream_state *stream)
     return NULL;
 }
 
+/* A buffer is one of its device's users until whichever thread collects it has given it back. */
+static bool has_returning_loans(fr_stream_state *attached)
+{
+    bool has_any = false;
+    for (fr_stream_state *s = first_covered(attached); s; s = next_covered(attached, s))
+        has_any |= s->loans_due > 0;
+    return has_any && covers_device(attached) && are_all_done(attached, false);
+}
+
 fr_error *fr__await_detachment(fr_stream_state *stream, unsigned attachment)
 {
+    double deadline = fr__now() + longest_return_seconds;
     while (stream->attachments_ended == attachment) {
+        if (has_returning_loans(stream) && fr__now() < deadline && !fr__is_collecting()) {
+            fr__sleep_briefly();
+            fr__collect(false);
+            continue;
+        }
         fr__lock_handles();
         fr_error *error = stream->attachments_ended == attachment ? obstacle(stream) : NULL;
         fr__unlock_handles();

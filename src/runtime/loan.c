@@ -49,6 +49,7 @@ static bool give_back_finished(fr_stream_state *stream)
         fr_lender lender = ((loan *)block)->lender;
         fr__free(block);
         if (!fr__is_forked(stream->device)) lender.give_back(lender.object);
+        stream->loans_due--;
     }
     return has_any;
 }
@@ -57,8 +58,7 @@ static bool collect_once(bool may_wait)
 {
     bool has_any = false;
     for (fr_device_state *device = fr__open_devices(); device; device = device->next) {
-        if (device->loans_in_quarantine &&
-            (may_wait || device->failure || !device->backend->sharing->synchronize_all))
+        if (device->loans_in_quarantine && (may_wait || device->failure))
             fr__pool_end_quarantine(device);
         for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
             if (stream->loans_due) has_any |= give_back_finished(stream);
@@ -66,12 +66,18 @@ static bool collect_once(bool may_wait)
     return fr__detach_unused() || has_any;
 }
 
+static fr_thread_slot is_collecting;
+
+bool fr__is_collecting(void)
+{
+    return fr__thread_slot_get(&is_collecting);
+}
+
 /* A lender may release arrays, and collect in turn. The loop takes up what that leaves, so that a
  * long chain of loans costs no stack. */
 void fr__collect(bool may_wait)
 {
-    static fr_thread_slot is_collecting;
-    if ((!fr__loans_due && !fr__adoption_count) || fr__thread_slot_get(&is_collecting)) return;
+    if ((!fr__loans_due && !fr__adoption_count) || fr__is_collecting()) return;
     fr__thread_slot_set(&is_collecting, &is_collecting);
     while (collect_once(may_wait)) {
     }

@@ -26,4 +26,7 @@ void fr__collect(bool may_wait);
  * ahead. */
 fr_error *fr__collect_before_borrowing(fr_stream_state *stream);
 
+/* Whether this thread is inside a lender, where collecting does nothing. */
+bool fr__is_collecting(void);
+
 #endif

@@ -49,6 +49,7 @@ static fr_error *pin(pinned_buffer *p, size_t bytes)
     const fr_sharing *sharing = device->backend->sharing;
     FR_TRY(fr__device_failure(device));
     if (fr__fault(FR_FAULT_DEVICE_MEMORY)) return fr__error(FR_ERROR_NO_MEMORY, "injected fault");
+    if (sharing) FR_TRY(fr__check_allocation(device, bytes));
     void *address = sharing ? NULL : fr__alloc_aligned(bytes);
     if (sharing)
         FR_TRY(

@@ -88,11 +88,17 @@ static void append(fr_block_list *list, fr_block *block)
     list->bytes += block->capacity;
 }
 
+/* Where the driver keeps memory for the commands that use it, a loan needs no quarantine. */
+static bool quarantines_loans(const fr_device_state *device)
+{
+    return device->backend->sharing->synchronize_all;
+}
+
 /* Call with the device's lock held. */
 static void shelve(fr_block *block)
 {
     fr_stream_state *stream = block->stream;
-    if (block->is_exported) {
+    if (block->is_exported && (!block->is_loan || quarantines_loans(stream->device))) {
         append(&stream->device->quarantine, block);
         stream->device->loans_in_quarantine += block->is_loan;
     } else if (block->is_loan) {
@@ -133,7 +139,6 @@ fr_block *fr__pool_take_due(fr_stream_state *stream)
         *list = (fr_block_list){block->next, list->last, list->count - 1,
                                 list->bytes - block->capacity};
         fr__loans_due--;
-        stream->loans_due--;
         stream->bytes_due -= block->capacity;
     }
     fr__unlock(&stream->device->lock);
@@ -193,9 +198,8 @@ void fr__pool_end_quarantine(fr_device_state *device)
     fr__lock(&device->lock);
     for (fr_block *next; block; block = next) {
         next = block->next;
-        bool may_be_reused = synchronize_all || block->is_loan;
-        block->is_exported = may_be_in_use || !may_be_reused;
-        if (may_be_reused || is_held(block))
+        block->is_exported = may_be_in_use || !synchronize_all;
+        if (synchronize_all || is_held(block))
             shelve(block);
         else
             doom(block, &doomed);

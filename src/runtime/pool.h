@@ -43,7 +43,8 @@ void fr__pool_end_quarantine(fr_device_state *device);
 /* Loans that were given to the pool, and are not taken yet, in the whole process. */
 extern atomic_size_t fr__loans_due;
 
-/* One of those that the stream is known to be done with, or NULL. */
+/* One of those that the stream is known to be done with, or NULL. It stays among the stream's
+ * `loans_due` until the caller has given it back. */
 fr_block *fr__pool_take_due(fr_stream_state *stream);
 
 /* Frees every cached block that no held job uses, after waiting for its last job. */
