@@ -5,10 +5,12 @@
 #include "base/handle.h"
 #include "base/memory.h"
 #include "graph/builder.h"
+#include "ops/call.h"
 #include "ops/transfer.h"
 #include "runtime/loan.h"
 #include "runtime/marker.h"
 #include "runtime/watch.h"
+#include "schedule/evaluate.h"
 
 #include <ferrule/array.h>
 #include <ferrule/event.h>
@@ -73,6 +75,54 @@ static fr_error *check_apart(const fr_foreign_layout *l)
                              fr__shape_text((fr_ints){l->shape, l->rank}).text);
     }
     return NULL;
+}
+
+/* Puts the axes in the order of falling strides. `order` gets where each came from. Returns whether
+ * any that matter have changed places. */
+static bool sort_axes(fr_foreign_layout *l, int64_t *order)
+{
+    const fr_foreign_layout given = *l;
+    bool has_moved = false;
+    for (int axis = 0; axis < l->rank; axis++) {
+        int place = axis;
+        for (; place > 0 && given.strides[order[place - 1]] < given.strides[axis]; place--) {
+            order[place] = order[place - 1];
+            has_moved |= given.shape[axis] > 1 && given.shape[order[place]] > 1;
+        }
+        order[place] = axis;
+    }
+    for (int axis = 0; axis < l->rank; axis++) {
+        l->shape[axis] = given.shape[order[axis]];
+        l->strides[axis] = given.strides[order[axis]];
+    }
+    return has_moved;
+}
+
+static fr_error *open_permuted(fr_array array, const int64_t *order, fr_array *permuted)
+{
+    fr__lock_handles();
+    fr_node *node = fr__handle_object(array.id, FR_HANDLE_ARRAY);
+    fr_builder b = {.operation = OPERATION, .stream = node ? node->stream : NULL};
+    fr_error *error = node ? fr__end_with_own_handle(&b, fr__permute(&b, node, order), permuted)
+                           : fr__handle_error(OPERATION, array.id, FR_HANDLE_ARRAY);
+    fr__unlock_handles();
+    return error;
+}
+
+/* Dense data whose elements are in the destination's order, which `l` then describes. A kernel
+ * transposes far faster than a driver copies elements one by one. */
+static fr_error *line_up(fr_array array, fr_foreign_layout *l, fr_event_state *after,
+                         fr_array *dense)
+{
+    fr_dense_request request = {.after = after};
+    int64_t order[FR_MAX_RANK];
+    if (!sort_axes(l, order)) return fr__make_dense(OPERATION, array, request, dense);
+    fr_array permuted;
+    FR_TRY(fr__evaluate_after(OPERATION, &array, 1, after, NULL));
+    FR_TRY(open_permuted(array, order, &permuted));
+    fr_error *error = fr__make_dense(OPERATION, permuted, request, dense);
+    fr_array_release(permuted);
+    return error;
 }
 
 /* One call of the back end for each index of the axes before the rows. */
@@ -198,7 +248,7 @@ static fr_error *copy_into(fr_array array, const fr_array_info *info, fr_stream_
     if (!t->layout.bytes) return after ? fr__event_follow(event, after, false) : NULL;
     FR_TRY(fr__error_within(check_apart(&t->layout), OPERATION));
     fr_array dense;
-    FR_TRY(fr__make_dense(OPERATION, array, (fr_dense_request){.after = after}, &dense));
+    FR_TRY(line_up(array, &t->layout, after, &dense));
     fr_error *error = submit_copy(t, stream, dense, after, event);
     fr_array_release(dense);
     return error;
