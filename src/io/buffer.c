@@ -22,9 +22,8 @@ static const struct {
 typedef struct fr_buffer_claim {
     fr_destructor deleter;
     void *context;
-    fr_device_state
-        *device;         /* It is one of its users; NULL until the memory is known to be sound. */
-    fr_memory reference; /* 0 for none. */
+    fr_device_state *device; /* It is one of its users; NULL until the memory has been checked. */
+    fr_memory reference;     /* 0 for none. */
     fr_storage *pinned;
 } claim;
 
@@ -86,6 +85,9 @@ fr_error *fr__buffer_take(const fr_buffer *buffer, fr_taken_buffer *t)
     if (!buffer) return fr__error(FR_ERROR_ARGUMENT, "the buffer is NULL");
     FR_TRY(fr__read_sized("the buffer", buffer, &t->buffer, sizeof t->buffer));
     const fr_buffer *b = &t->buffer;
+    /* In the child of a fork, the parent's driver is out of bounds, also to the deleter. */
+    if (b->kind != FR_MEMORY_HOST && (unsigned)b->kind < FR_COUNT(kinds))
+        FR_TRY(fr__use_backend(kinds[b->kind].backend));
     bool is_given = b->kind == FR_MEMORY_OPENCL && b->ownership == FR_GIVEN;
     claim owed = {b->deleter, b->context, .reference = is_given ? (uintptr_t)b->memory : 0};
     t->claim = fr__alloc(sizeof owed);
@@ -152,7 +154,7 @@ static fr_error *follow_queue(const fr_buffer *b, fr_stream_state *stream)
     const fr_device_state *device = stream->device;
     const fr_sharing *sharing = device->backend->sharing;
     fr_native_queue queue = fr__named_queue(device, b->queue);
-    FR_TRY(sharing->check_queue(device->context, queue));
+    if (b->queue) FR_TRY(sharing->check_queue(device->context, queue));
     return sharing->order(device->context, queue, sharing->native_queue(stream->queue));
 }
 
@@ -191,10 +193,6 @@ fr_error *fr__buffer_bind(fr_taken_buffer *t, fr_stream_state *stream, fr_dtype 
 {
     const fr_buffer *b = &t->buffer;
     fr_device_state *device = stream->device;
-    if (fr__is_forked(device) && b->kind != FR_MEMORY_HOST) {
-        fr__free(t->claim); /* The parent's driver is out of bounds, also to the deleter. */
-        t->lender.give_back = NULL;
-    }
     FR_TRY(fr__device_failure(device));
     if (b->kind != FR_MEMORY_HOST && b->kind != fr__memory_kind(device))
         return fr__error(FR_ERROR_MIXED_DEVICES, "the buffer is %s, and the array's device is %s",

@@ -121,7 +121,7 @@ static fr_device_state *device_of(fr_array array)
 
 static fr_error *hand_over(const fr_exchange *e, bool has_waited, fr_storage *storage)
 {
-    if (!storage || !fr__has_dlpack_streams(e->destination->backend)) return NULL;
+    if (!storage || !e->destination->backend->sharing) return NULL;
     const int64_t *stream = e->options.stream == FR_DLPACK_UNORDERED ? NULL : &e->options.stream;
     if (!has_waited) FR_TRY(fr__storage_precede(storage, stream));
     fr__lock_handles();
