@@ -119,5 +119,6 @@ if(FERRULE_TEST_PYTHON)
   endforeach()
 endif()
 
+add_subdirectory(adopt)
 add_subdirectory(programs)
 add_subdirectory(mock)

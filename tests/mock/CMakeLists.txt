@@ -33,7 +33,7 @@ function(ferrule_add_nvrtc_test name)
                "libnvrtc.so.1[0-9]: cannot open shared object file")
 endfunction()
 
-foreach(name cuda_backend cuda_events cuda_fft cuda_loading cuda_replay cuda_sharing cuda_solver cuda_trace)
+foreach(name cuda_adopt cuda_backend cuda_events cuda_fft cuda_loading cuda_replay cuda_sharing cuda_solver cuda_trace)
   add_executable(mock_${name} test_${name}.c)
   target_link_libraries(mock_${name} PRIVATE test_support ferrule_static mock_cublaslt)
   add_dependencies(mock_${name} mock_cufft mock_cusolver)
