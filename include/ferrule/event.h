@@ -19,8 +19,9 @@ FR_BEGIN_DECLS
  * Each array runs on its own stream, whose later work stays behind it. If an event in `after`
  * fails, the arrays that this call started fail with its error, and nothing else does.
  *
- * It waits for no compiler and no device, however much is queued. Only when memory is short does it
- * wait, for running work to give some back; FR_ERROR_NO_MEMORY leaves the arrays pending. */
+ * It plans the kernels and sets their memory aside, and waits for no compiler and no device,
+ * however much is queued. Only when memory is short does it wait, for running work to give some
+ * back; FR_ERROR_NO_MEMORY leaves the arrays pending. */
 FR_API fr_event fr_submit(const fr_array *arrays, size_t count, const fr_event *after,
                           size_t after_count);
 

@@ -28,6 +28,8 @@ typedef struct fr_capabilities {
      * group may AWAIT earlier ones; and on a GPU, later ones up to half its compute units away. */
     bool starts_groups_in_order;
     bool starts_kernels_early; /* A kernel loads from settled buffers before the one ahead ends. */
+    /* These slots wait for running kernels, and meanwhile hold up every thread's driver calls. */
+    bool compile_stalls_driver, load_stalls_driver;
     uint32_t compute_units;
     uint32_t max_group_size;     /* One that any kernel can be built for. */
     uint32_t subgroup_size;      /* 0 without SHUFFLE. */

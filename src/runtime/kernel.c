@@ -80,13 +80,18 @@ static fr_kernel *detach_unused_if_full(fr_device_state *device)
     return detached;
 }
 
+static void await_launched_work(const fr_device_state *device)
+{
+    for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
+        fr__error_release(fr__stream_wait(stream, stream->launched));
+}
+
 static void evict_if_full(fr_device_state *device)
 {
     fr_kernel *unused = detach_unused_if_full(device);
     if (!unused) return;
     /* Queued jobs hold their kernels, so these can be only in work that is already launched. */
-    for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
-        fr__error_release(fr__stream_wait(stream, stream->launched));
+    await_launched_work(device);
     for (fr_kernel *kernel = unused, *next; kernel; kernel = next) {
         if (kernel->loaded && !device->failure)
             device->backend->unload(device->context, kernel->loaded);
@@ -97,8 +102,17 @@ static void evict_if_full(fr_device_state *device)
     }
 }
 
+/* Where the driver would wait for running kernels with its lock held, that wait is done first. */
+static fr_error *load(fr_device_state *device, const fr_ir *ir, const fr_text *binary,
+                      void **loaded)
+{
+    if (device->capabilities.load_stalls_driver) await_launched_work(device);
+    return device->backend->load(device->context, ir, binary, loaded);
+}
+
 static fr_error *compile(fr_device_state *device, const char *source, fr_text *binary)
 {
+    if (device->capabilities.compile_stalls_driver) await_launched_work(device);
     double start = fr__now();
     FR_TRY(device->backend->compile(device->context, source, binary));
     if (binary->failed) return fr__no_memory();
@@ -115,7 +129,7 @@ static fr_error *load_or_compile(fr_device_state *device, const fr_ir *ir, const
     fr_text binary = {0};
     bool is_loaded = false;
     if (fr__disk_cache_get(key, &binary) && !binary.failed) {
-        fr_error *refusal = device->backend->load(device->context, ir, &binary, loaded);
+        fr_error *refusal = load(device, ir, &binary, loaded);
         if (refusal) fr__log("%s refused a cached kernel: %s", device->name, refusal->message);
         is_loaded = !refusal;
         fr__error_release(refusal);
@@ -124,7 +138,7 @@ static fr_error *load_or_compile(fr_device_state *device, const fr_ir *ir, const
     if (is_loaded) return NULL;
 
     fr_error *error = compile(device, source, &binary);
-    if (!error) error = device->backend->load(device->context, ir, &binary, loaded);
+    if (!error) error = load(device, ir, &binary, loaded);
     if (!error) fr__disk_cache_put(key, &binary);
     fr__text_free(&binary);
     return error;

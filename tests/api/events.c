@@ -387,27 +387,32 @@ TEST(held_work_holds_up_nothing_of_the_librarys_own)
     CHECK(test_stats(FR_DEFAULT_DEVICE).bytes_cached == 0);
 }
 
-/* The job grows until the host gets ahead of it, which takes far less than two seconds of it. */
+/* The job grows until it outlasts the loading of a kernel, which some drivers hold up others for.
+ */
 TEST(submitting_does_not_wait_for_running_work)
 {
     test_lane lane = test_open_lane(NULL);
     bool has_run_ahead = false;
     double seconds = 0;
-    for (int64_t rows = 4096; !has_run_ahead && seconds < 2; rows *= 4) {
+    for (int64_t rows = 4096; !has_run_ahead && seconds < 4; rows *= 4) {
         CHECK(test_read_one(slow_sum(lane.scope, rows)) == (double)rows * 4096);
         CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
         fr_array total = slow_sum(lane.scope, rows);
         fr_array needs_memory = fr_arange(lane.scope, 0, 1 << 20, 1, FR_INT32);
+        fr_array needs_kernel = pending(lane.scope, 0);
+        for (int64_t i = 1; i < rows; i *= 4)
+            needs_kernel = fr_square(lane.scope, needs_kernel);
         double start = now();
         fr_event event = fr_submit(&total, 1, NULL, 0);
-        usleep(5000);
+        CHECK_OK(fr_event_release(fr_submit(&needs_kernel, 1, NULL, 0)));
+        usleep((useconds_t)(1e6 * seconds) + 5000); /* A quarter of the job, to get under way. */
         CHECK_OK(fr_event_release(fr_submit(&needs_memory, 1, NULL, 0)));
         for (int i = 0; i < 5000; i++)
             CHECK_OK(fr_event_release(fr_stream_mark(lane.stream)));
         double submitting = now() - start;
         CHECK_OK(test_finish(event));
         seconds = now() - start;
-        has_run_ahead = submitting < seconds / 2;
+        has_run_ahead = seconds > 0.25 && submitting < 0.75 * seconds;
         CHECK_OK(fr_stream_synchronize(lane.stream));
     }
     CHECK(has_run_ahead);

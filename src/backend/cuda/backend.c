@@ -76,6 +76,7 @@ static fr_error *describe_device(int device, fr_capabilities *capabilities, int 
         .has_atomics64 = true,
         .has_narrow_floats = major >= 8,
         .starts_groups_in_order = true,
+        .load_stalls_driver = true,
         .compute_units = (uint32_t)units,
         .max_group_size = 1024, /* __launch_bounds__ keeps a kernel's registers within it. */
         .subgroup_size = 32,

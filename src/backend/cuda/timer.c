@@ -1,9 +1,11 @@
 /* Marks are events. */
 #include "backend/cuda/state.h"
+#include "base/processor.h"
 #include "base/system.h"
 
-/* Being woken by the driver takes longer than brief work does, so a wait polls at first. */
-static const double polling_seconds = 100e-6;
+/* Being woken by the driver takes up to 0.2 ms, so a wait polls until that is a tenth of it. The
+ * gaps leave the driver's lock to threads that are launching. */
+static const double polling_seconds = 2e-3, gap_seconds = 2e-6;
 
 static fr_error *record_event(fr_cu_stream stream, void **made)
 {
@@ -32,6 +34,8 @@ static fr_error *await_event(fr_cu_event event)
     for (double until = fr__now() + polling_seconds; fr__now() < until;) {
         unsigned result = fr__cuda.cuEventQuery(event);
         if (result != FR_CUDA_ERROR_NOT_READY) return fr__cuda_check("cuEventQuery", result);
+        for (double next = fr__now() + gap_seconds; fr__now() < next;)
+            fr__relax();
     }
     return FR_CUDA(cuEventSynchronize, event);
 }

@@ -244,6 +244,8 @@ static void describe(const fr_opencl_context *c, const device_texts *t, fr_capab
         .has_narrow_floats = nvidia >= 8,
         /* PoCL's threads take runs of groups in order. */
         .starts_groups_in_order = nvidia >= 7 || (is_pocl(t) && !c->is_gpu),
+        .compile_stalls_driver = nvidia,
+        .load_stalls_driver = nvidia,
         .subgroup_size = nvidia >= 7 ? 32 : 0,
         .compute_units = DEVICE_FACT(uint32_t, c->device, FR_CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group_size = largest_group(c->device),

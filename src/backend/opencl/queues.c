@@ -1,6 +1,7 @@
 /* Queues, buffers and copies. */
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
+#include "base/trace.h"
 
 #include <inttypes.h>
 
@@ -10,7 +11,9 @@ fr_error *fr__opencl_open_queue(void *context, void **queue)
     fr_opencl_queue *q = fr__alloc(sizeof *q);
     *queue = NULL;
     if (!q) return fr__no_memory();
-    uint64_t properties = FR_CL_QUEUE_PROFILING_ENABLE;
+    /* It adds half to a small evaluation on NVIDIA's driver, whose waits end promptly enough for
+     * the host to time events. On a processor they compete with the kernels. */
+    uint64_t properties = fr__is_tracing() || !c->is_gpu ? FR_CL_QUEUE_PROFILING_ENABLE : 0;
     int32_t code;
     fr__opencl_enter(c);
     *q = (fr_opencl_queue){c, fr__cl.CreateCommandQueue(c->context, c->device, properties, &code),
