@@ -97,10 +97,35 @@ void fr__stream_poll(fr_stream_state *stream)
     stream->visitors--;
 }
 
-/* Call with the lock held, a job queued and nobody launching. Drops the lock meanwhile. With
- * `is_instant`, the job and all before it are known to be done once it is launched. */
-static void launch_next(fr_stream_state *stream, bool is_instant)
+static const fr_job *first_free_job(const fr_stream_state *stream)
 {
+    const fr_job *job = stream->queued.first;
+    return job && !fr__is_held_at(stream, job->ticket) ? job : NULL;
+}
+
+static const fr_job *next_to_launch(const fr_stream_state *stream)
+{
+    return stream->is_launching ? NULL : first_free_job(stream);
+}
+
+/* Whether an idle device has nothing queued for it but a few waits and markers that the host has
+ * let go. With no work behind them to be timed, those need no trip through the driver. */
+static bool is_next_instant(const fr_stream_state *stream)
+{
+    const fr_job *job = next_to_launch(stream);
+    if (!job || !job->was_held || stream->queued.count > MAX_INLINE ||
+        stream->completed != stream->launched || stream->held_from != FR_NOT_HELD ||
+        stream->is_foreign || stream->is_lent || stream->timeline.count)
+        return false;
+    while (job && job->is_bare && (!job->after || job->after->has_ended))
+        job = job->next;
+    return !job;
+}
+
+/* Call with the lock held, a job queued and nobody launching. Drops the lock meanwhile. */
+static void launch_next(fr_stream_state *stream)
+{
+    bool is_instant = is_next_instant(stream);
     fr_job *job = pop(&stream->queued, UINT64_MAX);
     uint64_t ticket = job->ticket;
     stream->is_launching = true;
@@ -113,6 +138,11 @@ static void launch_next(fr_stream_state *stream, bool is_instant)
         !fr__list_first(&stream->watches.unmarked) || fr__mark_watches(stream, ticket, is_instant);
     if (is_kept) push(&stream->unfinished, job);
     stream->launched = ticket; /* Before its kernels can be evicted, which waits for this. */
+    if (is_instant) {          /* Before the next job's turn, so that it can be instant too. */
+        fr__unlock(&stream->lock);
+        finish_jobs(stream, ticket);
+        fr__lock(&stream->lock);
+    }
     stream->is_launching = false;
     fr__wake_all(&stream->job_launched);
     if (stream->queued.first) fr__wake_all(&stream->work_queued);
@@ -121,22 +151,8 @@ static void launch_next(fr_stream_state *stream, bool is_instant)
     fr__unlock(&stream->lock);
 
     if (!is_kept) job->finish(job);
-    if (is_instant)
-        finish_jobs(stream, ticket);
-    else if (completes)
-        complete_launched(stream);
+    if (completes) complete_launched(stream);
     fr__lock(&stream->lock);
-}
-
-static const fr_job *first_free_job(const fr_stream_state *stream)
-{
-    const fr_job *job = stream->queued.first;
-    return job && !fr__is_held_at(stream, job->ticket) ? job : NULL;
-}
-
-static const fr_job *next_to_launch(const fr_stream_state *stream)
-{
-    return stream->is_launching ? NULL : first_free_job(stream);
 }
 
 static void work(void *argument)
@@ -151,7 +167,7 @@ static void work(void *argument)
             continue;
         }
         if (has_driver && !fr__begin_background_work()) break;
-        launch_next(stream, false);
+        launch_next(stream);
         if (has_driver) fr__end_background_work();
     }
     stream->has_worker = false;
@@ -188,7 +204,7 @@ static void await_launch(fr_stream_state *stream, uint64_t ticket)
     while (stream->launched < ticket) {
         const fr_job *job = next_to_launch(stream);
         if (job && (job->is_prepared || !wake_worker(stream)))
-            launch_next(stream, false);
+            launch_next(stream);
         else
             fr__wait(&stream->job_launched, &stream->lock);
     }
@@ -200,6 +216,7 @@ uint64_t fr__stream_issue_ticket(fr_stream_state *stream, fr_job *job)
     job->ticket = last + 1;
     if (job->after && !fr__event_retain(job->after)->has_ended) job->seconds = INFINITY;
     if (job->after || fr__held_streams) fr__hold_if_needed(stream, job);
+    job->was_held = stream->first_held;
     double earlier = stream->completed == last ? 0 : stream->backlog_seconds;
     atomic_store_explicit(&stream->backlog_seconds, earlier + job->seconds, memory_order_relaxed);
     if (!job->uses_no_memory)
@@ -227,26 +244,12 @@ static bool launches_inline(const fr_stream_state *stream, uint64_t ticket, fr_p
     return false;
 }
 
-/* Whether an idle device has nothing queued for it but a few waits that are over, and markers. With
- * no work behind them to be timed, those need no trip through the driver. */
-static bool has_only_bare_jobs(const fr_stream_state *stream)
-{
-    const fr_job *job = next_to_launch(stream);
-    if (!job || stream->queued.count > MAX_INLINE || stream->completed != stream->launched ||
-        stream->held_from != FR_NOT_HELD || stream->is_foreign || stream->is_lent ||
-        stream->timeline.count)
-        return false;
-    while (job && job->is_bare && (!job->after || job->after->has_ended))
-        job = job->next;
-    return !job;
-}
-
 void fr__stream_start(fr_stream_state *stream, uint64_t ticket, fr_pace pace)
 {
     fr__lock(&stream->lock);
     if (pace != FR_PACE_STEADY) fr__wake_all(&stream->job_launched); /* It may have been held. */
-    while (pace == FR_PACE_APART && has_only_bare_jobs(stream))
-        launch_next(stream, true);
+    while (pace == FR_PACE_APART && is_next_instant(stream))
+        launch_next(stream);
     uint64_t last_free = fr__last_free_ticket(stream);
     if (ticket > last_free) ticket = last_free;
     if (stream->launched < ticket &&

@@ -11,6 +11,7 @@ typedef struct fr_job {
     bool is_prepared; /* It needs no compiler, so the host's threads may launch it. */
     bool is_quick;    /* Launching it will not keep the submitter waiting. */
     bool is_bare;     /* It gives the driver nothing, and stands for nothing that the host has. */
+    bool was_held;
     bool uses_no_memory;
     struct fr_event_state *after; /* NULL, or what it waits for. The stream keeps a reference. */
     struct fr_storage *const *inputs; /* What it reads. */

@@ -77,7 +77,8 @@ TEST(a_marker_behind_a_user_event_needs_the_driver_only_if_work_may_be_before_it
         fr_event marker = fr_stream_mark(lane.stream);
         mock.holds_events = true;
         CHECK_OK(fr_user_event_complete(user));
-        CHECK_STATUS(fr_event_wait(marker, 0.05 * has_work), has_work ? FR_ERROR_TIMEOUT : FR_OK);
+        CHECK_STATUS(fr_event_wait(marker, has_work ? 0.05 : TEST_PATIENCE),
+                     has_work ? FR_ERROR_TIMEOUT : FR_OK);
         mock.holds_events = false;
         CHECK_OK(test_finish(marker));
         CHECK_OK(fr_event_release(user));
