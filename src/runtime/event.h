@@ -43,7 +43,7 @@ typedef struct fr_event_state {
 void fr__lock_events(void);
 void fr__unlock_events(void);
 
-/* In the child of a fork, with the lock held. */
+/* In the child of a fork. */
 void fr__events_after_fork(void);
 
 /* Making an event. It has one reference, and one part that stands for its making, which

@@ -97,14 +97,15 @@ fr_event fr_user_event_create(void)
 /* Consumes `outcome`. False if it had ended already. */
 static bool end_user_event(fr_event_state *event, fr_error *outcome, bool may_compute)
 {
+    fr__lock_handles();
     fr__lock_events();
     bool was_open = !event->has_ended;
     if (was_open) fr__event_end_part(event, outcome, NULL);
     fr__unlock_events();
-    if (was_open)
-        fr__resume_streams(may_compute);
-    else
-        fr__error_release(outcome);
+    bool has_let_go = was_open && fr__advance_holds();
+    fr__unlock_handles();
+    if (has_let_go) fr__resume_streams(may_compute);
+    if (!was_open) fr__error_release(outcome);
     return was_open;
 }
 

@@ -9,6 +9,7 @@ unsigned fr__fork_count;
 
 /* What was locked: other threads may add devices and streams meanwhile. */
 static fr_device_state *locked_devices;
+static fr_stream_state *locked_cpu_streams;
 
 static void finish_cpu_work(void)
 {
@@ -22,6 +23,11 @@ static void before_fork(void)
     fr__lock_handles(); /* Nothing more can be submitted. */
     finish_cpu_work();
     locked_devices = fr__open_devices();
+    locked_cpu_streams = NULL;
+    for (fr_device_state *device = locked_devices; device; device = device->next)
+        if (fr__is_interpreter(device)) locked_cpu_streams = device->streams;
+    for (fr_stream_state *stream = locked_cpu_streams; stream; stream = stream->next)
+        fr__lock(&stream->lock);
     for (fr_device_state *device = locked_devices; device; device = device->next)
         fr__lock(&device->lock);
     fr__lock_events();
@@ -32,11 +38,14 @@ static void in_parent(void)
     fr__unlock_events();
     for (fr_device_state *device = locked_devices; device; device = device->next)
         fr__unlock(&device->lock);
+    for (fr_stream_state *stream = locked_cpu_streams; stream; stream = stream->next)
+        fr__unlock(&stream->lock);
     fr__unlock_handles();
 }
 
 static void in_child(void)
 {
+    in_parent();
     fr__fork_count++;
     fr__registry_after_fork();
     fr__events_after_fork();
@@ -47,7 +56,6 @@ static void in_child(void)
             if (device->failure) fr__forget_hold(stream);
         }
     }
-    in_parent();
 }
 
 static void register_handlers(void)

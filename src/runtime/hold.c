@@ -1,6 +1,5 @@
 #include "runtime/hold.h"
 
-#include "base/handle.h"
 #include "runtime/event.h"
 #include "runtime/storage.h"
 
@@ -56,14 +55,17 @@ static bool advance_all(void)
     return has_moved;
 }
 
-void fr__resume_streams(bool may_compute)
+bool fr__advance_holds(void)
 {
     bool has_moved = false;
-    fr__lock_handles();
     while (fr__held_streams && advance_all())
         has_moved = true;
-    fr__unlock_handles();
-    for (fr_device_state *device = fr__open_devices(); has_moved && device; device = device->next) {
+    return has_moved;
+}
+
+void fr__resume_streams(bool may_compute)
+{
+    for (fr_device_state *device = fr__open_devices(); device; device = device->next) {
         fr_pace pace = may_compute && fr__is_interpreter(device) ? FR_PACE_PROMPT : FR_PACE_APART;
         for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
             if (stream->is_resumed && atomic_exchange(&stream->is_resumed, false))

@@ -12,11 +12,15 @@ extern size_t fr__held_streams;
 /* For a job that has its ticket, before the stream shows that as submitted. */
 void fr__hold_if_needed(fr_stream_state *stream, fr_job *job);
 
-/* After a user event has ended: starts what is no longer held. It calls no driver. With
- * `may_compute`, a little CPU work may be done on this thread. Call under no lock. */
+/* Lets go of what is no longer held, and says whether there was any. Call it in the same hold of
+ * the handle lock as a user event ends, so that a fork sees both or neither. */
+bool fr__advance_holds(void);
+
+/* Then, under no lock, starts those streams. It calls no driver. With `may_compute`, a little CPU
+ * work may be done on this thread. */
 void fr__resume_streams(bool may_compute);
 
-/* For a stream that the child of a fork cannot use. Call under the handle lock. */
+/* For a stream that the child of a fork cannot use. */
 void fr__forget_hold(fr_stream_state *stream);
 
 #endif
