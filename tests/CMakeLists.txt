@@ -113,5 +113,6 @@ if(FERRULE_TEST_PYTHON)
   endforeach()
 endif()
 
+add_subdirectory(loops)
 add_subdirectory(programs)
 add_subdirectory(mock)

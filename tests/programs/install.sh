@@ -33,6 +33,20 @@ for header in prefix/include/ferrule/*.h; do
     "${CXX:-c++}" -std=c++11 $strict -fsyntax-only -x c++ alone.c
 done
 
+# So does each adapter whose library is here. Nothing else includes one.
+for adapter in glib:glib-2.0 libuv:libuv; do
+    header=ferrule/loops/${adapter%:*}.h
+    [ -f "prefix/include/$header" ]
+    if ! flags=$(pkg-config --cflags "${adapter#*:}" 2>/dev/null); then
+        echo "skip $header: needs ${adapter#*:}"
+        continue
+    fi
+    echo "#include <$header>" >alone.c
+    "$CC" -std=c11 -D_POSIX_C_SOURCE=200112L $strict $flags -fsyntax-only alone.c
+    "${CXX:-c++}" -std=c++11 $strict $flags -fsyntax-only -x c++ alone.c
+done
+if grep '#include.*loops/' prefix/include/ferrule/*.h; then exit 1; fi
+
 export PKG_CONFIG_PATH="$scratch/prefix/$libdir/pkgconfig"
 [ "$(pkg-config --modversion ferrule)" = "$version" ]
 sample=$source/examples/softmax.c
