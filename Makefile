@@ -30,7 +30,7 @@ demo: all
 
 test:
 	@scripts/require build test python $(if $(filter opencl%,$(DEVICES)),opencl)
-	@scripts/require vendor-libraries || echo "Going on; the tests of those libraries are skipped."
+	@scripts/require vendor-libraries loops || echo "Going on; the tests of those libraries are skipped."
 	[ -x "$(VENV)/bin/pip" ] || python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: \
 		--requirement tests/python/requirements.txt
