@@ -50,7 +50,7 @@ static fr_status compute(viewer *v, const fr_buffer *target, fr_callback on_comp
     fr_array x = fr_reshape(s, fr_arange(s, 0, WIDTH, 1, FR_FLOAT32), FR_SHAPE(1, WIDTH, 1));
     fr_array y = fr_reshape(s, fr_arange(s, 0, HEIGHT, 1, FR_FLOAT32), FR_SHAPE(HEIGHT, 1, 1));
 
-    /* Scalars are arguments of the kernel, so every frame runs the same one. */
+    /* Scalars are passed to kernels as arguments, so only the first frame compiles any. */
     fr_array top = fr_float(s, 175 + 1.25 * v->frames_shown);
     fr_array centre = fr_subtract(s, top, fr_multiply(s, y, fr_float(s, 0.25)));
     fr_array distance = fr_divide(s, fr_abs(s, fr_subtract(s, x, centre)), fr_float(s, 80));

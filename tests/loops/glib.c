@@ -40,8 +40,10 @@ int loop_run_for(int milliseconds)
     g_source_attach(timer, context);
     g_source_unref(timer);
     int turns = 0;
-    for (; !has_fired; turns++)
+    while (!has_fired) {
         loop_turn();
+        turns++;
+    }
     return turns;
 }
 
