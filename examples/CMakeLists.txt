@@ -4,3 +4,4 @@ foreach(example kmeans softmax)
 endforeach()
 
 add_subdirectory(adopt)
+add_subdirectory(loops)

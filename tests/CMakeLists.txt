@@ -120,5 +120,6 @@ if(FERRULE_TEST_PYTHON)
 endif()
 
 add_subdirectory(adopt)
+add_subdirectory(loops)
 add_subdirectory(programs)
 add_subdirectory(mock)
