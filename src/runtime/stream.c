@@ -223,7 +223,8 @@ uint64_t fr__stream_issue_ticket(fr_stream_state *stream, fr_job *job)
     atomic_store_explicit(&stream->backlog_seconds, earlier + job->seconds, memory_order_relaxed);
     if (!job->uses_no_memory)
         atomic_store_explicit(&stream->last_work, job->ticket, memory_order_release);
-    return stream->submitted = job->ticket;
+    stream->submitted = job->ticket;
+    return job->ticket;
 }
 
 void fr__stream_enqueue(fr_stream_state *stream, fr_job *job)
