@@ -117,7 +117,7 @@ static fr_error *line_up(fr_array array, fr_foreign_layout *l, fr_event_state *a
     fr_dense_request request = {.after = after};
     int64_t order[FR_MAX_RANK];
     if (!sort_axes(l, order)) return fr__make_dense(OPERATION, array, request, dense);
-    fr_array permuted;
+    fr_array permuted = {0};
     FR_TRY(fr__evaluate_after(OPERATION, &array, 1, after, NULL));
     FR_TRY(open_permuted(array, order, &permuted));
     fr_error *error = fr__make_dense(OPERATION, permuted, request, dense);

@@ -48,6 +48,13 @@ static bool is_on(const char *backend)
     return strncmp(info.name, backend, strlen(backend)) == 0;
 }
 
+/* Other OpenCL devices may have it too. */
+static bool has_host_memory(void)
+{
+    fr_device_info info = this_device();
+    return is_on("cpu") || (!info.is_gpu && strstr(info.description, "Portable Computing"));
+}
+
 static fr_array import(const fr_buffer *buffer, fr_ints shape)
 {
     return fr_from_buffer(s, buffer, shape, FR_INT32);
@@ -77,7 +84,7 @@ TEST(memory_is_shared_where_the_device_can)
     fr_array x = import(NUMBERS(.ownership = FR_BORROWED), FR_SHAPE(4));
     bool is_shared = deletions == 0;
     CHECK(test_stats(FR_DEFAULT_DEVICE).bytes_in_use == (is_shared ? 0 : 16));
-    CHECK(is_shared || this_device().is_gpu);
+    CHECK(is_shared || !has_host_memory());
     CHECK(!is_shared || !is_on("cuda"));
     HOLDS(plus(x, 1), 1, 2, 3, 4);
     fr_array y = import(NUMBERS(.ownership = FR_BORROWED, .must_share = true), FR_SHAPE(4));
@@ -209,7 +216,7 @@ TEST(pinned_memory_outlasts_its_handle)
     begin();
     fr_pinned pinned;
     void *memory;
-    bool is_shared = !is_on("opencl") || !this_device().is_gpu;
+    bool is_shared = is_on("cuda") || has_host_memory();
     REQUIRE(CHECK_OK(fr_pinned_create(FR_DEFAULT_DEVICE, 64, &pinned, &memory)));
     memcpy(memory, numbers, sizeof numbers);
     fr_array x = import(BUFFER(.memory = memory, .bytes = 16, .offset = 4, .ownership = FR_BORROWED,
