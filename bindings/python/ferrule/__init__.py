@@ -10,7 +10,10 @@ from ._convert import asarray
 from ._core import (
     Array,
     Device,
+    Event,
+    PinnedBuffer,
     Stream,
+    UserEvent,
     abs,
     acos,
     acosh,
@@ -28,6 +31,7 @@ from ._core import (
     bitwise_right_shift,
     bitwise_xor,
     ceil,
+    collect,
     conj,
     copysign,
     cos,
@@ -129,9 +133,11 @@ from ._elementwise import clip, where
 from ._errors import (
     ArgumentError,
     AxisError,
+    BusyError,
     DeviceError,
     DTypeError,
     Error,
+    EventError,
     ExchangeError,
     FileError,
     FormatError,
@@ -185,6 +191,7 @@ from ._runtime import (
     reset_peak_memory,
     set_memory_limit,
     stats,
+    submit,
     trim_memory,
 )
 from ._statistics import count_nonzero, diff, logsumexp, softmax, std, var
@@ -203,7 +210,13 @@ _LAZY: dict[str, str] = {
     "fft": "fft",
     "random": "random",
     "linalg": "linalg",
+    "cuda": "cuda",
+    "opencl": "opencl",
     "compile": "_compile",
+    "copy_into": "_copy_into",
+    "Lease": "_lease",
+    "Port": "_port",
+    "ready": "_asyncio",
     "nonzero": "_data_dependent",
     "repeat": "_data_dependent",
     "unique_all": "_data_dependent",
@@ -219,8 +232,10 @@ _LAZY: dict[str, str] = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import fft, linalg, random
+    from . import cuda, fft, linalg, opencl, random
+    from ._asyncio import ready
     from ._compile import compile
+    from ._copy_into import copy_into
     from ._data_dependent import (
         nonzero,
         repeat,
@@ -229,6 +244,8 @@ if TYPE_CHECKING:
         unique_inverse,
         unique_values,
     )
+    from ._lease import Lease
+    from ._port import Port
     from ._sorting import argsort, isin, searchsorted, sort, topk
 else:
 
@@ -250,22 +267,29 @@ __all__ = [
     "ArgumentError",
     "Array",
     "AxisError",
+    "BusyError",
     "DType",
     "DTypeError",
     "Device",
     "DeviceError",
     "Error",
+    "Event",
+    "EventError",
     "ExchangeError",
     "FileError",
     "FormatError",
     "IndexingError",
+    "Lease",
     "LinAlgError",
     "MissingFileError",
     "OutOfMemoryError",
+    "PinnedBuffer",
     "PlaceholderError",
+    "Port",
     "RangeError",
     "ShapeError",
     "Stream",
+    "UserEvent",
     "__array_api_version__",
     "__array_namespace_info__",
     "__version__",
@@ -301,15 +325,18 @@ __all__ = [
     "can_cast",
     "ceil",
     "clip",
+    "collect",
     "compile",
     "complex64",
     "complex128",
     "concat",
     "conj",
+    "copy_into",
     "copysign",
     "cos",
     "cosh",
     "count_nonzero",
+    "cuda",
     "cumulative_prod",
     "cumulative_sum",
     "current_stream",
@@ -388,6 +415,7 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "opencl",
     "pad",
     "permute_dims",
     "pi",
@@ -395,6 +423,7 @@ __all__ = [
     "pow",
     "prod",
     "random",
+    "ready",
     "real",
     "reciprocal",
     "remainder",
@@ -421,6 +450,7 @@ __all__ = [
     "stack",
     "stats",
     "std",
+    "submit",
     "subtract",
     "sum",
     "take",

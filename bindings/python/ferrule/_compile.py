@@ -31,9 +31,11 @@ class _Trace(NamedTuple):
     constants: tuple[object, ...]
     # For a constant that is compared by identity; `constants` then only watches or keeps it.
     addresses: tuple[int | None, ...]
-    entered_device: Device | None
+    entered_address: int  # Of the entered stream's Device, or of None.
     result_layout: bytes
     result_constants: tuple[object, ...]
+    # Watches on the adopted devices that it uses, which it would otherwise keep attached.
+    attachments: tuple[object, ...]
 
 
 class _Traces(list[_Trace]):
@@ -78,7 +80,7 @@ def _watched(constant: object, traces: _Traces) -> object:
         # Other threads may change the list meanwhile, so no position in it can be trusted.
         living = owner() or _Traces()
         for trace in living.copy():
-            if any(kept is reference for kept in trace.constants):
+            if any(kept is reference for kept in trace.constants + trace.attachments):
                 with contextlib.suppress(ValueError):
                     living.remove(trace)
 
@@ -93,8 +95,8 @@ def _record(
     layout: bytes,
     arrays: tuple[Array, ...],
     constants: tuple[object, ...],
-) -> tuple[object, bytes, tuple[object, ...]]:
-    """Run f on placeholders. Gives the function, and its result's layout and constants."""
+) -> tuple[object, Device | None, bytes, tuple[object, ...]]:
+    """Run f on placeholders. Gives the function, its device, the result's layout and constants."""
     inputs = [_core.placeholder(x.shape, x.dtype, x.device) for x in arrays]
     # These are what f sees, and may give new values to.
     names = tuple(map(_core.copy, inputs))
@@ -109,7 +111,8 @@ def _record(
     _check_results(result_constants, constants)
     updated = tuple(_core.value_id(x) != old for x, old in zip(names, first_values, strict=True))
     outputs = [*results[len(names) :], *(x for x, u in zip(names, updated, strict=True) if u)]
-    return _core.function(inputs, outputs, updated), result_layout, result_constants
+    device = results[0].device if results else None
+    return _core.function(inputs, outputs, updated), device, result_layout, result_constants
 
 
 def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]:
@@ -134,15 +137,17 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
         _check_constants(constants, "an argument")
         addresses = tuple(None if _is_value(c) else id(c) for c in constants)
         kept = (_watched(c, traces) if a else c for c, a in zip(constants, addresses, strict=True))
-        function, result_layout, result_constants = _record(f, layout, arrays, constants)
+        function, device, result_layout, result_constants = _record(f, layout, arrays, constants)
+        attachments = (d._attachment for d in (device, entered_device) if d is not None)
         trace = _Trace(
             function,
             layout,
             tuple(kept),
             addresses,
-            entered_device,
+            id(entered_device),
             result_layout,
             result_constants,
+            tuple(_watched(a, traces) for a in attachments if a is not None),
         )
         traces.insert(0, trace)
         del traces[_MOST_TRACES:]

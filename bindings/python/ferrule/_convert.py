@@ -18,8 +18,9 @@ from ._dtypes import (
     float64,
     real_if_needed,
 )
-from ._errors import ArgumentError, DTypeError, RangeError
+from ._errors import ArgumentError, DTypeError, ExchangeError, RangeError
 from ._interop import from_foreign, is_foreign
+from ._memory import describe_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,11 +37,11 @@ _KIND_OF_CODE = {
 }
 
 
-def _dtype_of_buffer(view: memoryview) -> DType:
+def _dtype_of_buffer(view: memoryview, operation: str) -> DType:
     code = view.format.lstrip("@=<>!")
     name = "bool" if code == "?" else f"{_KIND_OF_CODE.get(code)}{8 * view.itemsize}"
     if name not in BY_NAME:
-        raise DTypeError(f"asarray: Ferrule has no type for a buffer of format {view.format!r}")
+        raise DTypeError(f"{operation}: Ferrule has no type for a buffer of format {view.format!r}")
     return BY_NAME[name]
 
 
@@ -64,7 +65,8 @@ def _from_buffer(view: memoryview, dtype: DType, device: DeviceLike) -> Array:
     return _core.from_bytes(view.tobytes(), shape, dtype, device)
 
 
-def _buffer_of(obj: Any) -> tuple[memoryview, DType] | None:
+def buffer_of(obj: Any, operation: str = "asarray") -> tuple[memoryview, DType] | None:
+    """A view of the object and the type of its elements, if it has the buffer protocol."""
     # ml_dtypes's bfloat16 has no code in the buffer protocol.
     if hasattr(obj, "__array_interface__") and getattr(obj, "dtype", None) == "bfloat16":
         return memoryview(obj.view("uint16")), bfloat16
@@ -73,8 +75,8 @@ def _buffer_of(obj: Any) -> tuple[memoryview, DType] | None:
     except (TypeError, BufferError):
         return None
     except ValueError as error:
-        raise DTypeError(f"asarray: {error}") from None
-    return view, _dtype_of_buffer(view)
+        raise DTypeError(f"{operation}: {error}") from None
+    return view, _dtype_of_buffer(view, operation)
 
 
 def _from_doubles(view: memoryview, stored: DType, dtype: DType, device: Device) -> Array:
@@ -100,6 +102,14 @@ def _from_buffer_as(
     if _core.dtype_info(stored)[0] is float64 and not target.info()["has_float64"]:
         return _from_doubles(view, stored, dtype, target)
     return _core.astype(_from_buffer(view, stored, target), dtype)
+
+
+def _over_buffer(view: memoryview, stored: DType, dtype: DType | None, device: DeviceLike) -> Array:
+    if dtype is not None and dtype is not stored:
+        raise ExchangeError(f"asarray: going to {dtype.name} needs a copy, and copy=False")
+    if view.format[0] in ">!":
+        raise ExchangeError("asarray: big-endian data needs a copy, and copy=False")
+    return _core.from_buffer("asarray", describe_host(view), view.shape, stored, device)
 
 
 def _from_sequence(obj: Any, dtype: DType | None, device: DeviceLike, depth: int) -> Array:
@@ -158,7 +168,8 @@ def asarray(
     Python's bools, ints, floats and complex numbers give bool, int64, float32 and complex64. An
     Array of the right type and device is returned itself unless copy=True, which costs nothing.
     Anything else is copied, so that changing it later does not change the array. With
-    copy=False another library's array is shared instead, as by from_dlpack.
+    copy=False a buffer or another library's array is shared instead, as by from_dlpack; that
+    raises ValueError if the device cannot reach its memory.
     """
     if dtype is not None:
         dtype = as_dtype(dtype, "asarray")
@@ -168,6 +179,8 @@ def asarray(
         if copy is False and result is not obj:
             raise ArgumentError("asarray: another type or device needs a copy, and copy=False")
         return result
+    if copy is False and (buffer := buffer_of(obj)):
+        return _over_buffer(*buffer, dtype, device)
     if copy is False and is_foreign(obj):
         return from_foreign(obj, dtype, device, shares=True)
     if copy is False:
@@ -177,13 +190,13 @@ def asarray(
         return _from_scalar(obj, dtype, device)
     if type(obj) in (list, tuple):
         return _from_python(obj, dtype, device)
-    if buffer := _buffer_of(obj):
+    if buffer := buffer_of(obj):
         return _from_buffer_as(*buffer, dtype, device)
     if isinstance(obj, (int, float, complex)):
         return _core.full((), obj, dtype, device)
     if is_foreign(obj):
         return from_foreign(obj, dtype, device, shares=False)
-    if hasattr(obj, "__array__") and (buffer := _buffer_of(obj.__array__())):
+    if hasattr(obj, "__array__") and (buffer := buffer_of(obj.__array__())):
         return _from_buffer_as(*buffer, dtype, device)
     if hasattr(obj, "__len__") and hasattr(obj, "__getitem__") and not isinstance(obj, (str, dict)):
         return _from_python(list(obj), dtype, device)

@@ -49,6 +49,14 @@ class ExchangeError(Error, BufferError, ValueError):
     """An array cannot be shared with another library, or not without a copy."""
 
 
+class EventError(Error, RuntimeError):
+    """A user event was failed or dropped, or a watch ended before what it watched."""
+
+
+class BusyError(Error, RuntimeError):
+    """An event has not ended yet, or a device is still in use."""
+
+
 class FileError(Error, OSError):
     """A file could not be read or written."""
 
@@ -81,6 +89,8 @@ _BY_CAUSE: dict[str, type[Error]] = {
     "FR_ERROR_NO_MEMORY": OutOfMemoryError,
     "FR_ERROR_IO": FileError,
     "FR_ERROR_FORMAT": FormatError,
+    "FR_ERROR_CANCELLED": EventError,
+    "FR_ERROR_BUSY": BusyError,
 }
 
 
@@ -90,3 +100,12 @@ def error_for(cause: str, message: str, errno: int) -> Error:
         is_missing = isinstance(OSError(errno, message), FileNotFoundError)
         return (MissingFileError if is_missing else FileError)(errno, message)
     return _BY_CAUSE.get(cause, DeviceError)(message)
+
+
+def message_for(reason: object) -> bytes:
+    """What UserEvent.fail tells the library."""
+    if isinstance(reason, BaseException):
+        reason = f"{type(reason).__name__}: {reason}".removesuffix(": ")
+    if not isinstance(reason, str):
+        raise DTypeError(f"fail: expected a message or an exception, not {type(reason).__name__}")
+    return reason.replace("\0", "\\0").encode(errors="backslashreplace")

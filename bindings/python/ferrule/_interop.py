@@ -138,6 +138,11 @@ def _is_dense(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
     return True
 
 
+def cuda_typestr(dtype: DType) -> str:
+    """The protocol's name for a type, with | for the byte order. It has none for bfloat16."""
+    return "" if dtype is bfloat16 else f"|{dtype.name[0]}{dtype.itemsize}"
+
+
 def cuda_array_interface(self: Array) -> dict[str, Any]:
     """The computed array's memory, read-only, in version 3 of the CUDA Array Interface."""
     if __dlpack_device__(self)[0] != _CUDA:

@@ -91,7 +91,7 @@ def __deepcopy__(self: Array, memo: object) -> Array:
 def __reduce__(self: Array) -> tuple[object, ...]:
     data = bytearray(self.size * self.dtype.itemsize)
     _core.read_into(self, data)
-    return _unpickle, (data, self.shape, self.dtype, self.device.name)
+    return _unpickle, (data, self.shape, self.dtype, self.device._key)
 
 
 def _unpickle(data: bytearray, shape: tuple[int, ...], dtype: DType, device: str) -> Array:

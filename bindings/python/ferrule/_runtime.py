@@ -1,18 +1,29 @@
-"""Streams and memory."""
+"""Streams, events and memory."""
 
 from __future__ import annotations
 
 from . import _core
-from ._core import Stream
+from ._core import Event, Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from ._typing import DeviceLike
 
 
 def current_stream(device: DeviceLike = None) -> Stream:
     """The stream that new work on a device goes to: the one entered last, or else its default."""
     return _core.current_stream(device)
+
+
+def submit(*arrays: object, after: Event | Iterable[Event] = ()) -> Event:
+    """Start computing the arrays once the events in `after` have ended, and give an Event for it.
+
+    The arrays may be inside lists, tuples and dicts. This waits for no compiler and no device, and
+    the event carries the first error. If an event in `after` fails, so do the arrays started here.
+    """
+    return _core.submit(arrays, after)
 
 
 def stats(device: DeviceLike = None) -> dict[str, int]:

@@ -29,10 +29,15 @@ static void dealloc(PyObject *self)
     py_array *array = (py_array *)self;
     if (array->weak_references) PyObject_ClearWeakRefs(self);
     fr_array_release(array->handle);
+    /* A host that lends its queue may look at its reference counts next. */
+    bool is_on_adopted = array->stream->device->attachment;
     Py_DECREF(array->stream);
     PyObject_Free(self);
     Py_DECREF(py_array_type);
-    py_collect();
+    if (is_on_adopted)
+        py_collect_now();
+    else
+        py_collect();
 }
 
 void py_rebind(py_array *array, PyObject *replacement)

@@ -10,12 +10,16 @@
 
 #define PY_COUNT(items) (sizeof(items) / sizeof *(items))
 #define PY_FAST(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
+#define PY_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
 
 /* support.c */
 
 /* Calls a function of the package's Python source, such as ("ferrule._dtypes", "as_dtype"), with
  * the arguments that `format` gives Py_BuildValue, which must make a tuple. */
 PyObject *py_call_source(const char *module, const char *function, const char *format, ...);
+
+/* Makes a type, whose `base` may be NULL, and adds it to the module. */
+bool py_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base, PyTypeObject **type);
 
 /* Raises the exception for `status`, with fr_last_error() or a PyUnicode_FromFormat message. An
  * exception that is set already, as by a signal handler, stays. */
@@ -44,8 +48,15 @@ typedef struct {
 void py_begin_wait(py_wait *wait);
 void py_end_wait(py_wait *wait);
 
-/* After a release: gives back other libraries' memory that is no longer needed. Cannot fail. */
+/* After a release: these give back what is other libraries' and no longer needed, and cannot fail.
+ * The first is cheap enough for every array, but may put it off. The last gives a device that has
+ * nearly finished a moment to do so, without the GIL. */
 void py_collect(void);
+void py_collect_now(void);
+void py_collect_patiently(void);
+
+/* A deleter whose context is a reference to an object. It needs no GIL. */
+void py_release_owner(void *owner);
 
 /* A new reference to the Python object for a type, and the type of such an object. None is
  * FR_DTYPE_DEFAULT. */
@@ -56,30 +67,61 @@ fr_dtype_info py_dtype_info(fr_dtype dtype);
 
 /* device.c */
 
-/* There is one for each device, and it is never freed. */
+/* There is one for each device. A listed device's is never freed, and an adopted one's goes with
+ * its last reference. */
 typedef struct py_device {
     PyObject ob_base;
     fr_device handle;
     fr_device_info info;
-    struct py_stream *default_stream;
+    /* What a pickle calls it. An adopted device's name passes to the next, so it has another key.
+     */
+    char key[48];
+    struct py_stream *default_stream; /* Not a reference, which would make a cycle. May be NULL. */
+    size_t stream_count;
+    PyObject *weak_references;
+    /* NULL unless it is adopted and attached. Caches refer to this weakly, to know when to let go.
+     */
+    PyObject *attachment;
+    struct py_device *next_adopted;
+    bool is_detached; /* Its handle has been released. */
 } py_device;
 
-/* Its scope owns the handles of arrays, each of which keeps it alive. */
+bool py_is_device(PyObject *object);
+
+/* A new reference. `object` is a Device or a name; for None, the current stream's device. */
+py_device *py_take_device(const char *operation, PyObject *object);
+
+/* Takes over the handle, and gives a new reference to the object for its device. */
+py_device *py_wrap_device(fr_device handle);
+
+/* Has an adopted device no longer found by name, and ends its attachment. */
+void py_forget_adopted(py_device *device);
+
+/* stream.c */
+
+/* Its scope owns the handles of arrays, each of which keeps it alive. It keeps its device alive. */
 typedef struct py_stream {
     PyObject ob_base;
     fr_stream handle;
     fr_scope scope;
     py_device *device;
+    PyObject *weak_references;
 } py_stream;
 
-/* Borrowed. `object` is a Device or a name; for None or NULL, the current stream's device. */
-py_device *py_take_device(const char *operation, PyObject *object);
+/* Takes over the handle, which a call has just given with this status. */
+py_stream *py_wrap_stream(py_device *device, fr_status status, fr_stream handle);
+
+/* A new reference. */
+py_stream *py_default_stream(py_device *device);
 
 /* Borrowed: the device of the stream that was entered last, or None. */
 PyObject *py_entered_device(void);
 
 /* A new reference to the stream for new work on `device`: the current one if it is there. */
 py_stream *py_stream_for(py_device *device);
+
+/* The same, for whatever py_take_device takes. */
+py_stream *py_take_stream(const char *operation, PyObject *object);
 
 /* A new reference, for work whose data decides the device. It spares opening the default one. */
 py_stream *py_entered_stream_or_cpu(void);
@@ -186,6 +228,9 @@ void py_call_end(py_call *call);
 /* For arguments that no letter describes. What these give lasts until the call ends. */
 bool py_take_array(py_call *call, PyObject *object, fr_array *array);
 bool py_take_integer(const char *operation, PyObject *object, int64_t *integer);
+bool py_take_natural(const char *operation, PyObject *object, uint64_t *natural);
+bool py_take_real(const char *operation, PyObject *object, double *real);
+bool py_take_ints(py_call *call, PyObject *object, fr_ints *ints);
 bool py_take_text(py_call *call, PyObject *object, const char **text);
 void *py_call_memory(py_call *call, size_t count, size_t size);
 
@@ -202,9 +247,28 @@ static inline bool py_is_scalar(PyObject *object)
 bool py_make_scalar(const char *operation, fr_scope scope, PyObject *object, PyObject *peer,
                     fr_array *scalar);
 
+/* event.c */
+
+/* Takes over the handle, whose error stays in the Event. */
+PyObject *py_wrap_event(fr_event handle);
+
+bool py_take_event(const char *operation, PyObject *object, fr_event *event);
+
+/* The handles of an Event or an iterable of them, which stay valid until the list is ended. */
+typedef struct {
+    PyObject *objects;
+    fr_event *items;
+    size_t count;
+} py_events;
+bool py_events_begin(py_events *events, const char *operation, PyObject *object);
+void py_events_end(py_events *events);
+
 /* What each of the other files adds to the module. */
 
-bool py_add_devices(PyObject *module);
+bool py_add_device(PyObject *module);
+bool py_add_stream(PyObject *module);
+bool py_add_events(PyObject *module);
+bool py_add_pinned(PyObject *module);
 bool py_add_array(PyObject *module);
 extern const PyType_Slot py_operator_slots[];
 PyObject *py_subscript(PyObject *self, PyObject *key);
@@ -212,7 +276,8 @@ int py_assign_subscript(PyObject *self, PyObject *key, PyObject *values);
 extern PyMethodDef py_elementwise_methods[], py_table_methods[], py_query_methods[],
     py_subscript_methods[], py_upload_methods[], py_download_methods[], py_tuple_methods[],
     py_interop_methods[], py_file_methods[], py_evaluation_methods[], py_tree_methods[],
-    py_compile_methods[];
+    py_compile_methods[], py_port_methods[], py_buffer_methods[], py_lease_methods[],
+    py_adoption_methods[];
 
 /* download.c: the one element of an array, as a Python scalar. */
 PyObject *py_item(const char *operation, PyObject *array);

@@ -118,7 +118,7 @@ static bool take_clamped(const char *operation, PyObject *object, int64_t *integ
     return !PyErr_Occurred() || py_refuse(operation, "an integer", object);
 }
 
-static bool take_natural(const char *operation, PyObject *object, uint64_t *natural)
+bool py_take_natural(const char *operation, PyObject *object, uint64_t *natural)
 {
     PyObject *integer = PyNumber_Index(object);
     if (!integer) return py_refuse(operation, "an integer", object);
@@ -127,7 +127,7 @@ static bool take_natural(const char *operation, PyObject *object, uint64_t *natu
     return !PyErr_Occurred() || py_overflow(operation, object, "uint64");
 }
 
-static bool take_real(const char *operation, PyObject *object, double *real)
+bool py_take_real(const char *operation, PyObject *object, double *real)
 {
     *real = PyFloat_AsDouble(object);
     if (!PyErr_Occurred()) return true;
@@ -136,7 +136,7 @@ static bool take_real(const char *operation, PyObject *object, double *real)
     return py_refuse(operation, "a real number", object);
 }
 
-static bool take_ints(py_call *call, PyObject *object, fr_ints *ints)
+bool py_take_ints(py_call *call, PyObject *object, fr_ints *ints)
 {
     /* Arrays have __index__ whatever their rank, and a length unless that is 0. */
     bool is_one = PyLong_Check(object) || PyObject_Size(object) < 0;
@@ -188,14 +188,14 @@ static bool take(py_call *call, char letter, PyObject *object, py_value *value)
         value->array = (fr_array){0};
         return object == Py_None || py_take_array(call, object, &value->array);
     case 'A': return take_arrays(call, object, &value->arrays);
-    case 's': return take_ints(call, object, &value->ints);
+    case 's': return py_take_ints(call, object, &value->ints);
     case 'x':
         value->ints = FR_ALL_AXES;
-        return object == Py_None || take_ints(call, object, &value->ints);
+        return object == Py_None || py_take_ints(call, object, &value->ints);
     case 'i': return py_take_integer(call->name, object, &value->integer);
     case 'k': return take_clamped(call->name, object, &value->integer);
-    case 'u': return take_natural(call->name, object, &value->natural);
-    case 'f': return take_real(call->name, object, &value->real);
+    case 'u': return py_take_natural(call->name, object, &value->natural);
+    case 'f': return py_take_real(call->name, object, &value->real);
     case 'b': value->flag = PyObject_IsTrue(object) > 0; return !PyErr_Occurred();
     case 't': return py_take_dtype(call->name, object, &value->dtype);
     case 'T': return py_take_text(call, object, &value->text);
@@ -224,9 +224,9 @@ static bool choose_stream(py_call *call, const char *format, PyObject *const *ar
         if (format[i] == 'D') named = arguments[i];
         if (!call->peer) call->peer = Py_XNewRef(first_array(format[i], arguments[i]));
     }
-    py_device *device = call->peer && named == Py_None ? ((py_array *)call->peer)->stream->device
-                                                       : py_take_device(call->name, named);
-    call->stream = device ? py_stream_for(device) : NULL;
+    call->stream = call->peer && named == Py_None
+                       ? py_stream_for(((py_array *)call->peer)->stream->device)
+                       : py_take_stream(call->name, named);
     return call->stream;
 }
 

@@ -2,14 +2,15 @@
 #include "tree.h"
 
 /* The fields of a _Trace. */
-enum { FUNCTION, LAYOUT, CONSTANTS, ADDRESSES, ENTERED_DEVICE, RESULT_LAYOUT, RESULT_CONSTANTS };
+enum { FUNCTION, LAYOUT, CONSTANTS, ADDRESSES, ENTERED_ADDRESS, RESULT_LAYOUT, RESULT_CONSTANTS };
 
 static const char capsule_name[] = "ferrule.function";
 
 /* The last outputs are the new values of the inputs that are updated, in order. */
 typedef struct {
     fr_function handle;
-    py_device *device; /* NULL if it has no arrays. */
+    /* Its name, or NULL if it has no arrays. A Device would keep an adopted one for good. */
+    PyObject *device;
     size_t input_count, output_count, updated_count;
     bool is_updated[];
 } function;
@@ -17,6 +18,7 @@ typedef struct {
 static void free_function(function *f)
 {
     if (f->handle.id) fr_function_release(f->handle);
+    Py_XDECREF(f->device);
     PyMem_Free(f);
 }
 
@@ -30,7 +32,8 @@ static PyObject *new_function(const py_call *call, PyObject *updated)
     py_arrays inputs = call->values[0].arrays, outputs = call->values[1].arrays;
     function *f = PyMem_Calloc(1, sizeof *f + inputs.count * sizeof(bool));
     if (!f) return PyErr_NoMemory();
-    *f = (function){{0}, call->peer ? call->stream->device : NULL, inputs.count, outputs.count, 0};
+    PyObject *device = call->peer ? PyUnicode_FromString(call->stream->device->info.name) : NULL;
+    *f = (function){{0}, device, inputs.count, outputs.count, 0};
     for (size_t i = 0; i < inputs.count; i++) {
         f->is_updated[i] = PyTuple_GetItem(updated, (Py_ssize_t)i) == Py_True;
         f->updated_count += f->is_updated[i];
@@ -127,7 +130,8 @@ static PyObject *run(PyObject *trace, py_words *arrays)
 {
     const function *f = function_of(trace);
     if (!f) return NULL;
-    py_stream *stream = f->device ? py_stream_for(f->device) : py_entered_stream_or_cpu();
+    py_stream *stream =
+        f->device ? py_take_stream("compile", f->device) : py_entered_stream_or_cpu();
     py_words inputs, outputs;
     py_words_begin(&inputs);
     py_words_begin(&outputs);
@@ -190,7 +194,8 @@ static int suits(PyObject *trace, const py_tree *tree, const fr_array *inputs, P
     if (!f) return -1;
     PyObject *layout = PyTuple_GetItem(trace, LAYOUT);
     size_t bytes = tree->layout.count * sizeof(py_word);
-    if (PyTuple_GetItem(trace, ENTERED_DEVICE) != entered || (size_t)Py_SIZE(layout) != bytes ||
+    if (PyLong_AsVoidPtr(PyTuple_GetItem(trace, ENTERED_ADDRESS)) != entered ||
+        (size_t)Py_SIZE(layout) != bytes ||
         memcmp(PyBytes_AsString(layout), tree->layout.items, bytes) != 0 ||
         !fr_function_accepts(f->handle, inputs, tree->arrays.count))
         return 0;

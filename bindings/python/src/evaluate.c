@@ -1,4 +1,4 @@
-/* eval, async_eval and explain, whose arrays may be inside lists, tuples and dicts. */
+/* eval, async_eval, submit and explain, whose arrays may be inside lists, tuples and dicts. */
 #include "words.h"
 
 /* Pushes the container's items, last first, unless it has been met before. */
@@ -37,10 +37,11 @@ static bool gather_within(const char *operation, PyObject *root, PyObject **seen
     return is_whole;
 }
 
-typedef PyObject *action(const fr_array *arrays, size_t count);
+/* Only submit has events to wait for. */
+typedef PyObject *action(const fr_array *arrays, size_t count, const py_events *after);
 
 static PyObject *with_arrays(const char *operation, action *act, PyObject *const *arguments,
-                             Py_ssize_t count)
+                             Py_ssize_t count, const py_events *after)
 {
     py_words arrays, handles;
     py_words_begin(&arrays);
@@ -55,7 +56,7 @@ static PyObject *with_arrays(const char *operation, action *act, PyObject *const
     const fr_array *items = is_whole ? py_words_handles(&handles, &arrays) : NULL;
     if (items) {
         py_words_lend(&arrays);
-        result = act(items, arrays.count);
+        result = act(items, arrays.count, after);
         py_words_take_back(&arrays);
     }
     py_words_end(&handles);
@@ -73,18 +74,21 @@ static PyObject *evaluate(fr_status (*function)(const fr_array *, size_t), const
     return py_check(status) && !PyErr_Occurred() ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *do_eval(const fr_array *arrays, size_t count)
+static PyObject *do_eval(const fr_array *arrays, size_t count, const py_events *after)
 {
+    (void)after;
     return evaluate(fr_eval, arrays, count);
 }
 
-static PyObject *do_async_eval(const fr_array *arrays, size_t count)
+static PyObject *do_async_eval(const fr_array *arrays, size_t count, const py_events *after)
 {
+    (void)after;
     return evaluate(fr_async_eval, arrays, count);
 }
 
-static PyObject *do_explain(const fr_array *arrays, size_t count)
+static PyObject *do_explain(const fr_array *arrays, size_t count, const py_events *after)
 {
+    (void)after;
     PyObject *result = NULL;
     for (size_t length = 4095; !result && !PyErr_Occurred();) {
         size_t capacity = length + 1;
@@ -104,13 +108,37 @@ static PyObject *do_explain(const fr_array *arrays, size_t count)
     static PyObject *name(PyObject *module, PyObject *const *arguments, Py_ssize_t count) \
     {                                                                                     \
         (void)module;                                                                     \
-        return with_arrays(#name, do_##name, arguments, count);                           \
+        return with_arrays(#name, do_##name, arguments, count, NULL);                     \
     }
 FUNCTION(eval)
 FUNCTION(async_eval)
 FUNCTION(explain)
 
+static PyObject *do_submit(const fr_array *arrays, size_t count, const py_events *after)
+{
+    py_wait wait;
+    py_begin_wait(&wait);
+    fr_event event = fr_submit(arrays, count, after->items, after->count);
+    py_end_wait(&wait);
+    return py_wrap_event(event);
+}
+
+/* submit(arrays, after) */
+static PyObject *submit(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *arrays, *events;
+    py_events after;
+    if (!PyArg_ParseTuple(arguments, "OO", &arrays, &events) ||
+        !py_events_begin(&after, "submit", events))
+        return NULL;
+    PyObject *event = with_arrays("submit", do_submit, &arrays, 1, &after);
+    py_events_end(&after);
+    return event;
+}
+
 PyMethodDef py_evaluation_methods[] = {
+    {"submit", submit, METH_VARARGS, NULL},
     {"eval", PY_FAST(eval),
      "eval($module, /, *arrays)\n--\n\n"
      "Compute the arrays together, so that they share kernels, and wait for them.\n\n"

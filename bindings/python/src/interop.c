@@ -38,10 +38,11 @@ static bool take_options(PyObject *tuple, fr_dlpack_options *options)
 static PyObject *dlpack_device(PyObject *module, PyObject *name)
 {
     (void)module;
-    const py_device *device = py_take_device("from_dlpack", name);
+    py_device *device = py_take_device("from_dlpack", name);
     fr_dlpack_device named;
-    if (!device || !py_check(fr_dlpack_get_device(device->handle, &named))) return NULL;
-    return Py_BuildValue("ii", named.type, named.id);
+    bool is_named = device && py_check(fr_dlpack_get_device(device->handle, &named));
+    Py_XDECREF((PyObject *)device);
+    return is_named ? Py_BuildValue("ii", named.type, named.id) : NULL;
 }
 
 /* dlpack_stream(device type, id): what the producer must order its work before, or 0. */
@@ -67,8 +68,7 @@ static PyObject *wrap_import(fr_array handle)
     fr_array_info info = {.struct_size = sizeof info};
     fr_status status = fr_array_get_info(handle, &info);
     PyObject *name = status == FR_OK ? PyUnicode_FromString(info.device) : raise_refusal(status);
-    py_device *device = name && !PyErr_Occurred() ? py_take_device("from_dlpack", name) : NULL;
-    py_stream *stream = device ? py_stream_for(device) : NULL;
+    py_stream *stream = name && !PyErr_Occurred() ? py_take_stream("from_dlpack", name) : NULL;
     PyObject *array = stream ? py_wrap(stream, fr_array_dup(stream->scope, handle)) : NULL;
     fr_array_release(handle);
     Py_XDECREF((PyObject *)stream);
@@ -119,11 +119,7 @@ typedef struct {
 static void release_owner(struct DLManagedTensor *self)
 {
     owned_tensor *owned = (owned_tensor *)self;
-    if (Py_IsInitialized()) {
-        PyGILState_STATE state = PyGILState_Ensure();
-        Py_DECREF((PyObject *)owned->managed.context);
-        PyGILState_Release(state);
-    }
+    py_release_owner(owned->managed.context);
     free(owned);
 }
 
@@ -172,6 +168,7 @@ static void destroy_capsule(PyObject *capsule)
         void *tensor = PyCapsule_GetPointer(capsule, legacy_name);
         ((fr_dlpack_legacy *)tensor)->deleter(tensor);
     }
+    py_collect();
 }
 
 static PyObject *export(fr_array array, bool is_versioned, const fr_dlpack_options *options)

@@ -4,9 +4,11 @@
 static PyObject *stats(PyObject *module, PyObject *name)
 {
     (void)module;
-    const py_device *device = py_take_device("stats", name);
+    py_device *device = py_take_device("stats", name);
     fr_stats s = {.struct_size = sizeof s};
-    if (!device || !py_check(fr_device_get_stats(device->handle, &s))) return NULL;
+    bool is_known = device && py_check(fr_device_get_stats(device->handle, &s));
+    Py_XDECREF((PyObject *)device);
+    if (!is_known) return NULL;
 #define FIELD(name) #name, (unsigned long long)s.name
     return Py_BuildValue("{sK sK sK sK sK sK sK sK}", FIELD(kernels_launched),
                          FIELD(kernels_compiled), FIELD(plans_built), FIELD(temporary_bytes),

@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <stdarg.h>
+#include <time.h>
 
 PyObject *py_call_source(const char *module_name, const char *function_name, const char *format,
                          ...)
@@ -17,6 +18,12 @@ PyObject *py_call_source(const char *module_name, const char *function_name, con
     Py_XDECREF(module);
     Py_XDECREF(arguments);
     return result;
+}
+
+bool py_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base, PyTypeObject **type)
+{
+    *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
+    return *type && PyModule_AddType(module, *type) == 0;
 }
 
 /* Consumes `message`, which may be NULL. `system_code` is an errno value, or 0. */
@@ -96,6 +103,47 @@ void py_collect(void)
         collections_to_pass--;
     else if (!PyErr_Occurred() && fr_collect())
         collections_to_pass = COLLECTIONS_PASSED_OVER;
+}
+
+/* Deleters run Python, which an exception that is on its way up must not meet. */
+static size_t collect_aside(void)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    size_t left = fr_collect();
+    PyErr_Restore(type, value, traceback);
+    return left;
+}
+
+void py_collect_now(void)
+{
+    collect_aside();
+}
+
+/* Inside a deleter nothing is collected, until the collection that called it goes on. */
+static _Thread_local int deleters_running;
+
+/* A driver's thread takes a moment even over a marker. A finalizer cannot wait for real work, which
+ * may be behind an event that this thread has yet to complete. */
+void py_collect_patiently(void)
+{
+    enum { FIRST_NANOSECONDS = 50000, PAUSES = 11 }; /* A tenth of a second in all. */
+    if (deleters_running || !Py_IsInitialized()) return;
+    for (int i = 0; collect_aside() && i < PAUSES; i++) {
+        PyThreadState *thread = PyEval_SaveThread();
+        nanosleep(&(struct timespec){.tv_nsec = (long)FIRST_NANOSECONDS << i}, NULL);
+        PyEval_RestoreThread(thread);
+    }
+}
+
+void py_release_owner(void *owner)
+{
+    if (!Py_IsInitialized()) return;
+    PyGILState_STATE state = PyGILState_Ensure();
+    deleters_running++;
+    Py_DECREF((PyObject *)owner);
+    deleters_running--;
+    PyGILState_Release(state);
 }
 
 void py_begin_wait(py_wait *wait)
