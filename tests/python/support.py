@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 
 import array_api_strict
 import numpy as np
@@ -13,6 +14,8 @@ import ferrule as fr
 
 DEVICE = fr.Device()
 IS_CPU = DEVICE.name == "cpu"
+IS_CUDA = DEVICE.name.startswith("cuda")
+IS_OPENCL = DEVICE.name.startswith("opencl")
 IS_FULL = os.environ.get("FERRULE_TEST_LEVEL") == "full"
 
 full_only = pytest.mark.skipif(not IS_FULL, reason="needs FERRULE_TEST_LEVEL=full")
@@ -65,6 +68,25 @@ def run_python(source, **environment):
     )
     assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
     return done.stdout
+
+
+def slow_sum(rows):
+    """The number 4096 * rows, the slow way."""
+    angles = fr.arange(rows, dtype=fr.float32)[:, None] + fr.arange(4096, dtype=fr.float32)
+    return fr.sum(fr.astype(fr.sin(angles) < 2, fr.int64))
+
+
+def failing_late():
+    """A pending array whose IndexError shows only when it runs."""
+    return fr.take(fr.asarray([1, 2]), fr.asarray([5]))
+
+
+def eventually(condition):
+    """Whether it comes to hold, with no call of Ferrule's but those that it makes."""
+    deadline = time.monotonic() + 5
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.001)
+    return condition()
 
 
 def assert_like_standard(function, *arguments, rtol=0.0, atol=0.0):

@@ -75,7 +75,7 @@ def test_a_late_error_stays_with_its_array():
     assert good.tolist() == [[2] * 3] * 2
 
 
-@pytest.mark.parametrize("name", ["", "linalg", "fft", "random"])
+@pytest.mark.parametrize("name", ["", "linalg", "fft", "random", "cuda", "opencl"])
 def test_public_names_are_documented(name):
     module = getattr(fr, name) if name else fr
     members = {name: getattr(module, name) for name in module.__all__}

@@ -98,3 +98,16 @@ def test_constants():
 
 def test_every_name_is_there():
     assert [name for name in standard_names(xp) if not hasattr(fr, name)] == []
+
+
+def test_all_lists_the_lazy_names_and_nothing_that_is_missing():
+    assert set(fr._LAZY) <= set(fr.__all__) == set(dir(fr))
+    assert [name for name in fr.__all__ if not hasattr(fr, name)] == []
+    assert fr.opencl.__all__ == ["adopt", "detach", "from_buffer"]
+    assert fr.cuda.__all__ == ["adopt", "from_pointer"]
+
+
+def test_classes_go_by_their_public_names():
+    classes = {name: one for name in fr.__all__ if isinstance(one := getattr(fr, name), type)}
+    assert {one.__module__ for one in classes.values()} == {"ferrule"}
+    assert all(issubclass(one, fr.Error) for name, one in classes.items() if "Error" in name)

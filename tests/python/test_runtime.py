@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import DEVICE, IS_CPU, IS_FULL, run_python
+from support import DEVICE, IS_CPU, IS_FULL, run_python, slow_sum
 
 import ferrule as fr
 
@@ -124,26 +124,6 @@ def test_threads_read_an_array_that_another_updates():
     assert x.tolist() == [200] * 4
 
 
-def slow_sum(rows):
-    """The number 4096 * rows, the slow way."""
-    angles = fr.arange(rows, dtype=fr.float32)[:, None] + fr.arange(4096, dtype=fr.float32)
-    return fr.sum(fr.astype(fr.sin(angles) < 2, fr.int64))
-
-
-@pytest.fixture(scope="module")
-def slow_rows():
-    """So many that slow_sum takes about half a second."""
-    rows = 1024
-    while True:
-        fr.eval(slow_sum(rows))
-        start = time.perf_counter()
-        fr.eval(slow_sum(rows))
-        seconds = time.perf_counter() - start
-        if seconds > 0.05:
-            return int(rows * 0.5 / seconds)
-        rows *= 8
-
-
 @pytest.mark.parametrize("wait", [fr.eval, int, lambda total: fr.nonzero(total[None])])
 def test_ctrl_c_ends_a_wait_and_the_work_goes_on(slow_rows, wait):
     total = slow_sum(slow_rows)
@@ -183,7 +163,8 @@ def test_import_loads_nothing_heavy_and_starts_no_thread():
         before = set(sys.modules)
         import ferrule
         maps = open("/proc/self/maps").read()
-        print(sorted((set(sys.modules) - before) & {"numpy", "typing", "re", "collections"}))
+        heavy = {"numpy", "typing", "re", "collections", "asyncio"}
+        print(sorted((set(sys.modules) - before) & heavy))
         print([name for name in ("openblas", "OpenCL", "libcuda") if name in maps])
         print(len(os.listdir("/proc/self/task")))
     """
