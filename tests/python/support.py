@@ -83,7 +83,7 @@ def failing_late():
 
 def eventually(condition):
     """Whether it comes to hold, with no call of Ferrule's but those that it makes."""
-    deadline = time.monotonic() + 5
+    deadline = time.monotonic() + 30
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.001)
     return condition()

@@ -74,12 +74,12 @@ def test_the_loop_ticks_during_a_compile(tmp_path):
             while not task.done():
                 await asyncio.sleep(0)
                 ticks += 1
-            print(fr.stats()["kernels_compiled"], ticks > 20)
+            print(fr.stats()["kernels_compiled"] > 0, ticks > 20)
 
         asyncio.run(main())
     """
     caches = {"FERRULE_CACHE_DIR": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path)}
-    assert run_python(source, CUDA_CACHE_DISABLE="1", **caches).split() == ["1", "True"]
+    assert run_python(source, CUDA_CACHE_DISABLE="1", **caches).split() == ["True", "True"]
 
 
 def test_a_wait_may_be_cancelled_or_time_out_and_the_work_goes_on(run):

@@ -120,12 +120,14 @@ def test_an_export_keeps_the_device_attached(host):
     assert x.device is fr.opencl.adopt(host.queue) and x.tolist() == list(range(1, 9))
 
 
-def test_held_work_does_not_hang_a_finalizer(host):
+def test_held_work_hangs_no_finalizer_and_a_later_collection_detaches(host):
     gate = fr.UserEvent()
     event = fr.submit(host.array(fr.opencl.adopt(host.queue)) + 1, after=gate)
     assert not event.done() and host.counts()[0] > host.first_counts[0]
     gate.complete()
-    assert event.wait() and eventually(lambda: fr.collect() == 0)
+    assert eventually(event.done)
+    host.read()
+    assert eventually(lambda: gc.collect() >= 0 and host.counts() == host.first_counts)
 
 
 def test_a_name_passes_on_and_a_pickle_does_not_follow_it(host, stranger):
@@ -139,9 +141,9 @@ def test_a_name_passes_on_and_a_pickle_does_not_follow_it(host, stranger):
     del device, x
     with pytest.raises(fr.DeviceError):
         fr.Device(name)
-    others = [fr.opencl.adopt(stranger.queue)]
-    assert others[0].name != name or fr.Device(name) is others[0]
-    assert stranger.array(others[0].name).tolist() == list(range(8))
+    other = fr.opencl.adopt(stranger.queue)
+    assert other.name == name and fr.Device(name) is other
+    assert stranger.array(name).tolist() == list(range(8))
     with pytest.raises(fr.DeviceError, match="has gone"):
         pickle.loads(pickles[0])
     assert pickle.loads(pickles[1]).device is DEVICE

@@ -15,9 +15,12 @@ from ._interop import cuda_typestr
 _Copy = tuple[Array, tuple[object, ...]]
 
 
-def _check(x: Array, shape: Sequence[int], has_type: bool, type_name: str, readonly: bool) -> None:
+def _check_writable(readonly: bool) -> None:
     if readonly:
         raise ArgumentError("copy_into: the destination is read-only")
+
+
+def _check_alike(x: Array, shape: Sequence[int], has_type: bool, type_name: str) -> None:
     if not has_type:
         raise DTypeError(f"copy_into: the array is {x.dtype.name}, and the destination {type_name}")
     if tuple(shape) != x.shape:
@@ -45,10 +48,10 @@ def _to_host(x: Array, destination: object) -> _Copy:
             f"not {type(destination).__name__}"
         )
     view, dtype = buffer
+    _check_writable(view.readonly)
     strides = view.strides
     is_plain = view.format == "B" and view.ndim == 1 and view.c_contiguous
     if is_plain and not hasattr(destination, "dtype"):
-        _check(x, x.shape, True, "", view.readonly)
         if view.nbytes != x.nbytes:
             raise ShapeError(
                 f"copy_into: the array has {x.nbytes} bytes, and the destination {view.nbytes}"
@@ -57,7 +60,7 @@ def _to_host(x: Array, destination: object) -> _Copy:
     elif view.format[0] in ">!":
         raise DTypeError("copy_into: the destination is big-endian")
     else:
-        _check(x, view.shape or (), dtype is x.dtype, dtype.name, view.readonly)
+        _check_alike(x, view.shape or (), dtype is x.dtype, dtype.name)
     x, address, steps = _forwards(x, _core.buffer_address(view), strides)
     return x, _memory.describe(_memory.HOST, _memory.BORROWED, address, view, strides=steps)
 
@@ -65,7 +68,8 @@ def _to_host(x: Array, destination: object) -> _Copy:
 def _to_cuda_array(x: Array, destination: object, interface: Any, queue: object) -> _Copy:
     address, readonly = interface["data"]
     name = interface["typestr"]
-    _check(x, interface["shape"], name.replace("<", "|") == cuda_typestr(x.dtype), name, readonly)
+    _check_writable(readonly)
+    _check_alike(x, interface["shape"], name.replace("<", "|") == cuda_typestr(x.dtype), name)
     if interface.get("mask") is not None:
         raise ArgumentError("copy_into: the destination has a mask")
     x, address, strides = _forwards(x, address or 0, interface.get("strides"))

@@ -139,8 +139,8 @@ def _is_dense(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
 
 
 def cuda_typestr(dtype: DType) -> str:
-    """The protocol's name for a type, with | for the byte order. It has none for bfloat16."""
-    return "" if dtype is bfloat16 else f"|{dtype.name[0]}{dtype.itemsize}"
+    """The protocol's name for a type, with | for the byte order; for bfloat16, PyTorch's."""
+    return "|V2" if dtype is bfloat16 else f"|{dtype.name[0]}{dtype.itemsize}"
 
 
 def cuda_array_interface(self: Array) -> dict[str, Any]:

@@ -6,6 +6,8 @@ cl_mem, and ferrule.copy_into writes to one.
 
 from __future__ import annotations
 
+import gc
+
 from . import _core, _memory
 from ._errors import ArgumentError
 
@@ -28,13 +30,22 @@ _OWNERSHIPS = {
 }
 
 
+def _collect_too(phase: str, info: dict[str, int]) -> None:
+    """What was dropped while its work still ran would otherwise wait for Ferrule's next call."""
+    if phase == "stop" and info["generation"] == 2:
+        _core.collect()
+
+
 def adopt(queue: object) -> Device:
     """A Device in the queue's context, whose default stream is that queue, in order or not.
 
     Ferrule retains both. It releases them when the Device and all that is on it have gone, and
     their work is done. Until then, adopting the queue again gives the same Device.
     """
-    return _core.opencl_adopt(_memory.opencl_handle(queue))
+    device = _core.opencl_adopt(_memory.opencl_handle(queue))
+    if _collect_too not in gc.callbacks:
+        gc.callbacks.append(_collect_too)
+    return device
 
 
 def detach(device: Device) -> None:
