@@ -6,10 +6,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Other devices' groups cannot wait for one another, or are not known to. */
-static bool is_nvidia(void)
+/* Other devices' groups cannot wait for one another, or are not known to; and it takes 64-bit
+ * atomics. */
+static bool has_gangs(void)
 {
-    return strstr(suite.device.description, "NVIDIA") != NULL;
+    return strstr(suite.device.description, "NVIDIA") && suite.device.has_atomics64;
 }
 
 /* Many rows matter only where there are more groups than a GPU runs at once. */
@@ -44,11 +45,11 @@ CONFORM_CASES(long_rows_are_read_once, index, COUNT(long_rows), long_rows[index]
          *first = reduce(ARGMAX, n, FR_AXES(1), true);
     twin *mixed = binary(fr_add, binary(fr_bitwise_xor, shifted, total), first);
     cost spent = cost_of(TWINS(mixed, total, first));
-    if (is_nvidia()) check_kernels(&spent, 1);
+    if (has_gangs()) check_kernels(&spent, 1);
     twin *x = input(SPICED, FR_FLOAT32, shape);
     expect(binary(fr_equal, x, reduce(MAX, x, FR_AXES(1), true)));
     spent = cost_of(TWINS(softmax(input(FRACTIONS, FR_FLOAT32, shape), 1)));
-    if (is_nvidia()) check_kernels(&spent, 1);
+    if (has_gangs()) check_kernels(&spent, 1);
 }
 
 static const struct {
@@ -70,7 +71,7 @@ CONFORM_CASES(long_scans_are_one_pass, index, COUNT(long_scans), long_scans[inde
     twin *x = input(SMALL, long_scans[index].type,
                     FR_SHAPE(rows_here(long_scans[index].rows), long_scans[index].columns));
     cost spent = cost_of(TWINS(scan(SUM, unary(fr_negative, x), 1, false)));
-    if (is_nvidia()) check_kernels(&spent, 1);
+    if (has_gangs()) check_kernels(&spent, 1);
 }
 
 /* Whole tiles and the columns after them take different loops. */

@@ -270,6 +270,9 @@ def test_bad_input_is_refused(host, stranger):
             fr.opencl.adopt(number)
         with pytest.raises(fr.ArgumentError, match=r"cl_mem|NULL"):
             fr.opencl.from_buffer(number, 8, fr.float32, device)
+    for other_kind in (host.buffer, host.context):
+        with pytest.raises(fr.ArgumentError, match="not a cl_command_queue"):
+            fr.opencl.adopt(other_kind)
     for wrong in (None, "queue", 1.5):
         with pytest.raises(fr.DTypeError, match="expected"):
             fr.opencl.adopt(wrong)
