@@ -123,6 +123,10 @@ static fr_error *hand_over(const fr_exchange *e, bool has_waited, fr_storage *st
 {
     if (!storage || !e->destination->backend->sharing) return NULL;
     const int64_t *stream = e->options.stream == FR_DLPACK_UNORDERED ? NULL : &e->options.stream;
+    if (!has_waited && stream)
+        FR_TRY(fr__error_within(
+            e->destination->backend->sharing->check_queue(e->destination->context, *stream),
+            OPERATION));
     if (!has_waited) FR_TRY(fr__storage_precede(storage, stream));
     fr__lock_handles();
     storage->block->is_exported = true;

@@ -78,6 +78,7 @@ static fr_error *follow_producer(const fr_exchange *e, const fr_foreign_memory *
     FR_TRY(sharing->inspect(device->context, lowest, false, &extent));
     FR_TRY(sharing->inspect(device->context, lowest + bytes - 1, false, &extent));
     if (e->options.stream <= 0) return NULL;
+    FR_TRY(sharing->check_queue(device->context, e->options.stream));
     return fr__device_error(device, sharing->order(device->context, e->options.stream,
                                                    sharing->native_queue(f->stream->queue)));
 }

@@ -310,7 +310,7 @@ unsigned cuMemHostAlloc(void **address, size_t bytes, unsigned flags)
 {
     MOCK_INJECT();
     MOCK_REQUIRE(flags & FR_CU_MEMHOSTALLOC_DEVICEMAP);
-    fr_cu_pointer pointer;
+    fr_cu_pointer pointer = 0;
     unsigned result = cuMemAlloc_v2(&pointer, bytes);
     if (result) return result;
     allocation_at(pointer)->is_pinned = true;

@@ -166,6 +166,21 @@ TEST(a_deleter_waits_for_the_device_and_collecting_does_not)
     end();
 }
 
+TEST(a_wild_stream_is_refused_both_ways)
+{
+    if (!begin()) return;
+    test_tensor t;
+    lend(&t);
+    CHECK_STATUS(fr_array_status(test_import(s, &t, TEST_OPTIONS(.stream = 4096))),
+                 FR_ERROR_ARGUMENT);
+    struct DLManagedTensorVersioned *tensor;
+    CHECK_STATUS(
+        fr_to_dlpack(fr_ones(s, FR_SHAPE(COUNT), FR_INT32), TEST_OPTIONS(.stream = 4096), &tensor),
+        FR_ERROR_ARGUMENT);
+    CHECK(strstr(fr_last_error(), "0x1000 is not a CUDA stream") && t.deletions == 1);
+    end();
+}
+
 TEST(a_host_that_only_imports_is_held_back)
 {
     enum { MANY = 3000 };

@@ -31,8 +31,8 @@ static fr_error *with_build_log(const build_job *job, fr_error *error)
 static fr_error *append_binary(const build_job *job)
 {
     enum { MOST_DEVICES = 128 };
-    fr_cl_device devices[MOST_DEVICES];
-    size_t sizes[MOST_DEVICES];
+    fr_cl_device devices[MOST_DEVICES] = {0};
+    size_t sizes[MOST_DEVICES] = {0};
     void *rooms[MOST_DEVICES] = {0};
     uint32_t count = 0, ours = 0;
     int32_t code =

@@ -21,13 +21,17 @@ typedef struct {
 #define QUEUE_FACT(queue, name, answer) \
     (fr__cl.GetCommandQueueInfo(queue, name, sizeof(answer), &(answer), NULL) == FR_CL_SUCCESS)
 
-/* Some drivers answer for an object of any kind, with whatever lies at that place in it. So in both
- * of these, the answers must make sense too. */
+/* Drivers answer for an object of any kind with whatever lies at that place in it, and crash if
+ * they must follow that. So each answer has to make sense before the next is asked for. */
+static bool is_memory_object(void *object, uint32_t *type)
+{
+    return fr__opencl_may_be_object(object) && MEMORY_FACT(object, FR_CL_MEM_TYPE, *type) &&
+           *type - FR_CL_MEM_OBJECT_BUFFER < MEMORY_TYPES;
+}
+
 static bool read_buffer_facts(fr_cl_mem buffer, buffer_facts *f)
 {
-    return fr__opencl_may_be_object(buffer) && MEMORY_FACT(buffer, FR_CL_MEM_TYPE, f->type) &&
-           f->type - FR_CL_MEM_OBJECT_BUFFER < MEMORY_TYPES &&
-           MEMORY_FACT(buffer, FR_CL_MEM_FLAGS, f->flags) &&
+    return is_memory_object(buffer, &f->type) && MEMORY_FACT(buffer, FR_CL_MEM_FLAGS, f->flags) &&
            MEMORY_FACT(buffer, FR_CL_MEM_SIZE, f->bytes) &&
            MEMORY_FACT(buffer, FR_CL_MEM_HOST_PTR, f->host_address) &&
            MEMORY_FACT(buffer, FR_CL_MEM_CONTEXT, f->context);
@@ -143,12 +147,15 @@ typedef struct {
 static fr_error *read_queue_facts(fr_cl_queue queue, queue_facts *f)
 {
     *f = (queue_facts){0};
-    if (fr__opencl_may_be_object(queue) && QUEUE_FACT(queue, FR_CL_QUEUE_CONTEXT, f->context) &&
-        QUEUE_FACT(queue, FR_CL_QUEUE_DEVICE, f->device) &&
-        QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, f->properties) &&
-        fr__opencl_may_be_object(f->context) && fr__opencl_may_be_object(f->device))
+    if (fr__opencl_may_be_object(queue) && !is_memory_object(queue, &(uint32_t){0}) &&
+        QUEUE_FACT(queue, FR_CL_QUEUE_CONTEXT, f->context) &&
+        fr__opencl_may_be_object(f->context) && QUEUE_FACT(queue, FR_CL_QUEUE_DEVICE, f->device) &&
+        fr__opencl_may_be_object(f->device) &&
+        QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, f->properties))
         return NULL;
-    return fr__error(FR_ERROR_ARGUMENT, "%p is not a cl_command_queue", (void *)queue);
+    return fr__error(FR_ERROR_ARGUMENT,
+                     "%p is not a cl_command_queue of any driver that the loader lists",
+                     (void *)queue);
 }
 
 static fr_error *examine_queue(fr_opencl_context *c, fr_native_queue native, queue_facts *f)
