@@ -121,7 +121,7 @@ static void wait_for_one(fr_watch *watch)
                                               : backend->synchronize(stream->queue);
     if (!fr__begin_background_work()) {
         fr__error_release(error);
-        watch->refs--;
+        if (--watch->refs == 0) fr__free(watch); /* Its mark is left to the driver. */
         return;
     }
     fr__stream_complete(stream, watch->ticket, error);
