@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <ftw.h>
 #include <grp.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,8 +88,40 @@ static bool drop_privileges(void)
                               setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* The calling thread is among them. */
+static int count_awake_threads(void)
+{
+    int count = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    for (const struct dirent *task; tasks && (task = readdir(tasks));) {
+        char path[PATH_MAX], line[256] = "";
+        snprintf(path, sizeof path, "/proc/self/task/%s/stat", task->d_name);
+        FILE *file = task->d_name[0] == '.' ? NULL : fopen(path, "r");
+        if (!file) continue;
+        count += fgets(line, sizeof line, file) && !strstr(line, ") S ");
+        fclose(file);
+    }
+    if (tasks) closedir(tasks);
+    return count;
+}
+
+/* Unlike libc's allocator, GCC's ASan does not take its locks for a fork. A child hangs if another
+ * thread was allocating just then. */
+static void prepare_to_fork(void)
+{
+    for (int i = 0; i < 5000 && count_awake_threads() > 1; i++)
+        usleep(1000);
+}
+#else
+static void prepare_to_fork(void)
+{
+}
+#endif
+
 bool scratch_in_child(bool (*body)(void), bool unprivileged)
 {
+    prepare_to_fork();
     pid_t child = fork();
     if (child == 0) _exit((!unprivileged || drop_privileges()) && body() ? 0 : 1);
     int status = -1;
