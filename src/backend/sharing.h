@@ -9,6 +9,9 @@
 
 struct fr_capabilities;
 
+/* Kernels count on a block's memory being aligned to this. */
+enum { FR_BLOCK_ALIGNMENT = 16 };
+
 /* A queue as the driver names it, whoever made it. */
 typedef int64_t fr_native_queue;
 

@@ -159,10 +159,7 @@ static fr_error *copy_unless_failed(copy_job *c)
 static bool launch(fr_job *job)
 {
     copy_job *c = (copy_job *)job;
-    fr_error *error = copy_unless_failed(c);
-    fr__lock_events();
-    fr__event_note(c->event, error);
-    fr__unlock_events();
+    fr__event_note(c->event, copy_unless_failed(c));
     return true;
 }
 

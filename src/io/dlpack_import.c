@@ -28,6 +28,18 @@ static int64_t signed_stride(int64_t stride, int64_t size)
     return has_wrapped ? (int64_t)bytes / size : stride;
 }
 
+static fr_error *find_lowest(const fr_dlpack_tensor *tensor, const fr_foreign_layout *l,
+                             uint64_t *lowest)
+{
+    uintptr_t first, end;
+    if (!tensor->data) return fr__error(FR_ERROR_ARGUMENT, "the data pointer is NULL");
+    if (__builtin_add_overflow((uintptr_t)tensor->data, tensor->byte_offset, &first) ||
+        __builtin_sub_overflow(first, l->first * fr__dtypes[l->dtype].size, lowest) ||
+        __builtin_add_overflow(*lowest, l->bytes, &end))
+        return fr__error(FR_ERROR_ARGUMENT, "the offset and strides lead out of the address space");
+    return NULL;
+}
+
 static fr_error *read_layout(const fr_dlpack_tensor *tensor, fr_foreign_layout *l, uint64_t *lowest)
 {
     fr_dtype dtype;
@@ -38,8 +50,7 @@ static fr_error *read_layout(const fr_dlpack_tensor *tensor, fr_foreign_layout *
         strides[axis] = signed_stride(tensor->strides[axis], fr__dtypes[dtype].size);
     FR_TRY(fr__read_layout(dtype, (fr_ints){tensor->shape, tensor->ndim},
                            has_strides ? strides : NULL, l));
-    return l->bytes ? fr__lowest_address(l, (uintptr_t)tensor->data, tensor->byte_offset, lowest)
-                    : NULL;
+    return l->bytes ? find_lowest(tensor, l, lowest) : NULL;
 }
 
 /* An address that no device has is refused later, by follow_producer. */

@@ -53,18 +53,6 @@ fr_error *fr__read_layout(fr_dtype dtype, fr_ints shape, const int64_t *strides,
     return size ? measure(l) : NULL;
 }
 
-fr_error *fr__lowest_address(const fr_foreign_layout *l, uint64_t base, uint64_t offset,
-                             uint64_t *lowest)
-{
-    uintptr_t first, end;
-    if (!base) return fr__error(FR_ERROR_ARGUMENT, "the data pointer is NULL");
-    if (__builtin_add_overflow(base, offset, &first) ||
-        __builtin_sub_overflow(first, l->first * fr__dtypes[l->dtype].size, lowest) ||
-        __builtin_add_overflow(*lowest, l->bytes, &end))
-        return fr__error(FR_ERROR_ARGUMENT, "the offset and strides lead out of the address space");
-    return NULL;
-}
-
 void fr__align_address(uint64_t lowest, fr_foreign_memory *f)
 {
     f->skipped = lowest % FR_BLOCK_ALIGNMENT;

@@ -19,10 +19,6 @@ typedef struct {
 fr_error *fr__read_layout(fr_dtype dtype, fr_ints shape, const int64_t *strides,
                           fr_foreign_layout *layout);
 
-/* The lowest element's address, given that the first lies `offset` bytes after `base`. */
-fr_error *fr__lowest_address(const fr_foreign_layout *layout, uint64_t base, uint64_t offset,
-                             uint64_t *lowest);
-
 /* Memory on its way in. */
 typedef struct {
     fr_stream_state *stream;

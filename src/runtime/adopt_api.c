@@ -2,7 +2,6 @@
 #include "base/handle.h"
 #include "runtime/adoption.h"
 #include "runtime/capabilities.h"
-#include "runtime/interrupt.h"
 #include "runtime/loan.h"
 
 #include <ferrule/adopt.h>
@@ -141,18 +140,6 @@ fr_status fr_cuda_adopt(fr_device device, void *native_stream, fr_destructor del
     return fr__report(error);
 }
 
-static fr_error *wait_for_work(fr_stream_state *attached)
-{
-    fr_device_state *device = attached->device;
-    for (fr_stream_state *stream = device->streams; stream; stream = stream->next) {
-        if (stream != attached && device->tenure == FR_LISTED) continue;
-        fr_error *error = fr__stream_wait_interruptibly(stream, fr__last_free_ticket(stream));
-        if (error && error->status != FR_ERROR_DEVICE_LOST) return error;
-        fr__error_release(error);
-    }
-    return NULL;
-}
-
 /* Closes a handle of an adopted device or stream, and detaches that. */
 static fr_error *detach(const char *operation, uint64_t id, fr_handle_kind kind)
 {
@@ -170,7 +157,7 @@ static fr_error *detach(const char *operation, uint64_t id, fr_handle_kind kind)
         return fr__error(FR_ERROR_ARGUMENT, "%s: the handle is not of something adopted",
                          operation);
 
-    fr_error *error = wait_for_work(stream);
+    fr_error *error = fr__await_adopted_work(stream);
     if (device)
         device->users--;
     else

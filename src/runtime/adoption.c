@@ -2,6 +2,7 @@
 
 #include "base/handle.h"
 #include "base/system.h"
+#include "runtime/interrupt.h"
 #include "runtime/kernel.h"
 #include "runtime/loan.h"
 #include "runtime/pool.h"
@@ -83,10 +84,9 @@ static bool may_be_unused(fr_stream_state *stream)
 static bool is_done(fr_stream_state *stream)
 {
     fr__lock(&stream->lock);
-    uint64_t needed =
-        stream->device->tenure == FR_LISTED
-            ? stream->submitted
-            : (uint64_t)fr__greater((int64_t)stream->last_work, (int64_t)stream->watches.latest);
+    uint64_t needed = covers_device(stream) ? (uint64_t)fr__greater((int64_t)stream->last_work,
+                                                                    (int64_t)stream->watches.latest)
+                                            : stream->submitted;
     fr__unlock(&stream->lock);
     return stream->launched == stream->submitted && stream->completed >= needed;
 }
@@ -224,6 +224,16 @@ size_t fr__count_unused_adoptions(void)
         }
     }
     return count;
+}
+
+fr_error *fr__await_adopted_work(fr_stream_state *attached)
+{
+    for (fr_stream_state *s = first_covered(attached); s; s = next_covered(attached, s)) {
+        fr_error *error = fr__stream_wait_interruptibly(s, fr__last_free_ticket(s));
+        if (error && error->status != FR_ERROR_DEVICE_LOST) return error;
+        fr__error_release(error);
+    }
+    return NULL;
 }
 
 /* NULL if it is only a matter of time. Under the handle lock. */

@@ -19,6 +19,9 @@ bool fr__detach_unused(void);
 /* How many of those wait only for a device. */
 size_t fr__count_unused_adoptions(void);
 
+/* Waits for what is not held, on every stream that goes with it. A lost device is no error here. */
+fr_error *fr__await_adopted_work(fr_stream_state *attached);
+
 /* Detaches the stream, unless that has happened since it showed this `attachments_ended`; or says
  * what prevents it. Its work has been waited for. */
 fr_error *fr__await_detachment(fr_stream_state *stream, unsigned attachment);

@@ -127,7 +127,10 @@ void fr__event_add_part(fr_event_state *event)
 
 void fr__event_note(fr_event_state *event, fr_error *error)
 {
+    if (!error) return;
+    fr__lock_events();
     fr__error_keep_first(&event->error, error);
+    fr__unlock_events();
 }
 
 static void tell_for_the_last_time(fr_link *listeners, fr_error *error)
@@ -157,7 +160,7 @@ static void tell_listeners(fr_event_state *event)
 
 void fr__event_end_part(fr_event_state *event, fr_error *error, const fr_moment *moment)
 {
-    fr__event_note(event, error);
+    fr__error_keep_first(&event->error, error);
     if (moment) event->moment = *moment;
     if (--event->parts > 0) {
         fr__event_release(event);

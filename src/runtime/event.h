@@ -67,9 +67,11 @@ static inline fr_event_state *fr__event_retain(fr_event_state *event)
 /* Accepts NULL, and is safe under any lock. */
 void fr__event_release(fr_event_state *event);
 
-/* These need the lock. The last two consume `error`, which may be NULL; so may `moment`. */
-void fr__event_add_part(fr_event_state *event);
+/* Consumes `error`, which may be NULL, as that of a part that has not ended yet. Takes the lock. */
 void fr__event_note(fr_event_state *event, fr_error *error);
+
+/* These need the lock. The second consumes `error`, which may be NULL; so may `moment`. */
+void fr__event_add_part(fr_event_state *event);
 void fr__event_end_part(fr_event_state *event, fr_error *error, const fr_moment *moment);
 
 /* These need it too. A listener to what is over already is heard at once. */

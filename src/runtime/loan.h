@@ -8,9 +8,6 @@
 
 #include "runtime/storage.h"
 
-/* Kernels count on a block's memory being aligned to this. */
-enum { FR_BLOCK_ALIGNMENT = 16 };
-
 /* Storage over the bytes at the aligned `memory`. Only those under an array's elements need exist.
  * If `is_being_written`, it is filled once the device has done what the stream's native queue has
  * been given so far. After a failure the lender is still the caller's. Call under no lock. */

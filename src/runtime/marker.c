@@ -103,11 +103,7 @@ typedef struct {
 static bool launch_marker(fr_job *job)
 {
     const marker *m = (marker *)job;
-    fr_error *error = fr__job_admit(m->stream, job);
-    if (!error) return false;
-    fr__lock_events();
-    fr__event_note(m->event, error);
-    fr__unlock_events();
+    fr__event_note(m->event, fr__job_admit(m->stream, job));
     return false;
 }
 

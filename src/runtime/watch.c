@@ -160,18 +160,16 @@ static bool wake_waiter(fr_stream_state *stream)
                                   wait_for_marks);
 }
 
-/* Under the stream's lock, which it drops meanwhile. */
+/* Under the stream's lock, which it drops meanwhile. The caller is launching, or is a visitor. */
 static void set_mark(fr_watch *watch)
 {
     fr_stream_state *stream = watch->stream;
     const fr_backend *backend = stream->device->backend;
     if (!backend->timer || stream->device->failure) return;
-    stream->visitors++;
     fr__unlock(&stream->lock);
     fr__error_release(
         fr__device_error(stream->device, backend->timer->mark(stream->queue, &watch->mark)));
     if (backend->flush && watch->mark) backend->flush(stream->queue);
-    stream->visitors--;
     fr__lock(&stream->lock);
 }
 

@@ -23,12 +23,7 @@ static void begin(void)
 
 static void end(int expected_deletions)
 {
-    CHECK_OK(fr_scope_close(s));
-    CHECK_OK(fr_stream_synchronize(FR_DEFAULT_STREAM));
-    CHECK(fr_collect() == 0);
-    CHECK_THAT(deletions == expected_deletions, "%d deletions", (int)deletions);
-    fr_stats stats = test_stats(FR_DEFAULT_DEVICE);
-    CHECK(stats.live_handles == 0 && stats.bytes_in_use == 0);
+    test_close_and_collect(s, &deletions, expected_deletions);
 }
 
 static fr_array counting(int64_t count)

@@ -30,13 +30,6 @@ static fr_array failing_late(fr_scope s)
     return fr_take(s, pending(s, 0), pending(s, 1), 0);
 }
 
-static fr_array slow_sum(fr_scope s, int64_t rows)
-{
-    fr_array down = fr_reshape(s, fr_arange(s, 0, rows, 1, FR_FLOAT32), FR_SHAPE(rows, 1));
-    fr_array sines = fr_sin(s, fr_add(s, down, fr_arange(s, 0, 4096, 1, FR_FLOAT32)));
-    return fr_sum(s, fr_less(s, sines, fr_int(s, 2)), FR_ALL_AXES, false);
-}
-
 static uint64_t launches(void)
 {
     return test_stats(FR_DEFAULT_DEVICE).kernels_launched;
@@ -246,7 +239,7 @@ TEST(work_starts_only_after_what_it_waits_for)
                         .ownership = FR_BORROWED};
     fr_array seen =
         fr_negative(host.scope, fr_from_buffer(host.scope, &shared, FR_SHAPE(1), FR_INT64));
-    fr_event copied = fr_copy_into(slow_sum(slow.scope, 2048), &shared, NULL, 0);
+    fr_event copied = fr_copy_into(test_slow_sum(slow.scope, 2048), &shared, NULL, 0);
     CHECK_OK(test_finish(fr_submit(&seen, 1, &copied, 1)));
     HOLDS(seen, -2048 * 4096);
     CHECK_OK(fr_event_release(copied));
@@ -332,7 +325,7 @@ TEST(an_array_is_not_held_by_a_later_wait)
 {
     test_lane lane = test_open_lane(NULL);
     fr_event user = fr_user_event_create();
-    fr_array x = slow_sum(lane.scope, 1024);
+    fr_array x = test_slow_sum(lane.scope, 1024);
     CHECK_OK(fr_async_eval(&x, 1));
     CHECK_OK(fr_stream_wait_event(lane.stream, user));
     CHECK_OK(test_finish(fr_submit(&x, 1, NULL, 0)));
@@ -395,9 +388,9 @@ TEST(submitting_does_not_wait_for_running_work)
     bool has_run_ahead = false;
     double seconds = 0;
     for (int64_t rows = 4096; !has_run_ahead && seconds < 4; rows *= 4) {
-        CHECK(test_read_one(slow_sum(lane.scope, rows)) == (double)rows * 4096);
+        CHECK(test_read_one(test_slow_sum(lane.scope, rows)) == (double)rows * 4096);
         CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
-        fr_array total = slow_sum(lane.scope, rows);
+        fr_array total = test_slow_sum(lane.scope, rows);
         fr_array needs_memory = fr_arange(lane.scope, 0, 1 << 20, 1, FR_INT32);
         fr_array needs_kernel = pending(lane.scope, 0);
         for (int64_t i = 1; i < rows; i *= 4)
@@ -457,7 +450,7 @@ TEST(events_are_timed)
     test_lane lane = test_open_lane(NULL);
     double wall = 0, timed = 0;
     for (int64_t rows = 256; timed < 0.02 && rows < (int64_t)1 << 32; rows *= 2) {
-        fr_array total = slow_sum(lane.scope, rows);
+        fr_array total = test_slow_sum(lane.scope, rows);
         double start = now();
         fr_event before = fr_stream_mark(lane.stream), after = fr_submit(&total, 1, NULL, 0);
         CHECK_OK(fr_event_wait(after, TEST_PATIENCE));

@@ -18,16 +18,6 @@ static bool has_waited_enough(void *context)
     return ++w->calls > w->patience;
 }
 
-enum { COLUMNS = 4096 };
-
-/* rows * COLUMNS, the slow way. */
-static fr_array slow_sum(fr_scope s, int64_t rows)
-{
-    fr_array down = fr_reshape(s, fr_arange(s, 0, rows, 1, FR_FLOAT32), FR_SHAPE(rows, 1));
-    fr_array sines = fr_sin(s, fr_add(s, down, fr_arange(s, 0, COLUMNS, 1, FR_FLOAT32)));
-    return fr_sum(s, fr_less(s, sines, fr_int(s, 2)), FR_ALL_AXES, false);
-}
-
 TEST(an_interrupted_array_can_be_waited_for_again)
 {
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
@@ -36,7 +26,7 @@ TEST(an_interrupted_array_can_be_waited_for_again)
     CHECK_OK(fr_set_interrupt(&interrupt));
     fr_status status = FR_OK;
     for (int64_t rows = 256; status == FR_OK && rows < (int64_t)1 << 32; rows *= 4) {
-        fr_array total = slow_sum(s, rows);
+        fr_array total = test_slow_sum(s, rows);
         int64_t value = 0;
         w.calls = w.patience = 0;
         status = fr_to_host(total, &value, sizeof value);
@@ -44,7 +34,7 @@ TEST(an_interrupted_array_can_be_waited_for_again)
         CHECK_OK(fr_array_status(total));
         w.patience = INT32_MAX;
         CHECK_OK(fr_to_host(total, &value, sizeof value));
-        CHECK(value == rows * COLUMNS);
+        CHECK(value == rows * TEST_SLOW_COLUMNS);
     }
     CHECK_STATUS(status, FR_ERROR_INTERRUPTED);
     CHECK(!w.is_on_other_thread);

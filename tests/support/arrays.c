@@ -141,6 +141,13 @@ double test_read_one(fr_array array)
     return value;
 }
 
+fr_array test_slow_sum(fr_scope s, int64_t rows)
+{
+    fr_array down = fr_reshape(s, fr_arange(s, 0, rows, 1, FR_FLOAT32), FR_SHAPE(rows, 1));
+    fr_array sines = fr_sin(s, fr_add(s, down, fr_arange(s, 0, TEST_SLOW_COLUMNS, 1, FR_FLOAT32)));
+    return fr_sum(s, fr_less(s, sines, fr_int(s, 2)), FR_ALL_AXES, false);
+}
+
 fr_stats test_stats(fr_device device)
 {
     fr_stats stats = {.struct_size = sizeof stats};

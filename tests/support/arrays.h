@@ -29,6 +29,11 @@ bool test_read(fr_array array, double *values, size_t count);
 /* The same for one element; NaN on failure. */
 double test_read_one(fr_array array);
 
+enum { TEST_SLOW_COLUMNS = 4096 };
+
+/* rows * TEST_SLOW_COLUMNS, the slow way. */
+fr_array test_slow_sum(fr_scope scope, int64_t rows);
+
 fr_stats test_stats(fr_device device);
 
 /* Fails the test, with the library's message, unless the call gives `expected`. */

@@ -32,3 +32,13 @@ void test_collect_all(void)
         usleep(1000);
     CHECK(fr_collect() == 0);
 }
+
+void test_close_and_collect(fr_scope scope, const atomic_int *deletions, int expected)
+{
+    CHECK_OK(fr_scope_close(scope));
+    CHECK_OK(fr_stream_synchronize(FR_DEFAULT_STREAM));
+    CHECK(fr_collect() == 0);
+    CHECK_THAT(*deletions == expected, "%d deletions", (int)*deletions);
+    fr_stats stats = test_stats(FR_DEFAULT_DEVICE);
+    CHECK(stats.live_handles == 0 && stats.bytes_in_use == 0);
+}

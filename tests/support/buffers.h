@@ -19,6 +19,9 @@ fr_lease_info test_lease(fr_array array, const fr_lease_options *options, fr_lea
 /* A scope on the device's default stream. */
 fr_scope test_scope_on(fr_device device);
 
+/* Closes the last scope. One wait must then give everything back, with this many deletions. */
+void test_close_and_collect(fr_scope scope, const atomic_int *deletions, int expected);
+
 /* Collects until nothing is left waiting for a device. */
 void test_collect_all(void);
 

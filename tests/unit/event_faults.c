@@ -3,6 +3,7 @@
 #include "support/arrays.h"
 #include "support/events.h"
 #include "support/test.h"
+#include "sweep.h"
 
 static void keep_first(fr_status *first, fr_status status)
 {
@@ -46,23 +47,7 @@ static fr_status run_scenario(void)
 static void sweep(fr_fault kind, fr_status injected)
 {
     CHECK_OK(run_scenario());
-    int failures = 0;
-    for (int persistent = 0; persistent < 2; persistent++) {
-        bool fired = true;
-        for (uint64_t nth = 1; fired; nth++) {
-            fr__fault_arm(kind, nth, persistent);
-            fr_status status = run_scenario();
-            fired = fr__fault_disarm();
-            CHECK_THAT(status == FR_OK || (fired && status == injected), "call %d: %s", (int)nth,
-                       fr_last_error());
-            failures += status != FR_OK;
-            CHECK_OK(run_scenario());
-            CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
-            fr_stats stats = test_stats(FR_DEFAULT_DEVICE);
-            CHECK(stats.live_handles == 0 && stats.bytes_in_use == 0 && stats.bytes_cached == 0);
-        }
-    }
-    CHECK(failures > 0);
+    sweep_scenario(run_scenario, kind, injected);
 }
 
 /* This comes first, while no stream has a thread. */

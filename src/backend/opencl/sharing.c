@@ -2,9 +2,6 @@
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
 
-/* What kernels count on. A driver that works in the host's own memory does not see to it. */
-enum { ALIGNMENT = 16 };
-
 /* Buffers, six kinds of image, and pipes, numbered in a row. */
 enum { MEMORY_TYPES = 8 };
 
@@ -53,7 +50,8 @@ static fr_error *inspect(void *context, fr_memory memory, bool is_written, fr_ex
     /* These flags bind only kernels, and Ferrule writes the host's buffers with copies. */
     if (!is_written && (f.flags & FR_CL_MEM_WRITE_ONLY))
         return fr__error(FR_ERROR_ARGUMENT, "the cl_mem is CL_MEM_WRITE_ONLY");
-    *extent = (fr_extent){f.bytes, (uintptr_t)f.host_address % ALIGNMENT == 0};
+    /* A driver that works in the host's own memory does not align it. */
+    *extent = (fr_extent){f.bytes, (uintptr_t)f.host_address % FR_BLOCK_ALIGNMENT == 0};
     return NULL;
 }
 
