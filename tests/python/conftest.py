@@ -26,13 +26,18 @@ settings.load_profile("ferrule")
 
 @pytest.fixture(scope="session")
 def slow_rows():
-    """So many that slow_sum takes about half a second."""
-    rows = 1024
-    while True:
-        fr.eval(slow_sum(rows))
+    """So many that slow_sum takes about half a second, once it is as fast as it gets.
+
+    A kernel's first runs are several times slower: they wait for a compiler, or are interpreted
+    until it is done. So no time is extrapolated; the size must be slow three times in a row.
+    """
+    rows, slow_runs = 1024, 0
+    while slow_runs < 3:
         start = time.perf_counter()
         fr.eval(slow_sum(rows))
         seconds = time.perf_counter() - start
-        if seconds > 0.05:
-            return int(rows * 0.5 / seconds)
-        rows *= 8
+        if seconds > 0.4:
+            slow_runs += 1
+        else:
+            rows, slow_runs = int(rows * min(0.5 / seconds, 8)), 0
+    return rows
