@@ -11,7 +11,19 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["base", "ir", "emit", "backend", "runtime", "graph", "schedule", "ops", "transform", "io"]
+LAYERS = [
+    "base",
+    "ir",
+    "lang",
+    "emit",
+    "backend",
+    "runtime",
+    "graph",
+    "schedule",
+    "ops",
+    "transform",
+    "io",
+]
 CHECKED = ["include", "src", "cli", "bindings", "examples", "bench", "tests"]
 INSIDERS = [("tests", "unit"), ("tests", "mock")]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

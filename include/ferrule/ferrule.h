@@ -18,6 +18,7 @@
 #include <ferrule/function.h>
 #include <ferrule/indexing.h>
 #include <ferrule/io.h>
+#include <ferrule/kernel.h>
 #include <ferrule/linalg.h>
 #include <ferrule/manipulation.h>
 #include <ferrule/port.h>

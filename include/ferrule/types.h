@@ -92,6 +92,8 @@ typedef enum fr_status {
     FR_ERROR_TIMEOUT = 23,       /* A wait's time has passed; the work goes on. */
     FR_ERROR_CANCELLED = 24,     /* A user event was abandoned, or a port was closed. */
     FR_ERROR_BUSY = 25,          /* Something has not ended yet, or is still in use. */
+    FR_ERROR_SOURCE = 26,        /* A custom kernel's source has a mistake. */
+    FR_ERROR_KERNEL = 27,        /* A custom kernel broke a rule of the language as it ran. */
     FR_STATUS_FORCE_32 = 0x7fffffff
 } fr_status;
 

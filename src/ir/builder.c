@@ -16,6 +16,7 @@ typedef struct fr_ir_entry {
     fr_value position;    /* In the finished list. */
     bool is_written;      /* Of a buffer. */
     bool is_shared;       /* In the table of pure instructions. */
+    bool has_ended;       /* Of a region. */
     bool is_live;
 } entry;
 
@@ -82,13 +83,17 @@ fr_ir_region fr__ir_deeper(const fr_ir_builder *b, fr_ir_region region, fr_value
 static bool has_effect(fr_op op)
 {
     return op == FR_OP_STORE || op == FR_OP_ATOMIC || op == FR_OP_SET || op == FR_OP_BARRIER ||
-           op == FR_OP_LOOP;
+           fr__opens_region(op) || op == FR_OP_LEAVE || op == FR_OP_WRITE || op == FR_OP_MODIFY ||
+           op == FR_OP_FENCE;
 }
 
 static bool is_pure(const fr_ir_builder *b, fr_op op, fr_value first_operand)
 {
     switch (op) {
     case FR_OP_LOAD: return !b->entries[first_operand].is_written;
+    case FR_OP_SHUFFLE: return !b->is_custom;
+    case FR_OP_READ:
+    case FR_OP_PRIVATE_BUFFER:
     case FR_OP_AWAIT:
     case FR_OP_LOCAL_BUFFER:
     case FR_OP_VARIABLE:
@@ -130,10 +135,13 @@ fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operan
     if (same) return same;
 
     bool is_shared = is_pure(b, op, in[0]);
-    fr_ir_region region = is_shared || op == FR_OP_LOCAL_BUFFER ? 0 : b->region;
+    bool rises = is_shared ? !b->is_custom || !in[0]
+                           : op == FR_OP_LOCAL_BUFFER || op == FR_OP_PRIVATE_BUFFER;
+    fr_ir_region region = rises ? 0 : b->region;
     if (is_shared) {
         fr_value *slot = table_slot(b, (uint64_t[]){head, first_operands, last_operands, bits});
-        if (*slot) return *slot;
+        if (*slot && !(b->is_custom && b->entries[b->entries[*slot].region].has_ended))
+            return *slot;
         *slot = b->count;
         for (size_t i = 0; i < FR_COUNT(in); i++)
             region = fr__ir_deeper(b, region, in[i]);
@@ -161,11 +169,11 @@ void fr__ir_mark_prefetched(fr_ir_builder *b, fr_value buffer)
     b->entries[buffer].instruction.combine = FR_OP_LOAD;
 }
 
-fr_value fr__ir_loop(fr_ir_builder *b, fr_value begin, fr_value end, fr_value step)
+static fr_value open_region(fr_ir_builder *b, fr_instruction opening)
 {
     if (!make_room(b)) return 0;
     b->entries[b->count] = (entry){
-        .instruction = {FR_OP_LOOP, fr__ir_type(b, begin), .lanes = 1, .in = {begin, end, step}},
+        .instruction = opening,
         .region = b->region,
         .depth = b->entries[b->region].depth + 1,
     };
@@ -173,9 +181,21 @@ fr_value fr__ir_loop(fr_ir_builder *b, fr_value begin, fr_value end, fr_value st
     return b->region;
 }
 
+fr_value fr__ir_loop(fr_ir_builder *b, fr_value begin, fr_value end, fr_value step)
+{
+    return open_region(b, (fr_instruction){FR_OP_LOOP, fr__ir_type(b, begin), .lanes = 1,
+                                           .in = {begin, end, step}});
+}
+
+fr_value fr__ir_open(fr_ir_builder *b, fr_op op, fr_value condition)
+{
+    return open_region(b, (fr_instruction){op, .lanes = 1, .in = {condition}});
+}
+
 void fr__ir_end(fr_ir_builder *b)
 {
     if (b->failed) return;
+    b->entries[b->region].has_ended = true;
     append(b, b->region);
     b->region = b->entries[b->region].region;
 }
@@ -189,7 +209,7 @@ static uint32_t mark_live(fr_ir_builder *b)
         entry *e = &b->entries[value];
         e->is_live |= has_effect(e->instruction.op);
         if (!e->is_live) continue;
-        count += e->instruction.op == FR_OP_LOOP ? 2 : 1;
+        count += fr__opens_region(e->instruction.op) ? 2 : 1;
         for (size_t i = 0; i < FR_COUNT(e->instruction.in); i++)
             b->entries[e->instruction.in[i]].is_live = true;
     }
@@ -206,7 +226,7 @@ static void flatten(fr_ir_builder *b, fr_ir_region region, fr_ir *ir)
         *placed = e->instruction;
         for (size_t i = 0; i < FR_COUNT(placed->in); i++)
             placed->in[i] = b->entries[placed->in[i]].position;
-        if (placed->op != FR_OP_LOOP) continue;
+        if (!fr__opens_region(placed->op)) continue;
         flatten(b, value, ir);
         ir->code[ir->count++] = (fr_instruction){FR_OP_END, .lanes = 1, .in = {e->position}};
     }
@@ -231,5 +251,6 @@ fr_error *fr__ir_finish(fr_ir_builder *b, uint32_t group_size, fr_ir *ir)
 void fr__ir_free(fr_ir *ir)
 {
     fr__free(ir->code);
+    fr__text_free(&ir->data);
     *ir = (fr_ir){0};
 }

@@ -8,7 +8,7 @@
 
 #include "ir/ir.h"
 
-/* A loop's body, named by the loop's value; 0 is the top level. */
+/* The body of a loop or the like, named by its value; 0 is the top level. */
 typedef fr_value fr_ir_region;
 
 /* Zero is an empty builder. */
@@ -19,6 +19,7 @@ typedef struct {
     fr_ir_region region;
     uint32_t argument_count;
     bool has_narrow_floats; /* The device's. For those who build, and cleared with the rest. */
+    bool is_custom;         /* A pure instruction with operands is shared, but never hoisted. */
     bool failed;
 } fr_ir_builder;
 
@@ -34,8 +35,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are packed low
 fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operands,
                           uint64_t last_operands, uint64_t bits);
 
-/* Adds any instruction but LOOP and END; the functions below are shorthand for it. A `lanes` or
- * an access's `alignment` of 0 means 1. */
+/* Adds any instruction that does not open or end a region; the functions below are shorthand for
+ * it. A `lanes` or an access's `alignment` of 0 means 1. */
 static inline fr_value fr__ir_add(fr_ir_builder *b, fr_instruction at)
 {
     uint64_t lanes = at.lanes ? at.lanes : 1;
@@ -107,7 +108,10 @@ fr_value fr__ir_team(fr_ir_builder *b, fr_op op, fr_op combine, fr_value x, uint
 /* Opens a loop in the current region, enters it, and returns its counter. */
 fr_value fr__ir_loop(fr_ir_builder *b, fr_value begin, fr_value end, fr_value step);
 
-/* Closes the current loop. It takes its place in the region around it only now, after whatever
+/* The same for IF, and for BLOCK and REPEAT, whose `condition` is 0. */
+fr_value fr__ir_open(fr_ir_builder *b, fr_op op, fr_value condition);
+
+/* Closes the current region. It takes its place in the region around it only now, after whatever
  * was hoisted out of it. */
 void fr__ir_end(fr_ir_builder *b);
 

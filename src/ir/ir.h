@@ -3,6 +3,7 @@
  * A kernel runs over a one-dimensional grid of work-groups. Control flow is uniform: every item of
  * a group runs every instruction, and items differ only through LOCAL_ID and the predicates on
  * memory accesses. So a back end may run a group in lockstep, an instruction at a time.
+ * Users' kernels are freer: custom.h says how they differ.
  *
  * Types are bool, the integers, float32 and float64. Half floats are uint16 in memory and float32
  * in registers; complex numbers are two values; a bool is never loaded, stored or a parameter. */
@@ -81,13 +82,22 @@ typedef struct {
     uint8_t type;    /* fr_dtype of the result, or of what is stored; 0 for END and BARRIER. */
     uint8_t lanes;   /* 1, or a vector's length. */
     uint8_t combine; /* fr_op */
-    uint32_t alignment;
+    union {
+        uint32_t alignment;
+        uint32_t label; /* Of a custom kernel's buffer. */
+    };
     fr_value in[4];
     union {
         uint64_t bits;
         int64_t displacement;
         struct {
             uint32_t team_size, team_stride;
+        };
+        struct {
+            uint32_t site, is_volatile;
+        };
+        struct {
+            uint32_t table_bytes, table_start;
         };
     };
 } fr_instruction;
@@ -98,6 +108,8 @@ static inline bool fr__is_prefetched(const fr_instruction *at)
 {
     return at->op == FR_OP_BUFFER && at->combine == FR_OP_LOAD;
 }
+
+typedef enum { FR_IR_LOCKSTEP, FR_IR_CUSTOM, FR_IR_NATIVE } fr_ir_form;
 
 typedef struct {
     fr_instruction *code;    /* code[0] is unused and zero. Owned; fr__ir_free releases it. */
@@ -113,6 +125,10 @@ typedef struct {
     /* A bit for each of the first arguments: it is a buffer that neither this kernel nor the one
      * ahead of it writes, nor anything earlier that may still be running when this one starts. */
     uint64_t settled;
+    /* The rest is zero in a lockstep kernel. */
+    fr_ir_form form;
+    uint32_t group_shape[3]; /* Its product is group_size. */
+    fr_text data;            /* Owned, like the code. */
 } fr_ir;
 
 enum { FR_MAX_ARGUMENTS = 480, FR_MAX_SETTLED = 64 };

@@ -6,8 +6,10 @@
 
 #define FR_ARITHMETIC_ROW(name, text, arity, kinds, cost) {text, arity, kinds, cost},
 #define FR_STRUCTURAL_ROW(name, text) {text, 0, 0, 1},
-const fr_op_facts fr__ops[FR_OP_COUNT] = {
-    {"none", 0, 0, 0}, FR_ARITHMETIC_OPS(FR_ARITHMETIC_ROW) FR_STRUCTURAL_OPS(FR_STRUCTURAL_ROW)};
+const fr_op_facts fr__ops[FR_OP_COUNT] = {{"none", 0, 0, 0},
+                                          FR_ARITHMETIC_OPS(FR_ARITHMETIC_ROW)
+                                              FR_STRUCTURAL_OPS(FR_STRUCTURAL_ROW)
+                                                  FR_CUSTOM_OPS(FR_STRUCTURAL_ROW)};
 
 uint64_t fr__identity_bits(fr_op op, fr_dtype type)
 {

@@ -103,8 +103,27 @@ enum {
     X(TEAM_REDUCE, "team_reduce")   \
     X(TEAM_SCAN, "team_scan")
 
+/* Those that only custom kernels have; custom.h describes them. */
+#define FR_CUSTOM_OPS(X)                \
+    X(IF, "if")                         \
+    X(BLOCK, "block")                   \
+    X(REPEAT, "repeat")                 \
+    X(LEAVE, "leave")                   \
+    X(PRIVATE_BUFFER, "private_buffer") \
+    X(TABLE, "table")                   \
+    X(REFERENCE, "reference")           \
+    X(REFERENT, "referent")             \
+    X(READ, "read")                     \
+    X(WRITE, "write")                   \
+    X(MODIFY, "modify")                 \
+    X(FENCE, "fence")                   \
+    X(CALL, "call")
+
 #define FR_ROW(name, ...) FR_OP_##name,
-typedef enum { FR_OP_NONE, FR_ARITHMETIC_OPS(FR_ROW) FR_STRUCTURAL_OPS(FR_ROW) FR_OP_COUNT } fr_op;
+typedef enum {
+    FR_OP_NONE,
+    FR_ARITHMETIC_OPS(FR_ROW) FR_STRUCTURAL_OPS(FR_ROW) FR_CUSTOM_OPS(FR_ROW) FR_OP_COUNT
+} fr_op;
 #undef FR_ROW
 
 typedef struct {
@@ -130,6 +149,12 @@ static inline bool fr__is_comparison(fr_op op)
 static inline bool fr__is_access(fr_op op)
 {
     return op == FR_OP_LOAD || op == FR_OP_STORE || op == FR_OP_ATOMIC || op == FR_OP_AWAIT;
+}
+
+/* Whether it holds what lies between it and its END. */
+static inline bool fr__opens_region(fr_op op)
+{
+    return op == FR_OP_LOOP || op == FR_OP_IF || op == FR_OP_BLOCK || op == FR_OP_REPEAT;
 }
 
 /* The bits of the value that ADD, MUL, MIN, MAX, AND or OR leaves operands unchanged with. For

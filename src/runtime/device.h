@@ -48,7 +48,7 @@ typedef struct fr_device_state {
     fr_memory_counts memory;
     fr_block_list quarantine; /* See pool.h. */
     atomic_size_t loans_in_quarantine;
-    struct fr_kernel *kernels[FR_KERNEL_BUCKETS];
+    struct fr_kernel_state *kernels[FR_KERNEL_BUCKETS];
     size_t kernel_count;
 } fr_device_state;
 

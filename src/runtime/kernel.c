@@ -15,20 +15,23 @@ static bool is_same_ir(const fr_ir *a, const fr_ir *b)
 {
     return a->count == b->count && a->group_size == b->group_size &&
            a->argument_count == b->argument_count && a->members == b->members &&
-           a->groups_a_unit == b->groups_a_unit && a->settled == b->settled &&
+           a->groups_a_unit == b->groups_a_unit && a->settled == b->settled && a->form == b->form &&
+           memcmp(a->group_shape, b->group_shape, sizeof a->group_shape) == 0 &&
+           a->data.length == b->data.length &&
+           memcmp(fr__text_string(&a->data), fr__text_string(&b->data), a->data.length) == 0 &&
            memcmp(a->code, b->code, a->count * sizeof *a->code) == 0;
 }
 
-fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel **acquired)
+fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel_state **acquired)
 {
     uint64_t hash = fr__hash_bytes(ir->group_size, ir->code, ir->count * sizeof *ir->code);
-    fr_kernel **bucket = &device->kernels[hash % FR_KERNEL_BUCKETS];
+    fr_kernel_state **bucket = &device->kernels[hash % FR_KERNEL_BUCKETS];
     fr__lock(&device->lock);
-    fr_kernel *kernel = *bucket;
+    fr_kernel_state *kernel = *bucket;
     while (kernel && (kernel->hash != hash || !is_same_ir(&kernel->ir, ir)))
         kernel = kernel->next;
     if (!kernel && (kernel = fr__alloc(sizeof *kernel))) {
-        *kernel = (fr_kernel){device, *ir, hash, *bucket, .building = FR_MUTEX_INIT};
+        *kernel = (fr_kernel_state){device, *ir, hash, *bucket, .building = FR_MUTEX_INIT};
         *ir = (fr_ir){0};
         *bucket = kernel;
         device->kernel_count++;
@@ -40,32 +43,32 @@ fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel **acq
     return kernel ? NULL : fr__no_memory();
 }
 
-void fr__kernel_release(fr_kernel *kernel)
+void fr__kernel_release(fr_kernel_state *kernel)
 {
     if (kernel) kernel->refs--;
 }
 
-fr_kernel *fr__kernel_sketched(const fr_kernel *sketch)
+fr_kernel_state *fr__kernel_sketched(const fr_kernel_state *sketch)
 {
-    fr_kernel *kernel = sketch->sketched;
+    fr_kernel_state *kernel = sketch->sketched;
     if (kernel) kernel->refs++;
     return kernel;
 }
 
-void fr__kernel_set_sketched(fr_kernel *sketch, fr_kernel *kernel)
+void fr__kernel_set_sketched(fr_kernel_state *sketch, fr_kernel_state *kernel)
 {
-    fr_kernel *none = NULL;
+    fr_kernel_state *none = NULL;
     if (atomic_compare_exchange_strong(&sketch->sketched, &none, kernel)) kernel->refs++;
 }
 
-static fr_kernel *detach_unused_if_full(fr_device_state *device)
+static fr_kernel_state *detach_unused_if_full(fr_device_state *device)
 {
-    fr_kernel *detached = NULL;
+    fr_kernel_state *detached = NULL;
     fr__lock(&device->lock);
     bool is_full = device->kernel_count > MAX_KERNELS;
     for (size_t i = 0; is_full && i < FR_KERNEL_BUCKETS; i++) {
-        for (fr_kernel **link = &device->kernels[i]; *link;) {
-            fr_kernel *kernel = *link;
+        for (fr_kernel_state **link = &device->kernels[i]; *link;) {
+            fr_kernel_state *kernel = *link;
             if (kernel->refs > 0) {
                 link = &kernel->next;
                 continue;
@@ -88,11 +91,11 @@ static void await_launched_work(const fr_device_state *device)
 
 static void evict_if_full(fr_device_state *device)
 {
-    fr_kernel *unused = detach_unused_if_full(device);
+    fr_kernel_state *unused = detach_unused_if_full(device);
     if (!unused) return;
     /* Queued jobs hold their kernels, so these can be only in work that is already launched. */
     await_launched_work(device);
-    for (fr_kernel *kernel = unused, *next; kernel; kernel = next) {
+    for (fr_kernel_state *kernel = unused, *next; kernel; kernel = next) {
         if (kernel->loaded && !device->failure)
             device->backend->unload(device->context, kernel->loaded);
         fr__kernel_release(kernel->sketched);
@@ -176,7 +179,7 @@ static fr_error *build(fr_device_state *device, const fr_ir *ir, void **loaded)
     return error;
 }
 
-static fr_error *build_once(fr_kernel *kernel)
+static fr_error *build_once(fr_kernel_state *kernel)
 {
     fr__lock(&kernel->building);
     void *loaded = kernel->loaded;
@@ -189,14 +192,14 @@ static fr_error *build_once(fr_kernel *kernel)
 }
 
 typedef struct {
-    fr_kernel *const *kernels;
+    fr_kernel_state *const *kernels;
     fr_error **errors;
     size_t count;
     atomic_size_t next;
     bool is_shared; /* Other threads take part: pass over what one of them is building. */
 } build_list;
 
-static bool is_being_built(fr_kernel *kernel)
+static bool is_being_built(fr_kernel_state *kernel)
 {
     if (!fr__try_lock(&kernel->building)) return true;
     fr__unlock(&kernel->building);
@@ -207,13 +210,13 @@ static void build_some(void *argument)
 {
     build_list *list = argument;
     for (size_t i = list->next++; i < list->count; i = list->next++) {
-        fr_kernel *kernel = list->kernels[i];
+        fr_kernel_state *kernel = list->kernels[i];
         if (!kernel || kernel->loaded || list->errors[i]) continue;
         if (!list->is_shared || !is_being_built(kernel)) list->errors[i] = build_once(kernel);
     }
 }
 
-void fr__kernels_build(fr_kernel *const *kernels, size_t count, fr_error **errors)
+void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error **errors)
 {
     fr_device_state *device = NULL;
     int64_t unbuilt = 0;
@@ -250,7 +253,7 @@ void fr__kernels_unload(fr_device_state *device)
 {
     device->generation++;
     for (size_t i = 0; i < FR_KERNEL_BUCKETS; i++) {
-        for (fr_kernel *kernel = device->kernels[i]; kernel; kernel = kernel->next) {
+        for (fr_kernel_state *kernel = device->kernels[i]; kernel; kernel = kernel->next) {
             if (kernel->loaded) device->backend->unload(device->context, kernel->loaded);
             kernel->loaded = NULL;
         }

@@ -46,7 +46,7 @@ static void describe_output(const fr_term *term, fr_text *text)
 
 void fr__describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *text)
 {
-    const fr_kernel *kernel = plan->kernels[fusion->step];
+    const fr_kernel_state *kernel = plan->kernels[fusion->step];
     if (kernel)
         fr__text_printf(text, "%" PRIu32 " x %" PRIu32 " items, %d fused operations\n",
                         fusion->groups, kernel->ir.group_size,

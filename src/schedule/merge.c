@@ -29,7 +29,7 @@ typedef struct {
 typedef struct member {
     fr_fusion *fusion;
     fr_step step;
-    fr_kernel *kernel;
+    fr_kernel_state *kernel;
     access *accesses;
     int access_count;
     struct member *next;
@@ -42,7 +42,7 @@ typedef struct {
 } launch;
 
 /* How many members one launch of the kernel can have on a GPU. */
-static int room_for_members(const fr_scheduler *s, const fr_kernel *kernel)
+static int room_for_members(const fr_scheduler *s, const fr_kernel_state *kernel)
 {
     return (int)fr__lesser(s->device->capabilities.max_arguments / fr__member_words(&kernel->ir),
                            MAX_MEMBERS);
@@ -220,12 +220,13 @@ static void merge_steps(fr_scheduler *s, int from, int count, uint32_t capacity,
     fr_plan *plan = s->plan;
     const fr_ir *single = &plan->kernels[from]->ir;
     uint32_t words = fr__member_words(single), groups = 0;
-    fr_argument *arguments = FR_PLANNED(s, fr_argument, capacity * words);
+    fr_step_argument *arguments = FR_PLANNED(s, fr_step_argument, capacity * words);
     for (uint32_t i = 0; i < capacity; i++) {
         const fr_step *step = i < (uint32_t)count ? &plan->steps[from + (int)i] : NULL;
         for (uint32_t word = 0; word + 1 < words; word++)
-            arguments[i * words + word] = step ? step->arguments[word] : (fr_argument){FR_NONE, 0};
-        arguments[i * words + words - 1] = (fr_argument){FR_NONE, groups};
+            arguments[i * words + word] =
+                step ? step->arguments[word] : (fr_step_argument){FR_NONE, 0};
+        arguments[i * words + words - 1] = (fr_step_argument){FR_NONE, groups};
         if (step) groups += step->groups;
     }
 
@@ -234,7 +235,7 @@ static void merge_steps(fr_scheduler *s, int from, int count, uint32_t capacity,
     ir.code = fr__alloc(ir.count * sizeof *ir.code);
     if (!ir.code) fr__give_up(s, fr__no_memory());
     memcpy(ir.code, single->code, ir.count * sizeof *ir.code);
-    fr_kernel *merged = fr__planned_kernel(s, &ir);
+    fr_kernel_state *merged = fr__planned_kernel(s, &ir);
     for (int i = from; i < from + count; i++) {
         fr__kernel_release(plan->kernels[i]);
         plan->kernels[i] = NULL;
@@ -246,7 +247,7 @@ static void merge_steps(fr_scheduler *s, int from, int count, uint32_t capacity,
 
 static void move_step(fr_plan *plan, int from, int into)
 {
-    fr_kernel *kernel = plan->kernels[from];
+    fr_kernel_state *kernel = plan->kernels[from];
     plan->kernels[from] = NULL;
     plan->kernels[into] = kernel;
     plan->steps[into] = plan->steps[from];

@@ -25,9 +25,9 @@ void *fr__with_room(fr_scheduler *s, void *items, int count, int *capacity, size
     return count ? memcpy(longer, items, (size_t)count * size) : longer;
 }
 
-fr_kernel *fr__planned_kernel(fr_scheduler *s, fr_ir *ir)
+fr_kernel_state *fr__planned_kernel(fr_scheduler *s, fr_ir *ir)
 {
-    fr_kernel *kernel;
+    fr_kernel_state *kernel;
     fr_error *error = fr__kernel_acquire(s->plan->device, ir, &kernel);
     if (error) fr__give_up(s, error);
     return kernel;
@@ -56,7 +56,7 @@ static void lower_call(fr_scheduler *s, const fr_fusion *fusion, fr_step *step)
 {
     const fr_term *term = fusion->product ? fusion->product->term : fusion->root;
     int count = 2 * (1 + term->input_count + (fusion->bias != NULL));
-    fr_argument *arguments = FR_PLANNED(s, fr_argument, count);
+    fr_step_argument *arguments = FR_PLANNED(s, fr_step_argument, count);
     for (int i = 0; i < count; i += 2) {
         const fr_term *x = i == 0                      ? fusion->root
                            : i / 2 > term->input_count ? fusion->bias
@@ -84,7 +84,7 @@ static void lower_fusions(fr_scheduler *s)
 {
     fr_plan *plan = s->plan;
     plan->steps = FR_PLANNED(s, fr_step, plan->step_count);
-    plan->kernels = FR_PLANNED(s, fr_kernel *, plan->step_count);
+    plan->kernels = FR_PLANNED(s, fr_kernel_state *, plan->step_count);
     bool waits = false;
     double work = 0;
     for (fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
@@ -109,7 +109,7 @@ static void lower_fusions(fr_scheduler *s)
 static bool is_prepared(const fr_scheduler *s)
 {
     for (int i = 0; i < s->plan->step_count; i++) {
-        const fr_kernel *kernel = s->plan->kernels[i];
+        const fr_kernel_state *kernel = s->plan->kernels[i];
         if (!kernel || !(s->is_cpu || kernel->loaded)) return false;
     }
     return true;

@@ -24,9 +24,9 @@ typedef struct {
 typedef struct {
     int32_t value; /* Its place in the table, or FR_NONE for `constant`. */
     uint64_t constant;
-} fr_argument;
+} fr_step_argument;
 
-static inline uint64_t fr__argument_value(fr_argument argument, const uint64_t *values)
+static inline uint64_t fr__argument_value(fr_step_argument argument, const uint64_t *values)
 {
     return argument.value == FR_NONE ? argument.constant : values[argument.value];
 }
@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     uint32_t groups;
     uint32_t argument_count;
-    fr_argument *arguments;
+    fr_step_argument *arguments;
     /* One of these is set for a library's call instead of a kernel. The arguments are then the
      * memory and the offset of the result, and of each input. */
     const fr_matrix_product *product;
@@ -93,8 +93,8 @@ typedef struct fr_plan {
     fr_plan_region *regions;
     fr_binding *bindings;
     fr_step *steps;
-    fr_kernel **kernels; /* For each step; NULL for a library's call. */
-    fr_span *labels;     /* For each step that starts a launch; NULL without a trace. */
+    fr_kernel_state **kernels; /* For each step; NULL for a library's call. */
+    fr_span *labels;           /* For each step that starts a launch; NULL without a trace. */
     fr_check *checks;
     fr_flow *flows;
     fr_result *results;

@@ -145,7 +145,7 @@ static inline void *fr__take(fr_scheduler *s, fr_arena *arena, size_t count, siz
 void *fr__with_room(fr_scheduler *s, void *items, int count, int *capacity, size_t size);
 
 /* Consumes `ir`. The kernel is held, so put it among the plan's before anything else can fail. */
-fr_kernel *fr__planned_kernel(fr_scheduler *s, fr_ir *ir);
+fr_kernel_state *fr__planned_kernel(fr_scheduler *s, fr_ir *ir);
 
 /* Appends the term, whose inputs are already there, and works out its facts. */
 fr_term *fr__add_term(fr_scheduler *s, fr_term *term);

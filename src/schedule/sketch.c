@@ -28,8 +28,8 @@ static bool is_worth_sketching(const fr_fusion *fusion, const fr_tiling *tiling)
     return rows * columns >= LEAST_COPIES;
 }
 
-static fr_kernel *write_kernel(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tiling,
-                               bool is_sketch, fr_step *step)
+static fr_kernel_state *write_kernel(fr_scheduler *s, fr_fusion *fusion, const fr_tiling *tiling,
+                                     bool is_sketch, fr_step *step)
 {
     fr_ir ir;
     if (fr__product_of(fusion)) {
@@ -54,7 +54,7 @@ static bool have_same_arguments(const fr_step *a, const fr_step *b)
 void fr__lower_fusion(fr_scheduler *s, fr_fusion *fusion, fr_step *step)
 {
     fr_plan *plan = s->plan;
-    fr_kernel **held = &plan->kernels[fusion->step];
+    fr_kernel_state **held = &plan->kernels[fusion->step];
     fr_tiling tiling;
     bool is_product = fr__product_of(fusion);
     if (!is_product) fr__choose_tiling(s, fusion, &tiling);
@@ -66,8 +66,8 @@ void fr__lower_fusion(fr_scheduler *s, fr_fusion *fusion, fr_step *step)
     int32_t binding_count = plan->binding_count;
     fr_plan_region signals = s->has_signals ? plan->regions[s->signal_region] : (fr_plan_region){0};
 
-    fr_kernel *sketch = *held = write_kernel(s, fusion, &tiling, true, step);
-    fr_kernel *kernel = fr__kernel_sketched(sketch);
+    fr_kernel_state *sketch = *held = write_kernel(s, fusion, &tiling, true, step);
+    fr_kernel_state *kernel = fr__kernel_sketched(sketch);
     if (!kernel) {
         fr_step sketched = *step;
         plan->binding_count = binding_count;

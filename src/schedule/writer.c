@@ -13,7 +13,7 @@ typedef enum { SIZE, MULTIPLIER, SHIFT, OWN, CHECK, MEMORY, BINDING } argument_r
 typedef struct fr_known_argument {
     argument_role role;
     int64_t key;
-    fr_argument source;
+    fr_step_argument source;
     fr_value value;
 } known_argument;
 
@@ -45,7 +45,7 @@ void fr__writer_end(fr_writer *w, int group_size, int64_t groups, fr_step *step,
                     fr__error(FR_ERROR_LIMIT,
                               "a kernel needs %" PRId64 " work-groups, and the limit is 2^31 - 1",
                               groups));
-    fr_argument *arguments = FR_PLANNED(w->s, fr_argument, w->argument_count);
+    fr_step_argument *arguments = FR_PLANNED(w->s, fr_step_argument, w->argument_count);
     for (int i = 0; i < w->argument_count; i++)
         arguments[i] = w->arguments[i].source;
     *step = (fr_step){(uint32_t)groups, (uint32_t)w->argument_count, .arguments = arguments};

@@ -183,7 +183,7 @@ TEST(a_kernel_beyond_the_limits_is_not_built)
     REQUIRE(cpu);
     fr_ir_builder b = {0};
     fr_ir ir = storing(&b, item(&b), 2 * PHONE_GROUP);
-    fr_kernel *kernel = NULL;
+    fr_kernel_state *kernel = NULL;
     succeeds(fr__kernel_acquire(cpu, &ir, &kernel));
     REQUIRE(kernel);
     fr_error *error = NULL;

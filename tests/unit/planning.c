@@ -140,7 +140,7 @@ static fr_array recorded_alone(fr_scope kept, int expression, int64_t length)
 static int kernels_needed(bool is_gpu, int expression, int64_t first, int64_t step)
 {
     fr_device_state *device = new_device(is_gpu);
-    const fr_kernel *seen[4 * LENGTHS];
+    const fr_kernel_state *seen[4 * LENGTHS];
     int count = 0;
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     double most = (double)MAX_ELEMENTS / expressions[expression].width - LENGTHS;
@@ -223,7 +223,7 @@ static int forget_sketches(fr_device_state *device)
 {
     int count = 0;
     for (int i = 0; i < FR_KERNEL_BUCKETS; i++) {
-        for (fr_kernel *entry = device->kernels[i]; entry; entry = entry->next) {
+        for (fr_kernel_state *entry = device->kernels[i]; entry; entry = entry->next) {
             count += entry->sketched != NULL;
             entry->sketched = NULL;
         }

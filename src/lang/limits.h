@@ -1,0 +1,17 @@
+/* What a source may hold. Past one of these it is refused, with FR_ERROR_LIMIT. */
+#ifndef FR_LANG_LIMITS_H
+#define FR_LANG_LIMITS_H
+
+enum {
+    FR_MAX_SOURCE_BYTES = 4 << 20, /* With its defines and each inclusion of a file. */
+    FR_MAX_INCLUDE_DEPTH = 64,
+    FR_MAX_EXPANDED_TOKENS = 1 << 22, /* That macros make or pass on, in all. */
+    FR_MAX_NESTING = 256, /* Of conditionals, macro calls, brackets, statements, types or calls. */
+    FR_MAX_TREE_DEPTH = 4096,        /* Of an expression, as in a + b + c + ... */
+    FR_MAX_INSTRUCTIONS = 1 << 18,   /* Of a kernel, with its functions inlined. */
+    FR_MAX_PRIVATE_BYTES = 64 << 10, /* Of an item's arrays and structs. */
+    FR_MAX_CONSTANT_BYTES = 1 << 20, /* Of a source's constant variables. */
+    FR_MAX_LOG_BYTES = 1 << 20,      /* Of the values that one launch gives to printf. */
+};
+
+#endif
