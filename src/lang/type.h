@@ -44,10 +44,11 @@ typedef struct {
 typedef struct fr_record {
     const char *name; /* Such as "struct node", for messages. */
     bool is_union, is_complete;
-    bool holds_pointer; /* At any depth. Then it can only be private. */
+    bool holds_pointer; /* At any depth. Then it is read or written whole only if private. */
     fr_field *fields;
     size_t field_count;
     int64_t size, alignment;
+    int depth; /* Of the types within it: at most FR_MAX_NESTING. */
 } fr_record;
 
 /* These two are static. With 1 lane the type is a scalar. */
@@ -66,6 +67,9 @@ bool fr__is_same_type(const fr_type *a, const fr_type *b);
 /* As a user would write it, such as "const global float4 *". */
 const char *fr__spell_type(fr_translation *t, const fr_type *type);
 const char *fr__space_name(fr_address_space space);
+
+/* Such as "uint"; empty if the language has no such scalar. */
+const char *fr__number_name(fr_dtype dtype);
 
 static inline bool fr__is_number_type(const fr_type *type)
 {
