@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "ir/custom.h"
 
 /* Entry 0 is no value, and doubles as the top-level region. */
 typedef struct fr_ir_entry {
@@ -124,6 +125,13 @@ static fr_value drop_identity(const fr_ir_builder *b, fr_op op, fr_dtype type, f
     }
 }
 
+/* The current region may have been set back to one around the value's, to hoist something. */
+static bool is_in_scope(const fr_ir_builder *b, fr_value value)
+{
+    const entry *home = &b->entries[b->entries[value].region];
+    return !home->has_ended && home->depth <= b->entries[b->region].depth;
+}
+
 fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operands,
                           uint64_t last_operands, uint64_t bits)
 {
@@ -140,8 +148,7 @@ fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operan
     fr_ir_region region = rises ? 0 : b->region;
     if (is_shared) {
         fr_value *slot = table_slot(b, (uint64_t[]){head, first_operands, last_operands, bits});
-        if (*slot && !(b->is_custom && b->entries[b->entries[*slot].region].has_ended))
-            return *slot;
+        if (*slot && (!b->is_custom || is_in_scope(b, *slot))) return *slot;
         *slot = b->count;
         for (size_t i = 0; i < FR_COUNT(in); i++)
             region = fr__ir_deeper(b, region, in[i]);
@@ -192,6 +199,12 @@ fr_value fr__ir_open(fr_ir_builder *b, fr_op op, fr_value condition)
     return open_region(b, (fr_instruction){op, .lanes = 1, .in = {condition}});
 }
 
+fr_value fr__ir_repeat(fr_ir_builder *b, uint32_t unroll)
+{
+    uint64_t hint = (uint64_t)fr__lesser(unroll, FR_UNROLL_FULLY);
+    return open_region(b, (fr_instruction){FR_OP_REPEAT, .lanes = 1, .bits = hint});
+}
+
 void fr__ir_end(fr_ir_builder *b)
 {
     if (b->failed) return;
@@ -207,7 +220,8 @@ static uint32_t mark_live(fr_ir_builder *b)
     uint32_t count = 1;
     for (fr_value value = b->count - 1; value > 0; value--) {
         entry *e = &b->entries[value];
-        e->is_live |= has_effect(e->instruction.op);
+        e->is_live |= has_effect(e->instruction.op) ||
+                      (e->instruction.op == FR_OP_READ && e->instruction.is_volatile);
         if (!e->is_live) continue;
         count += fr__opens_region(e->instruction.op) ? 2 : 1;
         for (size_t i = 0; i < FR_COUNT(e->instruction.in); i++)
@@ -216,19 +230,35 @@ static uint32_t mark_live(fr_ir_builder *b)
     return count;
 }
 
-static void flatten(fr_ir_builder *b, fr_ir_region region, fr_ir *ir)
+static void place(fr_ir_builder *b, entry *e, fr_ir *ir)
 {
-    for (fr_value value = b->entries[region].first; value; value = b->entries[value].next) {
-        entry *e = &b->entries[value];
-        if (!e->is_live) continue;
-        e->position = ir->count++;
-        fr_instruction *placed = &ir->code[e->position];
-        *placed = e->instruction;
-        for (size_t i = 0; i < FR_COUNT(placed->in); i++)
-            placed->in[i] = b->entries[placed->in[i]].position;
-        if (!fr__opens_region(placed->op)) continue;
-        flatten(b, value, ir);
-        ir->code[ir->count++] = (fr_instruction){FR_OP_END, .lanes = 1, .in = {e->position}};
+    e->position = ir->count++;
+    fr_instruction *placed = &ir->code[e->position];
+    *placed = e->instruction;
+    for (size_t i = 0; i < FR_COUNT(placed->in); i++)
+        placed->in[i] = b->entries[placed->in[i]].position;
+}
+
+/* Regions may nest thousands deep, so this does not recurse. What follows a LEAVE is dropped. */
+static void flatten(fr_ir_builder *b, fr_ir *ir)
+{
+    fr_ir_region region = 0;
+    fr_value value = b->entries[0].first;
+    while (value || region) {
+        entry *e = &b->entries[value ? value : region];
+        if (!value) {
+            ir->code[ir->count++] = (fr_instruction){FR_OP_END, .lanes = 1, .in = {e->position}};
+            region = e->region;
+            value = e->next;
+            continue;
+        }
+        if (e->is_live) place(b, e, ir);
+        if (fr__opens_region(e->instruction.op)) {
+            region = value;
+            value = e->first;
+        } else {
+            value = e->instruction.op == FR_OP_LEAVE ? 0 : e->next;
+        }
     }
 }
 
@@ -243,7 +273,7 @@ fr_error *fr__ir_finish(fr_ir_builder *b, uint32_t group_size, fr_ir *ir)
 {
     *ir = (fr_ir){.count = 1, .group_size = group_size, .argument_count = b->argument_count};
     if (make_room(b)) ir->code = fr__alloc_zeroed(mark_live(b), sizeof *ir->code);
-    if (ir->code) flatten(b, 0, ir);
+    if (ir->code) flatten(b, ir);
     fr__ir_discard(b);
     return ir->code ? NULL : fr__no_memory();
 }

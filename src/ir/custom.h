@@ -9,7 +9,8 @@
  * LOCAL_ID        int32, along the dimension `bits`. Items are numbered with dimension 0 fastest.
  * IF              Runs up to its END if the bool in[0] is true.
  * BLOCK           Runs up to its END. It exists to be left.
- * REPEAT          Runs up to its END again and again, until it is left.
+ * REPEAT          Runs up to its END again and again, until it is left. `bits` is a hint: how many
+ *                 turns to unroll, FR_UNROLL_FULLY, or 0 for no opinion.
  * LEAVE           Goes on after the END of in[0], a BLOCK or REPEAT around it. It comes last in its
  *                 own region. An `else` is the rest of a BLOCK that an IF leaves.
  * END             Ends the region in[0].
@@ -17,29 +18,36 @@
  * Buffers have the type uint8, are aligned to 16 bytes, never overlap, and stand outside all
  * regions. Each has a `label`, by which messages name it.
  *
- * BUFFER          Global memory: argument `bits`. The next argument is its length in bytes, an
- * int64. LOCAL_BUFFER    `bits` bytes that a group shares, uninitialised. PRIVATE_BUFFER  `bits`
- * bytes of the item's own, uninitialised. A null pointer refers to 0 of them. TABLE `table_bytes`
- * bytes of the kernel's `data`, from `table_start`. Never written. REFERENCE       An int32, not 0,
- * that stands for the buffer in[0]. REFERENT        The buffer that the int32 in[0] stands for;
- * `bits` is the front end's address space. No back end sees these two: the front end gives each
- * access one buffer. READ            `lanes` values of `type` at the int64 byte offset in[1] of
- * buffer in[0]. The offset must be a multiple of `alignment`, which is the whole size: 16 bytes at
- * most. Any type may be read from any bytes. If the bool in[2] is present and false, it touches
- * nothing and gives 0. `site` numbers its place in the source, and is 0 for an access that needs no
- * check. One that `is_volatile` is done each time it is met. WRITE           The same, writing
- * in[3]. MODIFY          The same, on global or local memory, atomically combining in[3] by
- * `combine` and giving the old value. For 32- and 64-bit integers: ADD, MIN, MAX, AND, OR, XOR,
- * NONE to replace it, or EQ, where in[3] is a PACK of the value expected and its replacement. For
- * floats, ADD. BARRIER         Waits for the whole group, and orders its local and global accesses.
- * It has a `site`. FENCE           Orders this item's accesses, as every other item sees them.
+ * BUFFER          Global memory: argument `bits`. The next one, an int64, is its length in bytes.
+ * LOCAL_BUFFER    `bits` bytes that a group shares, uninitialised.
+ * PRIVATE_BUFFER  `bits` bytes of the item's own, uninitialised. A null pointer refers to 0 bytes.
+ * TABLE           `table_bytes` bytes of the kernel's `data`, from `table_start`. Never written.
+ * REFERENCE       An int32, not 0, that stands for the buffer in[0].
+ * REFERENT        The buffer that the int32 in[0] stands for; `bits` is the front end's address
+ *                 space. No back end sees these two: the front end gives each access one buffer.
+ * READ            `lanes` values of `type` at the int64 byte offset in[1] of buffer in[0]. The
+ *                 offset must be a multiple of `alignment`, which is the whole size: 16 bytes at
+ *                 most. Any type but bool may be read from any bytes. If the bool in[2] is present
+ *                 and false, it touches nothing and gives 0. `site` numbers its place in the
+ *                 source, and is 0 for an access that needs no check. One that `is_volatile` is
+ *                 done each time it is met.
+ * WRITE           The same, writing in[3].
+ * MODIFY          The same, on global or local memory, atomically combining in[3] by `combine` and
+ *                 giving the old value. For 32- and 64-bit integers: ADD, MIN, MAX, AND, OR, XOR,
+ *                 NONE to replace it, or EQ, where in[3] is a PACK of the value expected and its
+ *                 replacement. For floats, ADD.
+ * BARRIER         Waits for the whole group, and orders its local and global accesses. It has a
+ *                 `site`.
+ * FENCE           Orders this item's accesses, as every other item sees them.
  * SHUFFLE         As in ir.h, with subgroups of FR_SUBGROUP_SIZE neighbouring items, of which the
- * last may be short. All of a subgroup reach it together. A position is below that size; one that
- * has no item gives any value. CALL            The fr_callee `bits`, on operands of its own type.
+ *                 last may be short. All of a subgroup reach it together. A position is below that
+ *                 size; one that has no item gives any value.
+ * CALL            The fr_callee `bits`, on operands of its own type.
  *
  * A kernel whose form is FR_IR_NATIVE is a user's CUDA C or OpenCL C, passed on as it is. Its
  * `data` is the entry point's name, a NUL and the source. Its code is only the entry point's
- * parameters, in order: BUFFER, PARAMETER and LOCAL_BUFFER. */
+ * parameters, in order: BUFFER, PARAMETER and LOCAL_BUFFER. A PARAMETER of type uint8 may have a
+ * size in bytes as its `alignment`, and then fills as many words as that needs. */
 #ifndef FR_IR_CUSTOM_H
 #define FR_IR_CUSTOM_H
 
@@ -47,6 +55,7 @@
 #include "ir/builder.h"
 
 enum { FR_SUBGROUP_SIZE = 32, FR_MAX_GROUP_ITEMS = 1024, FR_MAX_ACCESS_BYTES = 16 };
+enum { FR_UNROLL_FULLY = UINT16_MAX };
 
 /* Functions that only custom kernels have: name, C's name for it, operands, kinds of operand. */
 #define FR_CALLEES(X)                         \
@@ -123,6 +132,11 @@ fr_value fr__ir_modify(fr_ir_builder *b, fr_op combine, fr_byte_address at, fr_v
 fr_value fr__ir_pack(fr_ir_builder *b, const fr_value *lanes, int count);
 fr_value fr__ir_extract(fr_ir_builder *b, fr_value vector, int lane);
 fr_value fr__ir_call(fr_ir_builder *b, fr_callee callee, fr_value x, fr_value y);
+
+/* As fr__ir_open, for a REPEAT with a hint. */
+fr_value fr__ir_repeat(fr_ir_builder *b, uint32_t unroll);
+
+/* Whatever is added to the current region after this is dropped. */
 void fr__ir_leave(fr_ir_builder *b, fr_value region);
 
 /* Leaves `region` if `condition` is true. */

@@ -1,28 +1,11 @@
 /* The verifier. Each check returns the rule that an instruction breaks, or NULL. */
 #include "base/memory.h"
-#include "ir/ir.h"
+#include "ir/custom.h"
 #include "ir/print.h"
-
-#define NEED(condition, rule)            \
-    do {                                 \
-        if (!(condition)) return (rule); \
-    } while (0)
+#include "ir/verifier.h"
 
 /* What an instruction's result can be used as. Bits, so that a set of roles is a mask. */
-enum { ABSENT = 1, SCALAR = 2, VECTOR = 4, MEMORY = 8, CELL = 16, NO_RESULT = 32 };
-
-typedef struct {
-    fr_value loop; /* The innermost one around the instruction. */
-    bool has_ended;
-    bool varies; /* Between the items of a group. */
-} value_facts;
-
-typedef struct {
-    const fr_ir *ir;
-    value_facts *facts;
-    fr_value loop;
-    bool is_named[FR_MAX_ARGUMENTS];
-} verifier;
+enum { ABSENT = 1, SCALAR = 2, VECTOR = 4, MEMORY = 8, CELL = 16, REGION = 32, NO_RESULT = 64 };
 
 static bool is_pow2(uint64_t n)
 {
@@ -39,7 +22,7 @@ static bool is_index_type(fr_dtype type)
     return type == FR_INT32 || type == FR_INT64;
 }
 
-static const fr_instruction *operand(const verifier *v, const fr_instruction *at, int i)
+static const fr_instruction *operand(const fr_verifier *v, const fr_instruction *at, int i)
 {
     return &v->ir->code[at->in[i]];
 }
@@ -49,8 +32,17 @@ static unsigned role_of(const fr_instruction *at)
     switch (at->op) {
     case FR_OP_NONE: return ABSENT;
     case FR_OP_BUFFER:
-    case FR_OP_LOCAL_BUFFER: return MEMORY;
+    case FR_OP_LOCAL_BUFFER:
+    case FR_OP_PRIVATE_BUFFER:
+    case FR_OP_TABLE:
+    case FR_OP_REFERENT: return MEMORY;
     case FR_OP_VARIABLE: return CELL;
+    case FR_OP_IF:
+    case FR_OP_BLOCK:
+    case FR_OP_REPEAT: return REGION;
+    case FR_OP_WRITE:
+    case FR_OP_LEAVE:
+    case FR_OP_FENCE:
     case FR_OP_STORE:
     case FR_OP_ATOMIC:
     case FR_OP_SET:
@@ -79,19 +71,27 @@ static unsigned roles_allowed(const fr_instruction *at, int i)
         [FR_OP_GET] = {CELL},
         [FR_OP_SET] = {CELL, SCALAR},
         [FR_OP_LOOP] = {SCALAR, SCALAR, SCALAR},
-        [FR_OP_END] = {SCALAR},
+        [FR_OP_END] = {SCALAR | REGION},
         [FR_OP_SHUFFLE] = {SCALAR, SCALAR},
         [FR_OP_MATCH] = {SCALAR},
         [FR_OP_POPCOUNT] = {SCALAR},
         [FR_OP_TEAM_REDUCE] = {SCALAR},
         [FR_OP_TEAM_SCAN] = {SCALAR},
+        [FR_OP_IF] = {SCALAR},
+        [FR_OP_LEAVE] = {REGION},
+        [FR_OP_REFERENCE] = {MEMORY},
+        [FR_OP_REFERENT] = {SCALAR},
+        [FR_OP_READ] = {MEMORY, SCALAR, SCALAR | ABSENT},
+        [FR_OP_WRITE] = {MEMORY, SCALAR, SCALAR | ABSENT, SCALAR | VECTOR},
+        [FR_OP_MODIFY] = {MEMORY, SCALAR, SCALAR | ABSENT, SCALAR | VECTOR},
+        [FR_OP_CALL] = {SCALAR, SCALAR | ABSENT},
     };
     int scalars = at->op == FR_OP_PACK ? at->lanes : fr__ops[at->op].arity;
     if (i < scalars) return SCALAR;
     return roles[at->op][i] ? roles[at->op][i] : ABSENT;
 }
 
-static const char *check_operands(const verifier *v, fr_value value)
+static const char *check_operands(const fr_verifier *v, fr_value value)
 {
     const fr_instruction *at = &v->ir->code[value];
     for (int i = 0; i < (int)FR_COUNT(at->in); i++) {
@@ -102,29 +102,31 @@ static const char *check_operands(const verifier *v, fr_value value)
         NEED(role != MEMORY || allowed == MEMORY, "a buffer is only the target of accesses");
         NEED(role != CELL || allowed == CELL, "only get and set name a variable");
         NEED(role & allowed, "an operand is the wrong kind of thing");
-        const value_facts *facts = &v->facts[at->in[i]];
-        NEED(!facts->has_ended && !v->facts[facts->loop].has_ended,
-             "an operand comes from a loop that has ended");
+        const fr_verified_value *facts = &v->facts[at->in[i]];
+        NEED(!facts->has_ended && !v->facts[facts->region].has_ended,
+             "an operand comes from a branch or loop that has ended");
     }
     return NULL;
 }
 
 static const char *check_result(const fr_instruction *at)
 {
-    if (at->op == FR_OP_END || at->op == FR_OP_BARRIER)
+    if (at->op == FR_OP_END || at->op == FR_OP_BARRIER || at->op == FR_OP_LEAVE ||
+        at->op == FR_OP_FENCE || role_of(at) == REGION)
         NEED(at->type == 0, "it can have no type");
     else
         NEED(is_register_type(at->type), "the type is not one of the IR's");
     if (at->lanes == 1) return at->op == FR_OP_PACK ? "a vector has 2 or 4 lanes" : NULL;
-    NEED(at->op == FR_OP_LOAD || at->op == FR_OP_STORE || at->op == FR_OP_PACK,
-         "only load, store and pack have lanes");
+    NEED(at->op == FR_OP_LOAD || at->op == FR_OP_STORE || at->op == FR_OP_READ ||
+             at->op == FR_OP_WRITE || at->op == FR_OP_PACK,
+         "only pack and plain accesses have lanes");
     NEED(at->lanes == 2 || at->lanes == 4, "a vector has 2 or 4 lanes");
     NEED(at->type != FR_BOOL, "there are no vectors of bool");
     NEED(at->lanes * fr__dtypes[at->type].size <= 16, "a vector has at most 16 bytes");
     return NULL;
 }
 
-static const char *check_same_types(const verifier *v, const fr_instruction *at, int first,
+static const char *check_same_types(const fr_verifier *v, const fr_instruction *at, int first,
                                     fr_dtype type)
 {
     for (int i = first; i < (int)FR_COUNT(at->in); i++)
@@ -132,7 +134,7 @@ static const char *check_same_types(const verifier *v, const fr_instruction *at,
     return NULL;
 }
 
-static const char *check_arithmetic(const verifier *v, const fr_instruction *at)
+static const char *check_arithmetic(const fr_verifier *v, const fr_instruction *at)
 {
     int first = at->op == FR_OP_SELECT;
     fr_dtype type = operand(v, at, first)->type;
@@ -143,16 +145,16 @@ static const char *check_arithmetic(const verifier *v, const fr_instruction *at)
     return check_same_types(v, at, first, type);
 }
 
-static const char *check_argument(verifier *v, const fr_instruction *at)
+static const char *check_argument(fr_verifier *v, const fr_instruction *at)
 {
     NEED(at->type != FR_BOOL, "an argument cannot be bool");
     NEED(at->bits < v->ir->argument_count, "the argument number is out of range");
-    NEED(!v->is_named[at->bits], "the argument is named twice");
-    v->is_named[at->bits] = true;
+    NEED(!v->namer[at->bits], "the argument is named twice");
+    v->namer[at->bits] = (fr_value)(at - v->ir->code);
     return NULL;
 }
 
-static const char *check_atomic(const verifier *v, const fr_instruction *at)
+static const char *check_atomic(const fr_verifier *v, const fr_instruction *at)
 {
     NEED(operand(v, at, 0)->op == FR_OP_BUFFER ||
              (at->combine == FR_OP_ADD && at->type == FR_UINT32),
@@ -163,7 +165,7 @@ static const char *check_atomic(const verifier *v, const fr_instruction *at)
     return NULL;
 }
 
-static const char *check_access(const verifier *v, const fr_instruction *at)
+static const char *check_access(const fr_verifier *v, const fr_instruction *at)
 {
     const fr_instruction *index = operand(v, at, 1), *stored = operand(v, at, 3);
     NEED(operand(v, at, 0)->type == at->type, "the buffer holds another type");
@@ -179,7 +181,7 @@ static const char *check_access(const verifier *v, const fr_instruction *at)
     return at->op == FR_OP_ATOMIC ? check_atomic(v, at) : NULL;
 }
 
-static const char *check_loop(const verifier *v, const fr_instruction *at)
+static const char *check_loop(const fr_verifier *v, const fr_instruction *at)
 {
     const fr_instruction *step = operand(v, at, 2);
     NEED(is_index_type(at->type), "a counter must be int32 or int64");
@@ -189,7 +191,7 @@ static const char *check_loop(const verifier *v, const fr_instruction *at)
     return check_same_types(v, at, 0, at->type);
 }
 
-static const char *check_team(const verifier *v, const fr_instruction *at)
+static const char *check_team(const fr_verifier *v, const fr_instruction *at)
 {
     fr_op op = at->combine;
     bool scans = op == FR_OP_ADD || op == FR_OP_MUL;
@@ -205,12 +207,10 @@ static const char *check_team(const verifier *v, const fr_instruction *at)
     return check_same_types(v, at, 0, at->type);
 }
 
-static const char *check_meaning(verifier *v, const fr_instruction *at)
+static const char *check_meaning(fr_verifier *v, const fr_instruction *at)
 {
     fr_dtype type = at->type, from = operand(v, at, 0)->type;
     switch (at->op) {
-    case FR_OP_CAST:
-    case FR_OP_BARRIER: return NULL;
     case FR_OP_BITCAST:
         NEED(type != FR_BOOL && from != FR_BOOL, "a bool has no bits to cast");
         NEED(fr__dtypes[type].size == fr__dtypes[from].size, "the sizes differ");
@@ -232,6 +232,7 @@ static const char *check_meaning(verifier *v, const fr_instruction *at)
     case FR_OP_LOCAL_ID: return type == FR_INT32 ? NULL : "an id is int32";
     case FR_OP_LOCAL_BUFFER:
         NEED(type != FR_BOOL, "a buffer cannot hold bool");
+        if (v->ir->form != FR_IR_LOCKSTEP) return NULL;
         return at->bits > 0 && at->bits <= INT32_MAX ? NULL : "the length is out of range";
     case FR_OP_LOAD:
     case FR_OP_STORE:
@@ -245,7 +246,8 @@ static const char *check_meaning(verifier *v, const fr_instruction *at)
     case FR_OP_GET:
     case FR_OP_SET: return check_same_types(v, at, 0, type);
     case FR_OP_LOOP: return check_loop(v, at);
-    case FR_OP_END: return at->in[0] == v->loop ? NULL : "it must end the innermost open loop";
+    case FR_OP_END:
+        return at->in[0] == v->region ? NULL : "it must end the innermost open loop or branch";
     case FR_OP_SHUFFLE:
         NEED(fr__dtypes[type].size >= 4 && from == type, "it moves one 32- or 64-bit type");
         return operand(v, at, 1)->type == FR_INT32 ? NULL : "a position must be int32";
@@ -253,30 +255,52 @@ static const char *check_meaning(verifier *v, const fr_instruction *at)
     case FR_OP_POPCOUNT: return from == FR_UINT32 && type == from ? NULL : "it works on uint32";
     case FR_OP_TEAM_REDUCE:
     case FR_OP_TEAM_SCAN: return check_team(v, at);
-    default: return check_arithmetic(v, at);
+    default: return fr__is_arithmetic(at->op) ? check_arithmetic(v, at) : NULL;
     }
 }
 
-static const char *check_instruction(verifier *v, fr_value value)
+static bool form_has(fr_ir_form form, fr_op op)
+{
+    if (form == FR_IR_NATIVE)
+        return op == FR_OP_BUFFER || op == FR_OP_PARAMETER || op == FR_OP_LOCAL_BUFFER;
+    switch (op) {
+#define FR_ROW(name, text) case FR_OP_##name:
+        FR_CUSTOM_OPS(FR_ROW)
+#undef FR_ROW
+        return form == FR_IR_CUSTOM;
+    case FR_OP_TO_BFLOAT:
+    case FR_OP_HALF_FMA:
+    case FR_OP_BFLOAT_FMA:
+    case FR_OP_LOOP:
+    case FR_OP_MATCH:
+    case FR_OP_TEAM_REDUCE:
+    case FR_OP_TEAM_SCAN: return form == FR_IR_LOCKSTEP;
+    default: return form == FR_IR_LOCKSTEP || !fr__is_access(op);
+    }
+}
+
+static const char *check_instruction(fr_verifier *v, fr_value value)
 {
     const fr_instruction *at = &v->ir->code[value];
     NEED(at->op > FR_OP_NONE && at->op < FR_OP_COUNT, "there is no such operation");
+    NEED(form_has(v->ir->form, at->op), "this form of kernel has no such operation");
     const char *broken = check_result(at);
     if (!broken) broken = check_operands(v, value);
     if (!broken) broken = check_meaning(v, at);
+    if (!broken && v->ir->form != FR_IR_LOCKSTEP) broken = fr__check_custom_instruction(v, at);
     if (broken) return broken;
 
-    v->facts[value].loop = v->loop;
-    if (at->op == FR_OP_LOOP) v->loop = value;
+    v->facts[value].region = v->region;
+    if (fr__opens_region(at->op)) v->region = value;
     if (at->op == FR_OP_END) {
-        v->facts[v->loop].has_ended = true;
-        v->loop = v->facts[v->loop].loop;
+        v->facts[v->region].has_ended = true;
+        v->region = v->facts[v->region].region;
     }
     return NULL;
 }
 
 /* Returns whether a variable was newly found to vary, which its earlier reads have yet to learn. */
-static bool spread_variation(verifier *v)
+static bool spread_variation(fr_verifier *v)
 {
     bool again = false;
     for (fr_value value = 1; value < v->ir->count; value++) {
@@ -304,14 +328,15 @@ static fr_error *breach(const fr_ir *ir, fr_value value, const char *rule)
     return error;
 }
 
-static fr_error *check_code(verifier *v)
+static fr_error *check_code(fr_verifier *v)
 {
     const fr_ir *ir = v->ir;
     for (fr_value value = 1; value < ir->count; value++) {
         const char *broken = check_instruction(v, value);
         if (broken) return breach(ir, value, broken);
     }
-    if (v->loop) return breach(ir, v->loop, "the loop never ends");
+    if (v->region) return breach(ir, v->region, "it never ends");
+    if (ir->form != FR_IR_LOCKSTEP) return NULL;
 
     while (spread_variation(v)) {
     }
@@ -326,8 +351,10 @@ static const char *check_kernel(const fr_ir *ir)
     NEED(ir->code && ir->count > 0, "there is no code");
     const fr_instruction *first = ir->code;
     NEED(first->op == FR_OP_NONE && first->type == 0, "instruction 0 must be empty");
-    NEED(is_pow2(ir->group_size), "the group's size must be a power of two");
     NEED(ir->argument_count <= FR_MAX_ARGUMENTS, "there are too many arguments");
+    if (ir->form == FR_IR_CUSTOM || ir->form == FR_IR_NATIVE) return fr__check_custom_kernel(ir);
+    NEED(ir->form == FR_IR_LOCKSTEP, "there is no such form");
+    NEED(is_pow2(ir->group_size), "the group's size must be a power of two");
     NEED((uint64_t)ir->members * fr__member_words(ir) <= FR_MAX_ARGUMENTS,
          "there are too many members");
     return NULL;
@@ -339,7 +366,7 @@ fr_error *fr__ir_verify(const fr_ir *ir)
     if (broken)
         return fr__error(FR_ERROR_INTERNAL, "invalid kernel IR (groups of %u, %u arguments): %s",
                          ir->group_size, ir->argument_count, broken);
-    verifier v = {.ir = ir, .facts = fr__alloc_zeroed(ir->count, sizeof *v.facts)};
+    fr_verifier v = {.ir = ir, .facts = fr__alloc_zeroed(ir->count, sizeof *v.facts)};
     if (!v.facts) return fr__no_memory();
     fr_error *error = check_code(&v);
     fr__free(v.facts);

@@ -55,7 +55,7 @@ static const fr_instruction valid[LENGTH] = {
               .team_stride = 4},
     [STORE] = {FR_OP_STORE, FR_FLOAT32, 1, .alignment = 1, .in = {OUT, ITEM, 0, TEAM}},
     [SCRATCH] = {FR_OP_LOCAL_BUFFER, FR_FLOAT32, 1, .bits = 64},
-    [ATOMIC] = {FR_OP_ATOMIC, FR_FLOAT32, 1, FR_OP_ADD, 1, .in = {OUT, ZERO, 0, X}},
+    [ATOMIC] = {FR_OP_ATOMIC, FR_FLOAT32, 1, FR_OP_ADD, .alignment = 1, .in = {OUT, ZERO, 0, X}},
     [SET_LIMIT] = {FR_OP_SET, FR_INT32, 1, .in = {LIMIT, FOUR}},
 };
 

@@ -16,6 +16,8 @@ void fr__custom_copy(fr_custom_rewrite *rewrite, fr_value value)
     fr_instruction at = fr__custom_operands(rewrite, value);
     if (at.op == FR_OP_END)
         fr__ir_end(b);
+    else if (at.op == FR_OP_REPEAT)
+        rewrite->renamed[value] = fr__ir_repeat(b, (uint32_t)at.bits);
     else if (fr__opens_region(at.op))
         rewrite->renamed[value] = fr__ir_open(b, at.op, at.in[0]);
     else
