@@ -3,6 +3,7 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/compiler.h"
+#include "backend/cpu/custom/kernel.h"
 #include "backend/cpu/lapack.h"
 #include "backend/cpu/product.h"
 #include "backend/cpu/sort.h"
@@ -115,6 +116,7 @@ static fr_error *cpu_zero(void *queue, fr_memory memory, size_t bytes)
 static fr_error *cpu_load(void *context, const fr_ir *ir, const fr_text *binary, void **kernel)
 {
     (void)binary;
+    if (ir->form != FR_IR_LOCKSTEP) return fr__cpu_custom_load(context, ir, kernel);
     fr_program *program;
     FR_TRY(fr__program_decode(ir, context, &program));
     fr_error *error = fr__tier_attach(program, ir);
@@ -123,9 +125,18 @@ static fr_error *cpu_load(void *context, const fr_ir *ir, const fr_text *binary,
     return error;
 }
 
+static bool is_custom(const void *kernel)
+{
+    return *(const fr_ir_form *)kernel == FR_IR_CUSTOM;
+}
+
 static void cpu_unload(void *context, void *kernel)
 {
     (void)context;
+    if (is_custom(kernel)) {
+        fr__cpu_custom_unload(kernel);
+        return;
+    }
     fr__tier_release(((fr_program *)kernel)->tier);
     fr__free(kernel);
 }
@@ -133,6 +144,7 @@ static void cpu_unload(void *context, void *kernel)
 static fr_error *cpu_launch(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments)
 {
     (void)queue;
+    if (is_custom(kernel)) return fr__cpu_custom_launch(kernel, groups, arguments);
     return fr__program_run(kernel, groups, arguments);
 }
 

@@ -197,6 +197,12 @@ static fr_action *arithmetic_action(const fr_cpu_step *step, bool is_uniform)
     return fr__is_index_type(step->type) ? fr__step_index : fr__step_lanes;
 }
 
+void fr__bind_arithmetic(const fr_loops *loops, fr_cpu_step *step, bool is_uniform)
+{
+    bind_loops(loops, step);
+    step->run = arithmetic_action(step, is_uniform);
+}
+
 static void decode_access(const decoder *d, const fr_instruction *at, fr_cpu_step *step)
 {
     step->operand_type = d->ir->code[at->in[1]].type;
@@ -253,9 +259,7 @@ static void decode_step(const decoder *d, fr_value v, fr_cpu_step *step)
         bind_loops(d->program->loops, step);
         step->run = at->op == FR_OP_TEAM_SCAN ? fr__step_scan : fr__step_reduce;
         break;
-    default:
-        bind_loops(d->program->loops, step);
-        step->run = arithmetic_action(step, d->values[v].is_uniform);
+    default: fr__bind_arithmetic(d->program->loops, step, d->values[v].is_uniform);
     }
 }
 

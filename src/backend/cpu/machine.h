@@ -95,8 +95,17 @@ struct fr_cpu_step {
             uint32_t distance; /* In steps, between a LOOP and its END. */
             uint32_t turn_cost;
         };
+        struct {
+            uint32_t skip, depth; /* Of a custom kernel's branch: see custom/state.h. */
+        };
+        struct {
+            uint32_t part_offset, item_stride; /* Of its access, in bytes. */
+        };
     };
 };
+
+/* decode.c: completes a step of arithmetic, or a cast, from its operation and types. */
+void fr__bind_arithmetic(const fr_loops *loops, fr_cpu_step *step, bool is_uniform);
 
 /* scalars.c: the action for uniform operands that goes with a row of fr_loops. */
 extern fr_action *const fr__scalar_actions[];

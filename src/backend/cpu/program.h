@@ -10,6 +10,7 @@ typedef struct fr_tier fr_tier;
 
 /* Immutable, so that any number of threads may run it. */
 typedef struct {
+    fr_ir_form form; /* Every kind of loaded kernel begins with this. */
     const fr_loops *loops;
     fr_tier *tier; /* NULL without a compiler. */
     uint32_t lane_count, cell_count;
