@@ -31,10 +31,13 @@ typedef struct fr_capabilities {
     /* These slots wait for running kernels, and meanwhile hold up every thread's driver calls. */
     bool compile_stalls_driver, load_stalls_driver;
     uint32_t compute_units;
-    uint32_t max_group_size;     /* One that any kernel can be built for. */
-    uint32_t subgroup_size;      /* 0 without SHUFFLE. */
-    uint32_t max_arguments;      /* Of 8 bytes each; at most FR_MAX_ARGUMENTS. */
-    uint64_t local_memory_bytes; /* 0 where local buffers are ordinary memory, of any size. */
+    uint32_t max_group_size;        /* One that any kernel can be built for. */
+    uint32_t max_custom_group_size; /* For users' kernels. Not less than that. */
+    uint32_t subgroup_size;         /* 0 without SHUFFLE. */
+    uint32_t max_arguments;         /* Of 8 bytes each; at most FR_MAX_ARGUMENTS. */
+    uint64_t local_memory_bytes;    /* 0 where local buffers are ordinary memory, of any size. */
+    uint64_t constant_memory_bytes; /* For a custom kernel's tables; 0 for any size. */
+    uint64_t group_stack_bytes; /* If not 0, what all of a group's items hold must fit in this. */
     uint64_t memory_bytes;
     uint64_t max_allocation_bytes;
 } fr_capabilities;
@@ -116,7 +119,8 @@ typedef struct {
 
     /* Both NULL for a back end that interprets the IR. Its launches then finish before they return,
      * and it runs a group's items in lockstep, as SIMD lanes. `emit` gets the verified result of
-     * fr__ir_prepare_for_gpu. `compile` appends a binary, which may be kept on disk. */
+     * fr__ir_prepare_for_gpu, or a user's kernel as it is. `compile` appends a binary, which may be
+     * kept on disk. */
     void (*emit)(void *context, const fr_ir *ir, fr_text *source);
     fr_error *(*compile)(void *context, const char *source, fr_text *binary);
     /* `ir` is verified, and borrowed for the call. `binary` is NULL for an interpreter. */

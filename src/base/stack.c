@@ -31,3 +31,13 @@ fr_error *fr__call_with_stack(size_t bytes, fr_foreign_call *call, void *argumen
 {
     return !bytes || has_room(bytes) ? call(argument) : fr__call_apart(call, argument);
 }
+
+size_t fr__default_stack_bytes(void)
+{
+    size_t bytes = 128 << 10; /* The least that any C library gives. */
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes)) return bytes;
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return bytes;
+}

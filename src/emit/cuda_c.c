@@ -39,16 +39,17 @@ static const char to_half[] = "unsigned short to_half(float x)\n"
                               "}\n";
 
 static const char add_float64[] =
-    "void atomic_add_$N(double *target, double x)\n"
+    "double add_to_$a(double *target, double x)\n"
     "{\n"
     "#if __CUDA_ARCH__ >= 600\n"
-    "    atomicAdd(target, x);\n"
+    "    return atomicAdd(target, x);\n"
     "#else\n"
     "    $U seen = $B(*target), expected;\n"
     "    do {\n"
     "        expected = seen;\n"
     "        seen = atomicCAS(($U *)target, expected, ($U)$B(__dadd_rn($F(expected), x)));\n"
     "    } while (seen != expected);\n"
+    "    return $F(seen);\n"
     "#endif\n"
     "}\n";
 
@@ -84,11 +85,55 @@ static const fr_spelling spellings[] = {
     {FR_OP_POPCOUNT, FR_ALL_TYPES, .pattern = "($T)__popc($0)"},
     {FR_OP_ATOMIC, FR_INTEGER_TYPES, "atomicAdd(($U *)&$E, ($U)$3)", .combine = FR_OP_ADD},
     {FR_OP_ATOMIC, FR_ONLY(FR_FLOAT32), "atomicAdd(&$E, $3)", .combine = FR_OP_ADD},
-    {FR_OP_ATOMIC, FR_ONLY(FR_FLOAT64), "atomic_add_$N(&$E, $3)", add_float64,
-     .combine = FR_OP_ADD},
+    {FR_OP_ATOMIC, FR_ONLY(FR_FLOAT64), "add_to_$a(&$E, $3)", add_float64, .combine = FR_OP_ADD},
     {FR_OP_ATOMIC, FR_ALL_TYPES, "atomicMax(&$E, $3)", .combine = FR_OP_MAX},
     {FR_OP_ATOMIC, FR_ALL_TYPES, "atomicExch(&$E, $3)", .combine = FR_OP_NONE},
     {0},
+};
+
+/* These two conversions saturate, and give 0 for NaN. Wider ones do not. */
+#define TRUNCATE(format)                                                        \
+    "$T truncate_to_$N(float x)\n"                                              \
+    "{\n"                                                                       \
+    "    $T whole;\n"                                                           \
+    "    asm(\"cvt.rzi." format ".f32 %0, %1;\" : \"=r\"(whole) : \"f\"(x));\n" \
+    "    return whole;\n"                                                       \
+    "}\n"
+
+static const fr_spelling custom_spellings[] = {
+    {FR_OP_CAST, FR_ONLY(FR_INT32), "truncate_to_$N($0)", TRUNCATE("s32"),
+     .from_types = FR_ONLY(FR_FLOAT32)},
+    {FR_OP_CAST, FR_ONLY(FR_UINT32), "truncate_to_$N($0)", TRUNCATE("u32"),
+     .from_types = FR_ONLY(FR_FLOAT32)},
+    {FR_OP_CALL, FR_ONLY(FR_UINT32), .pattern = "($T)__clz((int)$0)"},
+    {FR_OP_FENCE, ~0u, .pattern = "__threadfence()"},
+    {FR_OP_MODIFY, FR_INTEGER_TYPES, "($T)atomicAdd(($U *)$P, ($U)$3)", .combine = FR_OP_ADD},
+    {FR_OP_MODIFY, FR_ONLY(FR_FLOAT32), "atomicAdd(($T *)$P, $3)", .combine = FR_OP_ADD},
+    {FR_OP_MODIFY, FR_ONLY(FR_FLOAT64), "add_to_$a(($T *)$P, $3)", add_float64,
+     .combine = FR_OP_ADD},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "atomicMin(($T *)$P, $3)", .combine = FR_OP_MIN},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "atomicMax(($T *)$P, $3)", .combine = FR_OP_MAX},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "($T)atomicAnd(($U *)$P, ($U)$3)", .combine = FR_OP_AND},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "($T)atomicOr(($U *)$P, ($U)$3)", .combine = FR_OP_OR},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "($T)atomicXor(($U *)$P, ($U)$3)", .combine = FR_OP_XOR},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "($T)atomicExch(($U *)$P, ($U)$3)", .combine = FR_OP_NONE},
+    {FR_OP_MODIFY, FR_ALL_TYPES, "($T)atomicCAS(($U *)$P, ($U)$3.x, ($U)$3.y)",
+     .combine = FR_OP_EQ},
+    {0},
+};
+
+/* CUDA's own vectors cannot be made to alias. */
+#define ALIASING_VECTOR(lanes) \
+    "struct __attribute__((may_alias, aligned(sizeof($V)))) $M { any_$N " lanes "; };\n"
+
+static const fr_custom_dialect custom = {
+    .aliasing_vectors = {ALIASING_VECTOR("x, y"), ALIASING_VECTOR("x, y, z, w")},
+    /* Constant memory is small, and serves one address at a time. */
+    .table_prefix = "static __device__ const ",
+    .flat_local_id = "threadIdx.x",
+    .assume = "__builtin_assume",
+    .barrier = "__syncthreads()",
+    .spellings = custom_spellings,
 };
 
 const fr_dialect fr__cuda_c = {
@@ -119,4 +164,5 @@ const fr_dialect fr__cuda_c = {
     .barrier = "__syncthreads()",
     .compute_now = "asm volatile(\"\" :: \"f\"($3) : \"memory\"); ",
     .spellings = spellings,
+    .custom = &custom,
 };

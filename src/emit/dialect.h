@@ -10,6 +10,13 @@
  *   $F, $B    the functions from bits to its floating type, and back; $b is $B for $S
  *   $K        its constant's bits        $o  its operation's name
  *   $E        the element or vector that it accesses                $$  a dollar sign
+ *
+ * And in custom kernels:
+ *
+ *   $M        its type, with its lanes, as one that may alias any other
+ *   $P        the address that it accesses, as a pointer to bytes
+ *   $A, $a    the address space of that, and a name for it
+ *   $c        the name of the operation by which it combines
  */
 #ifndef FR_EMIT_DIALECT_H
 #define FR_EMIT_DIALECT_H
@@ -34,7 +41,7 @@ typedef struct {
     const char *pattern; /* An expression. */
     const char *helper;  /* The function that it calls, defined once for each type used. */
     unsigned from_types; /* If not 0, the first operand must have one of these. */
-    fr_op combine;       /* Of an ATOMIC; or if not NONE, of arithmetic. */
+    fr_op combine;       /* Of an ATOMIC or MODIFY; or if not NONE, of arithmetic. */
 } fr_spelling;
 
 typedef struct {
@@ -44,6 +51,17 @@ typedef struct {
     const char *maths_suffix;
     const char *from_bits, *to_bits;
 } fr_type_spelling;
+
+/* What a language needs for custom kernels alone. */
+typedef struct {
+    const char *aliasing_vectors[2]; /* Patterns that define $M, for 2 and 4 lanes. */
+    const char *table_space, *table_prefix;
+    const char *flat_local_id; /* Unsigned. */
+    const char *assume;        /* A function that tells the compiler a fact. */
+    const char *barrier;
+    const fr_spelling *spellings;        /* Tried before the dialect's others. */
+    const fr_spelling *global_spellings; /* And these before them, on global memory. */
+} fr_custom_dialect;
 
 /* Any text that a language does without is NULL. */
 struct fr_dialect {
@@ -62,6 +80,7 @@ struct fr_dialect {
     const char *table_word;  /* Aligns a field to 8 bytes, where a parameter can hold pointers. */
     const char *compute_now; /* A pattern that keeps a store's float32 from being computed later. */
     const fr_spelling *spellings; /* Tried before the common ones. Ends with a zeroed row. */
+    const fr_custom_dialect *custom;
 };
 
 /* The first of `rules` that fits an instruction whose first operand has the type `from`, or NULL.

@@ -3,13 +3,14 @@
 
 #include <inttypes.h>
 
-static void write_prelude(const fr_emitter *w)
+void fr__write_prelude(const fr_emitter *w)
 {
     bool has_float64 = false, has_atomics64 = false;
     for (fr_value value = 1; value < w->ir->count; value++) {
         const fr_instruction *at = &w->ir->code[value];
         has_float64 |= at->type == FR_FLOAT64;
-        has_atomics64 |= at->op == FR_OP_ATOMIC && fr__dtypes[at->type].size == 8;
+        has_atomics64 |=
+            (at->op == FR_OP_ATOMIC || at->op == FR_OP_MODIFY) && fr__dtypes[at->type].size == 8;
     }
     fr__write(w, w->dialect->prelude);
     if (has_float64) fr__write(w, w->dialect->float64_prelude);
@@ -22,7 +23,7 @@ void fr__write_helpers(const fr_emitter *w)
     for (fr_value value = 1; value < w->ir->count; value++) {
         const fr_instruction *at = &w->ir->code[value];
         const fr_spelling *spelling = fr__find_spelling(w->dialect, w->ir, at);
-        if (!spelling || !spelling->helper) continue;
+        if (!spelling || !spelling->helper || at->op == FR_OP_MODIFY) continue;
         int rounding = spelling->combine == FR_OP_TO_HALF     ? 1
                        : spelling->combine == FR_OP_TO_BFLOAT ? 2
                                                               : 0;
@@ -31,6 +32,16 @@ void fr__write_helpers(const fr_emitter *w)
         fr__write(w, w->dialect->helper_prefix);
         fr__write_pattern(w, spelling->helper, value);
     }
+}
+
+static bool is_declared_unaliased(const fr_emitter *w, const fr_instruction *buffer)
+{
+    /* Compilers take that to mean that no other item writes it either, and move accesses past
+     * barriers. */
+    if (w->ir->form == FR_IR_CUSTOM)
+        return fr__is_read_only(&w->uses, buffer) || !w->uses.orders_global_memory;
+    /* Otherwise NVIDIA's compiler moves early loads down to their uses, even past barriers. */
+    return !fr__is_settled(w->ir, buffer) && !w->uses.prefetches;
 }
 
 static void write_parameters(const fr_emitter *w)
@@ -47,14 +58,13 @@ static void write_parameters(const fr_emitter *w)
         }
         fr__write_qualifiers(w, value);
         fr__write_pattern(w, "$T *", value);
-        /* Otherwise NVIDIA's compiler moves early loads down to their uses, even past barriers. */
-        if (!fr__is_settled(w->ir, at) && !w->uses.prefetches) fr__write(w, w->dialect->no_alias);
+        if (is_declared_unaliased(w, at)) fr__write(w, w->dialect->no_alias);
         fr__write_pattern(w, "$v", value);
     }
     if (is_first) fr__write(w, "void");
 }
 
-static void write_signature(const fr_emitter *w)
+void fr__write_signature(const fr_emitter *w)
 {
     const char *const *prefix = w->dialect->kernel_prefix;
     if (w->ir->members) fr__write_member_table(w);
@@ -119,6 +129,13 @@ static const char loop_head[] =
     "for ($U $v_count = $0 < $1 ? (($U)$1 - ($U)$0 - 1) / ($U)$2 + 1 : 0, $v_done = 0; "
     "$v_done < $v_count; $v_done++) { $T $v = ($T)(($U)$0 + $v_done * ($U)$2)";
 
+/* What the language lacks is left undeclared, for its compiler to refuse by name. */
+void fr__write_expression(const fr_emitter *w, fr_value value)
+{
+    const fr_spelling *spelling = fr__find_spelling(w->dialect, w->ir, &w->ir->code[value]);
+    fr__write_pattern(w, spelling ? spelling->pattern : "unsupported_$o", value);
+}
+
 void fr__write_statement(const fr_emitter *w, fr_value value)
 {
     static const char *const operands[] = {"$0", "$1", "$2", "$3"};
@@ -141,9 +158,7 @@ void fr__write_statement(const fr_emitter *w, fr_value value)
     default: break;
     }
     if (at->op != FR_OP_ATOMIC) fr__write_pattern(w, "$T $v = ", value);
-    /* What the language lacks is left undeclared, for its compiler to refuse by name. */
-    const fr_spelling *spelling = fr__find_spelling(w->dialect, w->ir, at);
-    fr__write_pattern(w, spelling ? spelling->pattern : "unsupported_$o", value);
+    fr__write_expression(w, value);
     if (at->op == FR_OP_GROUP_ID && w->ir->members) fr__write(w, " - first_group");
 }
 
@@ -207,19 +222,29 @@ static void write_statements(const fr_emitter *w, fr_value begin, fr_value end)
     }
 }
 
+static void write_lockstep_program(const fr_emitter *w)
+{
+    fr__write_prelude(w);
+    fr__write_helpers(w);
+    fr__write_signature(w);
+    fr__write(w, "{\n");
+    write_local_buffers(w);
+    if (w->ir->members) fr__write_member_choice(w);
+    fr_value late = end_of_early_loads(w->ir);
+    write_statements(w, 1, late);
+    fr__write(w, w->dialect->await_previous);
+    write_statements(w, late, w->ir->count);
+    fr__write(w, "}\n");
+}
+
 void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source)
 {
+    if (ir->form == FR_IR_NATIVE) {
+        size_t start = strlen(ir->data.data) + 1;
+        fr__text_append(source, ir->data.data + start, ir->data.length - start);
+        return;
+    }
     fr_emitter w = {.dialect = dialect, .ir = ir, .source = source};
     fr__ir_find_uses(ir, &w.uses);
-    write_prelude(&w);
-    fr__write_helpers(&w);
-    write_signature(&w);
-    fr__write(&w, "{\n");
-    write_local_buffers(&w);
-    if (ir->members) fr__write_member_choice(&w);
-    fr_value late = end_of_early_loads(ir);
-    write_statements(&w, 1, late);
-    fr__write(&w, dialect->await_previous);
-    write_statements(&w, late, ir->count);
-    fr__write(&w, "}\n");
+    (ir->form == FR_IR_CUSTOM ? fr__write_custom_program : write_lockstep_program)(&w);
 }

@@ -18,7 +18,9 @@ enum { FR_CUDA_EARLY_START_ARCHITECTURE = 90 };
  * fr__ir_prepare_for_gpu. Its parameters are the kernel's BUFFER and PARAMETER instructions, in the
  * order that they stand in the list. A merged kernel has, in CUDA C, one parameter, which is the
  * launch's words as they are; and in OpenCL C, for each member those parameters and then its first
- * group. The text does not depend on the locale. */
+ * group. The text does not depend on the locale.
+ *
+ * A custom kernel need only be verified. For a native one this appends its source as it is. */
 void fr__emit(const fr_dialect *dialect, const fr_ir *ir, fr_text *source);
 
 #endif

@@ -73,6 +73,90 @@ static const fr_spelling spellings[] = {
     {0},
 };
 
+/* Of the compilers, only NVIDIA's has this extension, and it takes PTX. */
+#define IF_NVIDIA "#ifdef cl_nv_pragma_unroll\n"
+
+/* NVIDIA's mem_fence reaches no further than the group. */
+static const char fence[] = "void fence(void)\n"
+                            "{\n" IF_NVIDIA "    asm volatile(\"membar.gl;\" ::: \"memory\");\n"
+                            "#else\n"
+                            "    mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
+                            "#endif\n"
+                            "}\n";
+
+#define MODIFY_HEAD "$T $c_$N_in_$a(volatile $A$T *target, $T x)\n{\n"
+#define MODIFY_CALL "$c_$N_in_$a((volatile $A$T *)$P, $3)"
+
+/* `combined` is the bits to store, where `old` is what was found. */
+#define MODIFY_BY_SWAPPING(swap, combined)                                               \
+    "    $U seen = 0, expected;\n"                                                       \
+    "    $T old;\n"                                                                      \
+    "    do {\n"                                                                         \
+    "        expected = seen;\n"                                                         \
+    "        old = as_$T(seen);\n"                                                       \
+    "        seen = " swap "((volatile $A$U *)target, expected, as_$U(" combined "));\n" \
+    "    } while (seen != expected);\n"                                                  \
+    "    return old;\n"
+
+/* NVIDIA's instruction for local memory would be such a loop too. */
+static const char add_global_float32[] =
+    MODIFY_HEAD IF_NVIDIA "    asm volatile(\"atom.global.add.f32 %0, [%1], %0;\" : \"+f\"(x) : "
+                          "\"l\"((ulong)target) : \"memory\");\n"
+                          "    return x;\n"
+                          "#else\n" MODIFY_BY_SWAPPING("atomic_cmpxchg", "old + x") "#endif\n}\n";
+
+#define EXTENDED_ROW(op, combined)                                                            \
+    {FR_OP_MODIFY, WORDS, "atomic_$c((volatile $A$T *)$P, $3)", .combine = op},               \
+    {                                                                                         \
+        FR_OP_MODIFY, FR_INTEGER_TYPES, MODIFY_CALL,                                          \
+            MODIFY_HEAD "#ifdef cl_khr_int64_extended_atomics\n"                              \
+                        "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n"   \
+                        "    return atom_$c(target, x);\n"                                    \
+                        "#else\n" MODIFY_BY_SWAPPING("atom_cmpxchg", combined) "#endif\n}\n", \
+            .combine = op                                                                     \
+    }
+
+enum { WORDS = FR_ONLY(FR_INT32) | FR_ONLY(FR_UINT32) };
+
+static const fr_spelling custom_spellings[] = {
+    {FR_OP_CALL, FR_ONLY(FR_UINT32), .pattern = "clz($0)"},
+    {FR_OP_FENCE, ~0u, "fence()", .helper = fence},
+    {FR_OP_MODIFY, WORDS, "atomic_add((volatile $A$T *)$P, $3)", .combine = FR_OP_ADD},
+    {FR_OP_MODIFY, FR_INTEGER_TYPES, "atom_add((volatile $A$T *)$P, $3)", .combine = FR_OP_ADD},
+    {FR_OP_MODIFY, FR_ONLY(FR_FLOAT32), MODIFY_CALL,
+     MODIFY_HEAD MODIFY_BY_SWAPPING("atomic_cmpxchg", "old + x") "}\n", .combine = FR_OP_ADD},
+    {FR_OP_MODIFY, FR_ONLY(FR_FLOAT64), MODIFY_CALL,
+     MODIFY_HEAD MODIFY_BY_SWAPPING("atom_cmpxchg", "old + x") "}\n", .combine = FR_OP_ADD},
+    EXTENDED_ROW(FR_OP_MIN, "min(old, x)"),
+    EXTENDED_ROW(FR_OP_MAX, "max(old, x)"),
+    EXTENDED_ROW(FR_OP_AND, "old & x"),
+    EXTENDED_ROW(FR_OP_OR, "old | x"),
+    EXTENDED_ROW(FR_OP_XOR, "old ^ x"),
+    {FR_OP_MODIFY, WORDS, "atomic_xchg((volatile $A$T *)$P, $3)", .combine = FR_OP_NONE},
+    {FR_OP_MODIFY, FR_INTEGER_TYPES, "atom_xchg((volatile $A$T *)$P, $3)", .combine = FR_OP_NONE},
+    {FR_OP_MODIFY, WORDS, "atomic_cmpxchg((volatile $A$T *)$P, $3.x, $3.y)", .combine = FR_OP_EQ},
+    {FR_OP_MODIFY, FR_INTEGER_TYPES, "atom_cmpxchg((volatile $A$T *)$P, $3.x, $3.y)",
+     .combine = FR_OP_EQ},
+    {0},
+};
+
+static const fr_spelling global_spellings[] = {
+    {FR_OP_MODIFY, FR_ONLY(FR_FLOAT32), MODIFY_CALL, add_global_float32, .combine = FR_OP_ADD},
+    {0},
+};
+
+#define ALIASING_VECTOR "typedef $V __attribute__((may_alias)) $M;\n"
+
+static const fr_custom_dialect custom = {
+    .aliasing_vectors = {ALIASING_VECTOR, ALIASING_VECTOR},
+    .table_space = "__constant ",
+    .table_prefix = "__constant ",
+    .flat_local_id = "(uint)get_local_id(0)",
+    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    .spellings = custom_spellings,
+    .global_spellings = global_spellings,
+};
+
 const fr_dialect fr__opencl_c = {
     .types =
         {
@@ -102,4 +186,5 @@ const fr_dialect fr__opencl_c = {
     .vector_literal = {"($V)(", ")"},
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE)",
     .spellings = spellings,
+    .custom = &custom,
 };

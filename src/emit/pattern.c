@@ -60,6 +60,22 @@ static void write_element(const fr_emitter *w, const fr_instruction *at)
     fr__write(w, "]");
 }
 
+static const char *address_space(const fr_dialect *dialect, fr_op buffer)
+{
+    switch (buffer) {
+    case FR_OP_BUFFER: return dialect->global_space;
+    case FR_OP_LOCAL_BUFFER: return dialect->local_space;
+    case FR_OP_TABLE: return dialect->custom->table_space;
+    default: return NULL;
+    }
+}
+
+static void write_aliasing_type(const fr_emitter *w, const fr_instruction *at)
+{
+    fr__text_printf(w->source, "any_%s", fr__dtypes[at->type].name);
+    if (at->lanes > 1) fr__text_printf(w->source, "x%d", at->lanes);
+}
+
 static void write_placeholder(const fr_emitter *w, char letter, fr_value value)
 {
     const fr_instruction *at = &w->ir->code[value];
@@ -84,6 +100,11 @@ static void write_placeholder(const fr_emitter *w, char letter, fr_value value)
     case 'K': write_bits(w, type, at->bits); break;
     case 'o': fr__write(w, fr__ops[at->op].name); break;
     case 'E': write_element(w, at); break;
+    case 'M': write_aliasing_type(w, at); break;
+    case 'P': fr__write_pattern(w, "($0 + $1)", value); break;
+    case 'A': fr__write(w, address_space(w->dialect, w->ir->code[at->in[0]].op)); break;
+    case 'a': fr__write(w, fr__ops[w->ir->code[at->in[0]].op].name); break;
+    case 'c': fr__write(w, fr__ops[at->combine].name); break;
     default: fr__text_printf(w->source, "%s%u", stem, at->in[letter - '0']); break;
     }
 }

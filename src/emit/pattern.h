@@ -21,9 +21,17 @@ void fr__write_pattern(const fr_emitter *w, const char *pattern, fr_value value)
 /* Appends what stands before the element type of a pointer into `buffer`. */
 void fr__write_qualifiers(const fr_emitter *w, fr_value buffer);
 
-/* emit.c: the functions that the kernel's spellings call; and an instruction, all but its semicolon
- * and a store's predicate. */
+/* emit.c: what a program begins with; the functions that the kernel's spellings call; the kernel's
+ * signature; and an instruction, all but its semicolon and a store's predicate. */
+void fr__write_prelude(const fr_emitter *w);
 void fr__write_helpers(const fr_emitter *w);
+void fr__write_signature(const fr_emitter *w);
 void fr__write_statement(const fr_emitter *w, fr_value value);
+
+/* The value of an instruction that has a spelling. */
+void fr__write_expression(const fr_emitter *w, fr_value value);
+
+/* custom.c: a whole program. */
+void fr__write_custom_program(const fr_emitter *w);
 
 #endif

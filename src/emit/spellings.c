@@ -103,7 +103,8 @@ const fr_spelling *fr__search_spellings(const fr_spelling *rules, const fr_instr
 {
     for (const fr_spelling *rule = rules; rule->op != FR_OP_NONE; rule++) {
         if (rule->op != at->op || !(rule->types & FR_ONLY(at->type))) continue;
-        if ((at->op == FR_OP_ATOMIC || rule->combine) && rule->combine != at->combine) continue;
+        bool is_atomic = at->op == FR_OP_ATOMIC || at->op == FR_OP_MODIFY;
+        if ((is_atomic || rule->combine) && rule->combine != at->combine) continue;
         if (!rule->from_types || (rule->from_types & FR_ONLY(from))) return rule;
     }
     return NULL;
@@ -114,6 +115,10 @@ const fr_spelling *fr__find_spelling(const fr_dialect *dialect, const fr_ir *ir,
 {
     fr_dtype from = ir->code[at->in[0]].type;
     const fr_spelling *found = fr__search_spellings(fr__ptx_spellings, at, from);
+    const fr_custom_dialect *custom = ir->form == FR_IR_CUSTOM ? dialect->custom : NULL;
+    if (!found && custom && custom->global_spellings && ir->code[at->in[0]].op == FR_OP_BUFFER)
+        found = fr__search_spellings(custom->global_spellings, at, from);
+    if (!found && custom) found = fr__search_spellings(custom->spellings, at, from);
     if (!found) found = fr__search_spellings(dialect->spellings, at, from);
     if (!found) found = fr__search_spellings(common, at, from);
     if (!found && fr__is_arithmetic(at->op)) found = &maths_calls[fr__ops[at->op].arity - 1];

@@ -4,10 +4,11 @@
 
 #include "ir/ir.h"
 
-/* By argument number: whether a STORE or ATOMIC names the buffer. */
+/* By argument number: whether an access that writes names the buffer. */
 typedef struct {
     bool is_written[FR_MAX_ARGUMENTS];
-    bool prefetches; /* Some buffer is prefetched. */
+    bool prefetches;           /* Some buffer is prefetched. */
+    bool orders_global_memory; /* It is a custom kernel with a BARRIER or a FENCE. */
 } fr_argument_uses;
 
 void fr__ir_find_uses(const fr_ir *ir, fr_argument_uses *uses);

@@ -1,6 +1,8 @@
 #include "runtime/capabilities.h"
 
+#include "base/memory.h"
 #include "base/system.h"
+#include "ir/custom.h"
 
 #include <inttypes.h>
 
@@ -8,7 +10,7 @@ enum {
     PHONE_GROUP_SIZE = 64,
     PHONE_LOCAL_BYTES = 16 << 10,
     PHONE_ARGUMENTS = 1024 / 8, /* The least that OpenCL 1.2's full profile allows. */
-    LOCAL_ALIGNMENT = 16,
+    BUFFER_ALIGNMENT = 16,
     MATCH_SUBGROUP_SIZE = 32,
 };
 
@@ -21,6 +23,7 @@ static void lower_to_phone(fr_capabilities *can)
     can->starts_groups_in_order = false;
     can->subgroup_size = 0;
     can->max_group_size = (uint32_t)fr__lesser(can->max_group_size, PHONE_GROUP_SIZE);
+    can->max_custom_group_size = (uint32_t)fr__lesser(can->max_custom_group_size, PHONE_GROUP_SIZE);
     can->max_arguments = (uint32_t)fr__lesser(can->max_arguments, PHONE_ARGUMENTS);
     if (fr__has_local_room(can, PHONE_LOCAL_BYTES)) can->local_memory_bytes = PHONE_LOCAL_BYTES;
 }
@@ -53,7 +56,8 @@ static const char *missing_feature(const fr_capabilities *can, const fr_instruct
     switch (at->op) {
     case FR_OP_SHUFFLE: return can->subgroup_size ? NULL : "subgroups";
     case FR_OP_MATCH: return can->subgroup_size == MATCH_SUBGROUP_SIZE ? NULL : "subgroups of 32";
-    case FR_OP_ATOMIC: return can->has_atomics64 || element_bytes(at) < 8 ? NULL : "64-bit atomics";
+    case FR_OP_ATOMIC:
+    case FR_OP_MODIFY: return can->has_atomics64 || element_bytes(at) < 8 ? NULL : "64-bit atomics";
     case FR_OP_AWAIT:
         if (!can->starts_groups_in_order) return "groups that start in order";
         return can->has_atomics64 ? NULL : "64-bit atomics";
@@ -65,40 +69,92 @@ static const char *missing_feature(const fr_capabilities *can, const fr_instruct
     return is_narrow && !can->has_narrow_floats ? "half-precision instructions" : NULL;
 }
 
+static uint64_t buffer_bytes(const fr_ir *ir, fr_op kind)
+{
+    uint64_t total = 0;
+    for (const fr_instruction *at = ir->code + 1; at < ir->code + ir->count; at++) {
+        if (at->op != kind) continue;
+        uint64_t bytes = fr__buffer_bytes(at) * element_bytes(at);
+        total += (bytes + BUFFER_ALIGNMENT - 1) & -(uint64_t)BUFFER_ALIGNMENT;
+    }
+    return total;
+}
+
 /* With the most that its teams may add. */
 static uint64_t local_bytes(const fr_ir *ir)
 {
-    uint64_t bytes = 0;
     bool has_teams = false;
-    for (const fr_instruction *at = ir->code + 1; at < ir->code + ir->count; at++) {
+    for (const fr_instruction *at = ir->code + 1; at < ir->code + ir->count; at++)
         has_teams |= at->op == FR_OP_TEAM_REDUCE || at->op == FR_OP_TEAM_SCAN;
-        if (at->op != FR_OP_LOCAL_BUFFER) continue;
-        bytes += (at->bits * element_bytes(at) + LOCAL_ALIGNMENT - 1) & -(uint64_t)LOCAL_ALIGNMENT;
-    }
-    return bytes + (has_teams ? (uint64_t)FR_TEAM_BYTES_AN_ITEM * ir->group_size : 0);
+    return buffer_bytes(ir, FR_OP_LOCAL_BUFFER) +
+           (has_teams ? (uint64_t)FR_TEAM_BYTES_AN_ITEM * ir->group_size : 0);
 }
 
-static fr_error *refuse(uint64_t needed, const char *what, uint64_t limit)
+/* What an item holds while the others of its group take their turns, where they run one after
+ * another: its arrays, and the values that outlive a barrier. Compilers also cut at loops. */
+static fr_error *count_held_bytes(const fr_ir *ir, uint64_t *bytes)
 {
-    return fr__error(FR_ERROR_INTERNAL,
-                     "a kernel needs %" PRIu64 " %s, and the device's limit is %" PRIu64, needed,
-                     what, limit);
+    bool *is_counted = fr__alloc_zeroed(ir->count, sizeof *is_counted);
+    if (!is_counted) return fr__no_memory();
+    *bytes = buffer_bytes(ir, FR_OP_PRIVATE_BUFFER);
+    for (fr_value value = 1, cut = 0; value < ir->count; value++) {
+        const fr_instruction *at = &ir->code[value];
+        if (at->op == FR_OP_BARRIER || at->op == FR_OP_REPEAT) cut = value;
+        for (size_t i = 0; i < FR_COUNT(at->in); i++) {
+            if (at->in[i] >= cut || is_counted[at->in[i]]) continue;
+            const fr_instruction *held = &ir->code[at->in[i]];
+            is_counted[at->in[i]] = true;
+            if (held->op != FR_OP_CONSTANT) *bytes += held->lanes * element_bytes(held);
+        }
+    }
+    fr__free(is_counted);
+    return NULL;
+}
+
+/* A lockstep kernel was written for the device, so that its excess is our own mistake. */
+static fr_error *check_limit(const fr_ir *ir, uint64_t needed, const char *what, uint64_t limit)
+{
+    if (needed <= limit) return NULL;
+    bool is_ours = ir->form == FR_IR_LOCKSTEP;
+    return fr__error(is_ours ? FR_ERROR_INTERNAL : FR_ERROR_LIMIT,
+                     "%s kernel needs %" PRIu64 " %s, and the device's limit is %" PRIu64,
+                     is_ours ? "a" : "the", needed, what, limit);
+}
+
+static fr_error *check_memory(const fr_capabilities *can, const fr_ir *ir)
+{
+    if (can->local_memory_bytes)
+        FR_TRY(check_limit(ir, local_bytes(ir), "bytes of local memory", can->local_memory_bytes));
+    if (ir->form != FR_IR_CUSTOM) return NULL;
+    if (can->constant_memory_bytes)
+        FR_TRY(check_limit(ir, buffer_bytes(ir, FR_OP_TABLE), "bytes of constant memory",
+                           can->constant_memory_bytes));
+    if (!can->group_stack_bytes) return NULL;
+    uint64_t held = 0;
+    FR_TRY(count_held_bytes(ir, &held));
+    fr_error *error = check_limit(ir, held * ir->group_size, "bytes of private memory in a group",
+                                  can->group_stack_bytes);
+    if (!error) return NULL;
+    return fr__error_append(error, error->status,
+                            "; each of its %u work-items has %" PRIu64 ", so use smaller groups",
+                            ir->group_size, held);
 }
 
 fr_error *fr__check_kernel(const fr_capabilities *can, const fr_ir *ir)
 {
-    if (ir->group_size > can->max_group_size)
-        return refuse(ir->group_size, "work-items in a group", can->max_group_size);
+    bool is_ours = ir->form == FR_IR_LOCKSTEP;
+    FR_TRY(check_limit(ir, ir->group_size, "work-items in a group",
+                       is_ours ? can->max_group_size : can->max_custom_group_size));
     uint64_t words =
         ir->members ? (uint64_t)ir->members * fr__member_words(ir) : ir->argument_count;
-    if (words > can->max_arguments) return refuse(words, "arguments", can->max_arguments);
-    uint64_t bytes = local_bytes(ir);
-    if (!fr__has_local_room(can, bytes))
-        return refuse(bytes, "bytes of local memory", can->local_memory_bytes);
+    FR_TRY(check_limit(ir, words, is_ours ? "arguments" : "8-byte words of arguments",
+                       can->max_arguments));
+    FR_TRY(check_memory(can, ir));
     for (fr_value value = 1; value < ir->count; value++) {
         const char *feature = missing_feature(can, &ir->code[value]);
         if (feature)
-            return fr__error(FR_ERROR_INTERNAL, "a kernel needs %s, which the device lacks",
+            return fr__error(is_ours ? FR_ERROR_INTERNAL : FR_ERROR_UNSUPPORTED,
+                             "%s kernel needs %s, which the device lacks", is_ours ? "a" : "the",
                              feature);
     }
     return NULL;

@@ -11,8 +11,9 @@ fr_error *fr__check_capability_switch(void);
 /* Lowers what a back end reported, if that variable is set. */
 void fr__limit_capabilities(fr_capabilities *can);
 
-/* FR_ERROR_INTERNAL, naming the limit, if the kernel needs more than the device has. Drivers may
- * run such a kernel all the same, and do when the limits were only lowered. `ir` is as the
+/* An error that names the limit, if the kernel needs more than the device has: FR_ERROR_LIMIT or
+ * FR_ERROR_UNSUPPORTED for a user's kernel, and otherwise FR_ERROR_INTERNAL. Drivers may run such a
+ * kernel all the same, and do when the limits were only lowered. A lockstep kernel is as the
  * scheduler wrote it: not yet verified, nor prepared for a GPU. */
 fr_error *fr__check_kernel(const fr_capabilities *can, const fr_ir *ir);
 

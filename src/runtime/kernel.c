@@ -25,6 +25,7 @@ static bool is_same_ir(const fr_ir *a, const fr_ir *b)
 fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel_state **acquired)
 {
     uint64_t hash = fr__hash_bytes(ir->group_size, ir->code, ir->count * sizeof *ir->code);
+    if (ir->data.length) hash = fr__hash_bytes(hash, ir->data.data, ir->data.length);
     fr_kernel_state **bucket = &device->kernels[hash % FR_KERNEL_BUCKETS];
     fr__lock(&device->lock);
     fr_kernel_state *kernel = *bucket;
@@ -147,18 +148,28 @@ static fr_error *load_or_compile(fr_device_state *device, const fr_ir *ir, const
     return error;
 }
 
-static fr_error *build_for_gpu(fr_device_state *device, const fr_ir *ir, void **loaded)
+static fr_error *emit_and_load(fr_device_state *device, const fr_ir *ir, void **loaded)
 {
-    fr_ir prepared;
-    FR_TRY(fr__ir_prepare_for_gpu(ir, device->capabilities.subgroup_size, &prepared));
     fr_text key = {0};
     fr__text_printf(&key, "%s\n", device->capabilities.compiler_identity);
     size_t source_start = key.length;
-    device->backend->emit(device->context, &prepared, &key);
-    fr_error *error =
-        key.failed ? fr__no_memory()
-                   : load_or_compile(device, &prepared, &key, key.data + source_start, loaded);
+    device->backend->emit(device->context, ir, &key);
+    fr_error *error = key.failed
+                          ? fr__no_memory()
+                          : load_or_compile(device, ir, &key, key.data + source_start, loaded);
     fr__text_free(&key);
+    return error;
+}
+
+static fr_error *build_for_gpu(fr_device_state *device, const fr_ir *ir, void **loaded)
+{
+    if (ir->form != FR_IR_LOCKSTEP) {
+        FR_TRY(fr__ir_verify(ir));
+        return emit_and_load(device, ir, loaded);
+    }
+    fr_ir prepared;
+    FR_TRY(fr__ir_prepare_for_gpu(ir, device->capabilities.subgroup_size, &prepared));
+    fr_error *error = emit_and_load(device, &prepared, loaded);
     fr__ir_free(&prepared);
     return error;
 }

@@ -51,6 +51,7 @@ static fr_error *cpu_open(int index, void **context, fr_capabilities *capabiliti
         .has_atomics64 = true,
         .compute_units = (uint32_t)threads,
         .max_group_size = FR_CPU_MAX_GROUP_SIZE,
+        .max_custom_group_size = FR_CPU_MAX_GROUP_SIZE,
         .max_arguments = FR_MAX_ARGUMENTS,
         .memory_bytes = fr__physical_memory(),
         .max_allocation_bytes = fr__physical_memory(),

@@ -79,6 +79,7 @@ static fr_error *describe_device(int device, fr_capabilities *capabilities, int 
         .load_stalls_driver = true,
         .compute_units = (uint32_t)units,
         .max_group_size = 1024, /* __launch_bounds__ keeps a kernel's registers within it. */
+        .max_custom_group_size = 1024,
         .subgroup_size = 32,
         .max_arguments = FR_MAX_ARGUMENTS,
         .local_memory_bytes = (uint64_t)shared,

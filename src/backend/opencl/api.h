@@ -56,6 +56,7 @@ typedef struct _cl_event *fr_cl_event;
     X(DEVICE_MAX_PARAMETER_SIZE, 0x1017)           \
     X(DEVICE_SINGLE_FP_CONFIG, 0x101B)             \
     X(DEVICE_GLOBAL_MEM_SIZE, 0x101F)              \
+    X(DEVICE_MAX_CONSTANT_BUFFER_SIZE, 0x1020)     \
     X(DEVICE_LOCAL_MEM_SIZE, 0x1023)               \
     X(DEVICE_AVAILABLE, 0x1027)                    \
     X(DEVICE_COMPILER_AVAILABLE, 0x1028)           \

@@ -2,7 +2,9 @@
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
 #include "base/signals.h"
+#include "base/stack.h"
 #include "base/system.h"
+#include "ir/custom.h"
 
 #include <stdio.h>
 
@@ -215,15 +217,11 @@ static const char *choose_build_options(fr_cl_device device, const device_texts 
     return "-w";
 }
 
-static uint32_t largest_group(fr_cl_device device)
+static uint32_t largest_group(const fr_opencl_context *c)
 {
-    size_t sides[16] = {0};
-    device_fact(device, FR_CL_DEVICE_MAX_WORK_ITEM_SIZES, sides, sizeof sides);
-    size_t items = DEVICE_FACT(size_t, device, FR_CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    uint32_t size = MOST_GROUP_SIZE;
-    while (size > 1 && (size > items || size > sides[0]))
-        size /= 2;
-    return size;
+    size_t items = DEVICE_FACT(size_t, c->device, FR_CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    if (c->longest_sides[0] < items) items = c->longest_sides[0];
+    return items > FR_MAX_GROUP_ITEMS ? FR_MAX_GROUP_ITEMS : items ? (uint32_t)items : 1;
 }
 
 /* The major compute capability of a device under NVIDIA's own driver, which takes PTX; else 0. */
@@ -248,9 +246,15 @@ static void describe(const fr_opencl_context *c, const device_texts *t, fr_capab
         .load_stalls_driver = nvidia,
         .subgroup_size = nvidia >= 7 ? 32 : 0,
         .compute_units = DEVICE_FACT(uint32_t, c->device, FR_CL_DEVICE_MAX_COMPUTE_UNITS),
-        .max_group_size = largest_group(c->device),
+        .max_group_size = (uint32_t)fr__floor_pow2(fr__lesser(largest_group(c), MOST_GROUP_SIZE)),
+        .max_custom_group_size = largest_group(c),
         .max_arguments = (uint32_t)fr__lesser((int64_t)(argument_bytes / 8), FR_MAX_ARGUMENTS),
         .local_memory_bytes = DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_LOCAL_MEM_SIZE),
+        .constant_memory_bytes =
+            DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+        /* PoCL runs a group on the stack of one of its threads. The rest is for what its compiler
+         * adds, as by unrolling. */
+        .group_stack_bytes = is_pocl(t) && !c->is_gpu ? fr__default_stack_bytes() / 4 * 3 : 0,
         .memory_bytes = DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_GLOBAL_MEM_SIZE),
         .max_allocation_bytes = DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
@@ -318,6 +322,8 @@ static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, co
         .turn = FR_MUTEX_INIT,
         .spares_lock = FR_MUTEX_INIT,
     };
+    device_fact(listed.device, FR_CL_DEVICE_MAX_WORK_ITEM_SIZES, c->longest_sides,
+                sizeof c->longest_sides);
     return fr__call_keeping_handlers(create_context, &(opening){listed.platform, c});
 }
 

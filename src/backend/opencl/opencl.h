@@ -20,7 +20,8 @@ typedef struct {
     const char *build_options;
     bool is_gpu, has_float64, has_host_memory;
     bool is_adopted;
-    double closing_deadline; /* 0 until its first queue is closed. */
+    size_t longest_sides[16]; /* Of a group, by dimension. */
+    double closing_deadline;  /* 0 until its first queue is closed. */
 
     fr_notify *_Atomic notify;
     void *listener;
