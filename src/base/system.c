@@ -5,10 +5,12 @@
 #include "base/thread.h"
 
 #include <fcntl.h>
+#include <locale.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,6 +24,30 @@ const char *fr__getenv(const char *name)
 bool fr__is_executable(const char *path)
 {
     return access(path, X_OK) == 0;
+}
+
+bool fr__is_regular_file(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
+bool fr__is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool fr__call_in_c_locale(void (*call)(void *argument), void *argument)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) return false;
+    locale_t previous = uselocale(plain);
+    call(argument);
+    uselocale(previous);
+    freelocale(plain);
+    return true;
 }
 
 bool fr__has_gpu_device_file(void)

@@ -13,6 +13,14 @@ const char *fr__getenv(const char *name);
 /* Whether this process may execute the file. */
 bool fr__is_executable(const char *path);
 
+/* Whether it is an ordinary file, which can be opened and read without waiting for anyone. */
+bool fr__is_regular_file(const char *path);
+
+bool fr__is_same_file(const char *path, const char *other);
+
+/* Runs `call` with the C locale as this thread's. False, without running it, if memory is short. */
+bool fr__call_in_c_locale(void (*call)(void *argument), void *argument);
+
 /* False if the system has no device file of any kind that GPU drivers work through. */
 bool fr__has_gpu_device_file(void);
 

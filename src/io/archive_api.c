@@ -1,8 +1,8 @@
 /* An archive's handle. Each call holds the archive, so a release on another thread is harmless. */
 #include "base/handle.h"
 #include "base/sized.h"
+#include "base/utf8.h"
 #include "io/archive.h"
-#include "io/utf8.h"
 #include "ops/call.h"
 #include "runtime/device.h"
 

@@ -1,8 +1,8 @@
 #include "io/catalog.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "graph/builder.h"
-#include "io/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>

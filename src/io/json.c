@@ -1,6 +1,6 @@
 #include "io/json.h"
 
-#include "io/utf8.h"
+#include "base/utf8.h"
 
 #include <string.h>
 

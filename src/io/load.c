@@ -1,8 +1,8 @@
 /* From a file's entry to an array. It waits, so it works outside the handle lock. */
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "io/archive.h"
 #include "io/bytes.h"
-#include "io/utf8.h"
 #include "ops/call.h"
 #include "ops/scope.h"
 #include "runtime/storage.h"

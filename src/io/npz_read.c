@@ -1,8 +1,8 @@
 /* The directory has the last word on sizes and CRCs, so members' descriptors are not needed. */
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "io/bytes.h"
 #include "io/formats.h"
-#include "io/utf8.h"
 #include "io/zip.h"
 
 #include <inttypes.h>

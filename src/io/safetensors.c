@@ -3,11 +3,11 @@
  *
  *     {"__metadata__": {KEY: VALUE, ...},
  *      NAME: {"dtype": "F32", "shape": [2, 3], "data_offsets": [BEGIN, END]}, ...} */
+#include "base/utf8.h"
 #include "graph/builder.h"
 #include "io/bytes.h"
 #include "io/formats.h"
 #include "io/json.h"
-#include "io/utf8.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * the host one at a time. */
 #include "base/memory.h"
 #include "base/sized.h"
+#include "base/utf8.h"
 #include "io/formats.h"
-#include "io/utf8.h"
 #include "schedule/evaluate.h"
 
 #include <ferrule/ferrule.h>

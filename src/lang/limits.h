@@ -5,7 +5,7 @@
 enum {
     FR_MAX_SOURCE_BYTES = 4 << 20, /* With its defines and each inclusion of a file. */
     FR_MAX_INCLUDE_DEPTH = 64,
-    FR_MAX_EXPANDED_TOKENS = 1 << 22, /* That macros make or pass on, in all. */
+    FR_MAX_EXPANDED_TOKENS = 1 << 21, /* That macros make or pass on, in all. */
     FR_MAX_NESTING = 256, /* Of conditionals, macro calls, brackets, statements, types or calls. */
     FR_MAX_TREE_DEPTH = 4096,        /* Of an expression, as in a + b + c + ... */
     FR_MAX_INSTRUCTIONS = 1 << 18,   /* Of a kernel, with its functions inlined. */

@@ -32,7 +32,7 @@ typedef struct {
     uint32_t name_count, name_capacity;
 } fr_translation;
 
-/* Runs `work` on a stack that is deep enough for any source within the limits. */
+/* Runs `work` on a stack that is deep enough for any source within the limits, in the C locale. */
 fr_error *fr__translate(fr_translation *t, void (*work)(fr_translation *t, void *context),
                         void *context);
 
@@ -52,6 +52,15 @@ fr_error *fr__error_at(fr_status status, fr_place place, const char *format, ...
 
 /* Counted from 1. */
 int64_t fr__line_of(fr_place place);
+
+/* The bytes of the line break at `text`: LF, CR LF or CR. 0 if there is none. */
+static inline int fr__line_break_at(const char *text)
+{
+    return *text == '\r' ? 1 + (text[1] == '\n') : *text == '\n';
+}
+
+/* The lines that end from `begin` up to `end`. */
+int64_t fr__count_lines(const char *begin, const char *end);
 
 /* Around each level of recursion. `what` is for the refusal past FR_MAX_NESTING, as in "brackets".
  */

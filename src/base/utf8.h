@@ -1,6 +1,6 @@
-/* UTF-8, as the names and metadata of array files must be. */
-#ifndef FR_IO_UTF8_H
-#define FR_IO_UTF8_H
+/* UTF-8, as names, metadata and messages must be. */
+#ifndef FR_BASE_UTF8_H
+#define FR_BASE_UTF8_H
 
 #include <stdbool.h>
 #include <stddef.h>
