@@ -6,7 +6,7 @@
 #include "support/test.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 
 typedef struct {
     fr_source source;
@@ -266,4 +266,43 @@ TEST(limits_are_refusals)
         fr__text_printf(&source, "#define m%d m%d m%d\n", level, level + 1, level + 1);
     repeat(&source, "#define m60\nm0", 1);
     passes_limit(&source, "macro expansion passes the limit");
+}
+
+static void save(const char *path, const char *text)
+{
+    CHECK(scratch_write(path, text, strlen(text)));
+}
+
+static void including(const char *source, fr_status status, const char *wanted)
+{
+    const char *folders[] = {"missing", "a library"};
+    fr_kernel_options options = {
+        .path = "kernels/main.cl", .include_folders = folders, .include_folder_count = 2};
+    expect((trial){.source = {source, options}}, status, wanted);
+}
+
+TEST(files_are_included)
+{
+    scratch_enter();
+    REQUIRE(mkdir("kernels", 0700) == 0 && mkdir("a library", 0700) == 0);
+    save("kernels/both.h", "beside");
+    save("a library/both.h", "\xef\xbb\xbflibrary\r\n");
+    save("a library/once.h", "#pragma once\n#include \"both.h\"\n");
+    including("#include \"both.h\"\n#include <both.h>\n#define H \"both.h\"\n#include H\nend",
+              FR_OK, "beside library beside end");
+    including("#include \"once.h\"\n#include \"..\\a library\\once.h\"", FR_OK, "library");
+    including("#if __has_include(<once.h>) && !__has_include(\"no.h\")\nyes\n#endif", FR_OK, "yes");
+
+    save("kernels/open.h", "\n#if 1\n");
+    including("#include \"open.h\"\n#endif", FR_ERROR_SOURCE,
+              "kernels/open.h:2:2: error: unterminated");
+    save("kernels/self.h", "#include \"self.h\"\n");
+    including("#include \"self.h\"", FR_ERROR_LIMIT, "#include is nested");
+    CHECK(scratch_write("kernels/wide.h",
+                        "\xff\xfe"
+                        "a\0b\0",
+                        6));
+    including("#include \"wide.h\"", FR_ERROR_SOURCE, "save it as UTF-8");
+    REQUIRE(mkfifo("kernels/pipe.h", 0600) == 0);
+    including("#include \"pipe.h\"", FR_ERROR_SOURCE, "file not found");
 }

@@ -1,4 +1,5 @@
 /* The expressions of #if, which are computed in 64 bits. */
+#include "base/dtype.h"
 #include "lang/preprocess/preprocessor.h"
 
 typedef struct {
