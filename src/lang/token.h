@@ -2,6 +2,7 @@
 #ifndef FR_LANG_TOKEN_H
 #define FR_LANG_TOKEN_H
 
+#include "ir/custom.h"
 #include "lang/translation.h"
 
 #include <ferrule/kernel.h>
@@ -27,8 +28,6 @@ typedef struct {
     bool starts_line, follows_space; /* These and the next are the preprocessor's own. */
     bool is_never_expanded;
 } fr_token;
-
-enum { FR_UNROLL_FULLY = UINT16_MAX };
 
 typedef struct {
     const char *text;
