@@ -10,6 +10,8 @@ enum {
     PHONE_GROUP_SIZE = 64,
     PHONE_LOCAL_BYTES = 16 << 10,
     PHONE_ARGUMENTS = 1024 / 8, /* The least that OpenCL 1.2's full profile allows. */
+    /* For users' kernels, where local memory is ordinary memory: each thread takes this much. */
+    ORDINARY_LOCAL_BYTES = 16 << 20,
     BUFFER_ALIGNMENT = 16,
     MATCH_SUBGROUP_SIZE = 32,
 };
@@ -123,8 +125,9 @@ static fr_error *check_limit(const fr_ir *ir, uint64_t needed, const char *what,
 
 static fr_error *check_memory(const fr_capabilities *can, const fr_ir *ir)
 {
-    if (can->local_memory_bytes)
-        FR_TRY(check_limit(ir, local_bytes(ir), "bytes of local memory", can->local_memory_bytes));
+    uint64_t room = can->local_memory_bytes;
+    if (!room && ir->form != FR_IR_LOCKSTEP) room = ORDINARY_LOCAL_BYTES;
+    if (room) FR_TRY(check_limit(ir, local_bytes(ir), "bytes of local memory", room));
     if (ir->form != FR_IR_CUSTOM) return NULL;
     if (can->constant_memory_bytes)
         FR_TRY(check_limit(ir, buffer_bytes(ir, FR_OP_TABLE), "bytes of constant memory",
