@@ -15,9 +15,11 @@ fr_expr *fr__check_builtin(fr_translation *t, const fr_builtin *builtin, fr_plac
                            const fr_expr **arguments, size_t count);
 
 /* Evaluates the call's arguments, and then the call. */
-fr_operand fr__generate_builtin(fr_codegen *g, const fr_expr *call);
+fr_operand fr__generate_builtin(fr_codegen *g, const fr_expr *expr);
 
-/* Appends the text of printf's log, which is `count` words that a launch of `variant` wrote. */
+/* Appends the text of printf's log, which is `count` words that a launch of `variant` wrote. The
+ * count may be the report's `log_words` as it is: no more than FR_MAX_LOG_BYTES are read, and a
+ * last line says if output was cut. */
 void fr__format_log(const fr_custom_variant *variant, const uint64_t *words, size_t count,
                     fr_text *text);
 

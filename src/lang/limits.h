@@ -12,6 +12,10 @@ enum {
     FR_MAX_PRIVATE_BYTES = 64 << 10, /* Of an item's arrays and structs. */
     FR_MAX_CONSTANT_BYTES = 1 << 20, /* Of a source's constant variables. */
     FR_MAX_LOG_BYTES = 1 << 20,      /* Of the values that one launch gives to printf. */
+    FR_MAX_PRINTED_BYTES = 64 << 20, /* Of their text. Past it or the last, output is cut. */
+    FR_MAX_FORMAT_BYTES = 4096,      /* Of printf's format, or of a string that it prints. */
+    FR_MAX_PRINTED_VALUES = 128,     /* Of one printf. */
+    FR_MAX_FIELD_WIDTH = 1024,       /* Of a conversion's width or precision. */
 };
 
 #endif

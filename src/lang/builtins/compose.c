@@ -1,0 +1,49 @@
+#include "lang/builtins/compose.h"
+
+fr_dtype fr__integer_of_width(int width, bool has_sign)
+{
+    switch (width) {
+    case 8: return has_sign ? FR_INT8 : FR_UINT8;
+    case 16: return has_sign ? FR_INT16 : FR_UINT16;
+    case 32: return has_sign ? FR_INT32 : FR_UINT32;
+    default: return has_sign ? FR_INT64 : FR_UINT64;
+    }
+}
+
+fr_value fr__real_like(fr_ir_builder *b, fr_value x, double value)
+{
+    fr_dtype dtype = fr__ir_type(b, x);
+    return fr__ir_constant(b, dtype, fr__float_bits(dtype, value));
+}
+
+fr_value fr__with_real(fr_ir_builder *b, fr_op op, fr_value x, double y)
+{
+    return fr__ir_binary(b, op, x, fr__real_like(b, x, y));
+}
+
+fr_value fr__bits_of(fr_ir_builder *b, fr_value x)
+{
+    fr_dtype dtype = fr__ir_type(b, x);
+    return (is_float(dtype) ? fr__ir_bitcast : fr__ir_cast)(b, signed_like(dtype), x);
+}
+
+fr_value fr__has_top_bit(fr_ir_builder *b, fr_value x)
+{
+    return fr__ir_with(b, FR_OP_LT, fr__bits_of(b, x), 0);
+}
+
+fr_value fr__is_infinite(fr_ir_builder *b, fr_value x)
+{
+    return fr__with_real(b, FR_OP_EQ, magnitude(b, x), INFINITY);
+}
+
+fr_value fr__extreme(fr_ir_builder *b, fr_op op, fr_value x, fr_value y)
+{
+    if (!is_float(fr__ir_type(b, x))) return fr__ir_binary(b, op, x, y);
+    return fr__ir_call(b, op == FR_OP_MIN ? FR_CALLEE_FMIN : FR_CALLEE_FMAX, x, y);
+}
+
+fr_value fr__clamped(fr_ir_builder *b, fr_value x, int64_t least, int64_t greatest)
+{
+    return fr__ir_with(b, FR_OP_MIN, fr__ir_with(b, FR_OP_MAX, x, least), greatest);
+}
