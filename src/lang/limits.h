@@ -7,7 +7,9 @@ enum {
     FR_MAX_INCLUDE_DEPTH = 64,
     FR_MAX_EXPANDED_TOKENS = 1 << 21, /* That macros make or pass on, in all. */
     FR_MAX_NESTING = 256, /* Of conditionals, macro calls, brackets, statements, types or calls. */
-    FR_MAX_TREE_DEPTH = 4096,        /* Of an expression, as in a + b + c + ... */
+    FR_MAX_TREE_DEPTH = 4096,      /* Of an expression, as in a + b + c + ... */
+    FR_MAX_TREE_BYTES = 256 << 20, /* Of memory that the parsed source takes. */
+    FR_MAX_TYPE_BYTES = 1 << 30,
     FR_MAX_INSTRUCTIONS = 1 << 18,   /* Of a kernel, with its functions inlined. */
     FR_MAX_PRIVATE_BYTES = 64 << 10, /* Of an item's arrays and structs. */
     FR_MAX_CONSTANT_BYTES = 1 << 20, /* Of a source's constant variables. */

@@ -1,6 +1,7 @@
 #include "lang/translation.h"
 
 #include "base/hash.h"
+#include "base/processor.h"
 #include "base/stack.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -18,7 +19,10 @@ typedef struct {
 static void work_until_abandoned(void *argument)
 {
     const job *j = argument;
+    fr_float_modes modes; /* Literals and folded constants must not depend on the host's. */
+    fr__float_modes_reset(&modes);
     if (setjmp(j->t->escape) == 0) j->work(j->t, j->context);
+    fr__float_modes_restore(&modes);
 }
 
 static fr_error *work_in_c_locale(void *argument)

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t number;            /* Among all the module's variables, from 0. */
     bool is_addressed;          /* An ADDRESS names it or a part of it. */
     const unsigned char *bytes; /* The contents of one in constant memory. */
+    const fr_expr *known;       /* The parser's own: the CONSTANT that a const scalar holds. */
 } fr_variable;
 
 /* `left`, `right` and `condition` are operands. Those marked * can be objects; where a value is
@@ -75,6 +76,7 @@ struct fr_expr {
     uint32_t depth; /* Of the tree under it: at most FR_MAX_TREE_DEPTH. */
     fr_op op;
     bool contracts, is_swapped, reads_old, gives_old;
+    bool is_only_read; /* The parser's own: it names an object but is a value, as in +x. */
     const fr_expr *left, *right, *condition;
     const fr_expr *const *arguments;
     size_t argument_count;
@@ -146,7 +148,7 @@ const fr_module *fr__parse(fr_translation *t, const fr_token *tokens, bool lacks
 /* A new node, of depth 1. */
 fr_expr *fr__new_expr(fr_translation *t, fr_expr_kind kind, const fr_type *type, fr_place place);
 
-/* `value` as an assignment would convert it to `type`, or a refusal. */
+/* `value` as an assignment would convert it to `type`, or a refusal. Constants stay constants. */
 const fr_expr *fr__convert_implicitly(fr_translation *t, const fr_expr *value, const fr_type *type);
 
 /* Whether it is an integer constant expression, and if so its value. */

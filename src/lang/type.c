@@ -1,10 +1,18 @@
 #include "lang/type.h"
 
-#define NUMBERS(X)                                                                             \
-    X(FR_BOOL, "bool")                                                                         \
-    X(FR_INT8, "char") X(FR_INT16, "short") X(FR_INT32, "int") X(FR_INT64, "long")             \
-        X(FR_UINT8, "uchar") X(FR_UINT16, "ushort") X(FR_UINT32, "uint") X(FR_UINT64, "ulong") \
-            X(FR_FLOAT16, "half") X(FR_FLOAT32, "float") X(FR_FLOAT64, "double")
+#define NUMBERS(X) \
+    X(FR_BOOL, "bool") \
+    X(FR_INT8, "char") \
+    X(FR_INT16, "short") \
+    X(FR_INT32, "int") \
+    X(FR_INT64, "long") \
+    X(FR_UINT8, "uchar") \
+    X(FR_UINT16, "ushort") \
+    X(FR_UINT32, "uint") \
+    X(FR_UINT64, "ulong") \
+    X(FR_FLOAT16, "half") \
+    X(FR_FLOAT32, "float") \
+    X(FR_FLOAT64, "double")
 
 const fr_type *fr__void_type(void)
 {
@@ -54,8 +62,9 @@ int64_t fr__size_of(const fr_type *type)
 
 int64_t fr__alignment_of(const fr_type *type)
 {
-    while (type->kind == FR_TYPE_ARRAY)
+    while (type->kind == FR_TYPE_ARRAY && !type->alignment)
         type = type->target;
+    if (type->alignment) return type->alignment;
     return type->kind == FR_TYPE_RECORD ? type->record->alignment : fr__size_of(type);
 }
 

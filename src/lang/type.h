@@ -33,6 +33,7 @@ typedef struct fr_type {
     /* These qualify an object of this type; an array has its elements'. Values have none. */
     fr_address_space space;
     bool is_const, is_volatile;
+    uint16_t alignment; /* If not 0, what attributes have made it. Packing makes it less. */
 } fr_type;
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct fr_record {
     const char *name; /* Such as "struct node", for messages. */
     bool is_union, is_complete;
     bool holds_pointer; /* At any depth. Then it is read or written whole only if private. */
+    bool holds_const;
     fr_field *fields;
     size_t field_count;
     int64_t size, alignment;
