@@ -151,7 +151,7 @@ fr_value fr__ir_local_id(fr_ir_builder *b, const uint32_t group_shape[3], int di
 /* The item's number in its group, an int32. */
 fr_value fr__ir_flat_local_id(fr_ir_builder *b, const uint32_t group_shape[3]);
 
-/* ---- Passes. Each replaces a verified kernel, and after a failure leaves it as it was. */
+/* ---- Passes. Each replaces a verified kernel, and after a failure leaves a valid one. */
 
 /* Failure is sticky in the builder and the arena; a pass just returns when the arena fails. */
 typedef struct {
@@ -177,7 +177,9 @@ fr_error *fr__custom_rewrite(fr_ir *ir, const char *name, void (*pass)(fr_custom
 fr_error *fr__custom_simplify(fr_ir *ir);
 
 /* Guards each access that has a site and is not proven right, so that a wrong one touches nothing
- * and is reported. Afterwards no access has a site. */
+ * and is reported. The item goes on, but skips loops whose end depends on memory, unless they hold
+ * a BARRIER or SHUFFLE. The kernel is to be simplified and have no REFERENT, and its sites and
+ * labels are below 2^25. Afterwards no access has a site. */
 fr_error *fr__custom_check_accesses(fr_ir *ir);
 
 /* Replaces SHUFFLE by local memory and barriers, for devices that have no such instruction. */

@@ -1,5 +1,5 @@
 /* What the passes over custom kernels share. */
-#include "ir/custom.h"
+#include "ir/custom/passes.h"
 
 fr_instruction fr__custom_operands(const fr_custom_rewrite *rewrite, fr_value value)
 {
@@ -57,4 +57,19 @@ fr_error *fr__custom_rewrite(fr_ir *ir, const char *name, void (*pass)(fr_custom
     }
     fr__ir_free(&built);
     return fr__error_within(error, "after the pass %s", name);
+}
+
+fr_nesting *fr__find_nesting(fr_arena *arena, const fr_ir *ir)
+{
+    fr_nesting *nesting = FR_NEW(arena, fr_nesting, ir->count);
+    if (!nesting) return NULL;
+    fr_value region = 0;
+    for (fr_value value = 1; value < ir->count; value++) {
+        nesting[value].parent = region;
+        if (fr__opens_region(ir->code[value].op)) region = value;
+        if (ir->code[value].op != FR_OP_END) continue;
+        nesting[region].end = value;
+        region = nesting[region].parent;
+    }
+    return nesting;
 }
