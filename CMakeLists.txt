@@ -22,7 +22,7 @@ include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/library.cmake)
 
-add_executable(ferrule_tool cli/main.c cli/inspect.c cli/report.c)
+add_executable(ferrule_tool cli/main.c cli/check.c cli/inspect.c cli/report.c)
 set_target_properties(ferrule_tool PROPERTIES OUTPUT_NAME ferrule)
 target_link_libraries(ferrule_tool PRIVATE ferrule)
 

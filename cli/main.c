@@ -1,4 +1,5 @@
-/* The `ferrule` tool: what this machine can run on, array files, and the kernel cache. */
+/* The `ferrule` tool: what this machine can run on, array files, custom kernels, and the kernel
+ * cache. */
 #include "tool.h"
 
 #include <ferrule/ferrule.h>
@@ -11,6 +12,13 @@ static const char usage[] =
     "\n"
     "  devices        List the devices, and the drivers and libraries behind them\n"
     "  inspect FILE   List the arrays and metadata in a .npy, .npz or .safetensors file\n"
+    "  check FILE.cl  Verify a file of OpenCL C kernels, with no device, and list them\n"
+    "    -D NAME[=VALUE]            Define a macro\n"
+    "    -I FOLDER                  Look there for included files\n"
+    "    --kernel NAME              Show only this kernel\n"
+    "    --emit ir|cuda|opencl|c    Show what the kernels become\n"
+    "    --group X[,Y[,Z]]          For groups of this size\n"
+    "    --unchecked                Without bounds checks\n"
     "  cache          Show the disk cache of compiled kernels\n"
     "  cache clear    Empty it\n"
     "  -h, --help     Show this text\n"
@@ -23,6 +31,12 @@ static const char usage[] =
     "  FERRULE_CACHE_MAX_MB  Its limit in MiB; 0 turns it off\n"
     "  FERRULE_TRACE         A file for a timeline of the work, which Perfetto can show\n"
     "  FERRULE_LOG           Set to 1 to hear what is chosen, and why\n";
+
+int misused(const char *complaint, const char *word)
+{
+    fprintf(stderr, "ferrule: %s '%s'\n%s", complaint, word, usage);
+    return EXIT_USAGE;
+}
 
 static const char *yes_or_no(bool answer)
 {
@@ -141,6 +155,7 @@ static int run(int count, char **words)
             (!second || strcmp(words[1], second) == 0))
             return commands[i].run();
     }
+    if (count > 0 && strcmp(words[0], "check") == 0) return check(count - 1, words + 1);
     if (count > 0 && strcmp(words[0], "inspect") == 0) {
         if (count == 2 && words[1][0] != '-') return inspect(words[1]);
         fprintf(stderr, "ferrule: inspect takes one file, and no options\n%s", usage);

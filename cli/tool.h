@@ -12,6 +12,12 @@ int fail(const char *message);
 /* A line such as "LABEL1.5 MiB". */
 void print_size(const char *label, uint64_t bytes);
 
+/* Prints "COMPLAINT 'WORD'" and the usage to standard error, and returns EXIT_USAGE. */
+int misused(const char *complaint, const char *word);
+
 int inspect(const char *path);
+
+/* `words` follow "check". */
+int check(int count, char **words);
 
 #endif

@@ -142,12 +142,14 @@ from ._errors import (
     FileError,
     FormatError,
     IndexingError,
+    KernelError,
     LinAlgError,
     MissingFileError,
     OutOfMemoryError,
     PlaceholderError,
     RangeError,
     ShapeError,
+    SourceError,
 )
 from ._files import load, load_metadata, save
 from ._indexing import index_add, take, take_along_axis
@@ -214,6 +216,8 @@ _LAZY: dict[str, str] = {
     "opencl": "opencl",
     "compile": "_compile",
     "copy_into": "_copy_into",
+    "Kernel": "_kernel",
+    "Local": "_kernel",
     "Lease": "_lease",
     "Port": "_port",
     "ready": "_asyncio",
@@ -244,6 +248,7 @@ if TYPE_CHECKING:
         unique_inverse,
         unique_values,
     )
+    from ._kernel import Kernel, Local
     from ._lease import Lease
     from ._port import Port
     from ._sorting import argsort, isin, searchsorted, sort, topk
@@ -279,8 +284,11 @@ __all__ = [
     "FileError",
     "FormatError",
     "IndexingError",
+    "Kernel",
+    "KernelError",
     "Lease",
     "LinAlgError",
+    "Local",
     "MissingFileError",
     "OutOfMemoryError",
     "PinnedBuffer",
@@ -288,6 +296,7 @@ __all__ = [
     "Port",
     "RangeError",
     "ShapeError",
+    "SourceError",
     "Stream",
     "UserEvent",
     "__array_api_version__",

@@ -37,6 +37,14 @@ class PlaceholderError(Error, TypeError, ValueError):
     """A value is needed that depends on an argument of a function being compiled."""
 
 
+class SourceError(Error, ValueError):
+    """A custom kernel's source has a mistake. The message shows its line and column."""
+
+
+class KernelError(Error, RuntimeError):
+    """A custom kernel broke a rule as it ran, as by a barrier that only part of a group reached."""
+
+
 class OutOfMemoryError(Error, MemoryError):
     """Memory, or the limit set on it, ran out. The arrays stay pending: free some and try again."""
 
@@ -91,6 +99,8 @@ _BY_CAUSE: dict[str, type[Error]] = {
     "FR_ERROR_FORMAT": FormatError,
     "FR_ERROR_CANCELLED": EventError,
     "FR_ERROR_BUSY": BusyError,
+    "FR_ERROR_SOURCE": SourceError,
+    "FR_ERROR_KERNEL": KernelError,
 }
 
 
