@@ -22,6 +22,9 @@ assert {"py.typed", "_core.pyi"} <= set(os.listdir(folder))
 a = fr.asarray([[2.0, 0.0], [0.0, 4.0]])
 assert fr.linalg.solve(a, fr.ones(2)).tolist() == [0.5, 0.25]
 assert repr(fr.asarray([a[0, 0], 1])) == "Array([2.0, 1.0], dtype=float32)"
+twice = fr.Kernel("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }")
+for device in ("cpu", "opencl"):  # The second needs the compiler's helper process.
+    assert twice(fr.ones(2, device=device), grid=2)[0].tolist() == [2, 2]
 with open("/proc/self/maps") as maps:
     loaded = maps.read()
 assert os.path.realpath(f"{folder}/libferrule.so.0") in loaded

@@ -1,6 +1,6 @@
 """Four classic GPU algorithms, from the OpenCL C files beside this one, on any device.
 
-FERRULE_DEVICE=cuda python kernels.py
+FERRULE_DEVICE=cuda python algorithms.py
 """
 
 import functools
@@ -30,9 +30,14 @@ def matmul(a: fr.Array, b: fr.Array, *, checked: bool = True) -> fr.Array:
     return c
 
 
+def histogram_items(size: int) -> int:
+    """Each work-item counts about 64 bytes."""
+    return whole_groups(size // 64 + 1, GROUP)
+
+
 def histogram(data: fr.Array, *, checked: bool = True) -> fr.Array:
     """How often each of the 256 values occurs in a uint8 array."""
-    items = whole_groups(data.size // 64 + 1, GROUP)
+    items = histogram_items(data.size)
     zeros = fr.zeros(256, dtype=fr.uint32, device=data.device)
     kernel = load("histogram.cl", "histogram", checked)
     (counts,) = kernel(data, zeros, data.size, grid=(items,), group=(GROUP,))
