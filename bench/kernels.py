@@ -104,7 +104,7 @@ class PoCL:
         self.queue.finish()
 
 
-# Each of these makes a peer's buffers, and gives a function that queues the work and gives its result.
+# Each of these makes a peer's buffers, and gives a function that queues the work for its result.
 
 
 def peer_matmul(peer: Peer, a: Host, b: Host) -> Callable[[], Any]:

@@ -41,12 +41,11 @@ static bool set_target(request *r, const char *name)
 static bool set_group(request *r, char *text)
 {
     r->group = (fr_ints){r->extents, 0};
-    do {
-        char *start = text;
-        r->extents[r->group.count++] = strtoll(start, &text, 10);
-        if (text == start) return false;
-    } while (*text == ',' && r->group.count < 3 && *++text);
-    return !*text;
+    for (char *end;; text = end + 1) {
+        r->extents[r->group.count++] = strtoll(text, &end, 10);
+        if (end == text) return false;
+        if (*end != ',' || r->group.count == 3) return !*end;
+    }
 }
 
 /* The value of the option `name` at `words[*at]`: joined to it, or the next word. NULL for another

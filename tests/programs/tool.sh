@@ -83,6 +83,47 @@ run 2 inspect
 run 2 inspect --all
 run 2 inspect "$model" "$model"
 
+kernels="$scratch/my kernels.cl"
+mkdir "$scratch/headers"
+echo 'typedef T element;' >"$scratch/headers/element.h"
+printf '\357\273\277#include <element.h>\r\n// caf\303\251\r\n%s\r\n%s\r\n' \
+    'kernel void fill(global element *x, int n) { x[n] = VALUE; }' \
+    'kernel void idle(local int *x) {}' >"$kernels"
+(
+    export FERRULE_DEVICE=abacus
+    set -- check "$kernels" -DT=float -D VALUE -I "$scratch/headers"
+    run 0 "$@"
+    printed out '^kernel fill\(global float \*x, int n\)$'
+    printed out '^kernel idle\(local int \*x\)$'
+    run 0 "$@" --emit ir
+    printed out 'write float32'
+    run 0 "$@" --emit=cuda --kernel fill --group 8,4
+    printed out '__global__ void __launch_bounds__\(32\)'
+    printed out 'atomicCAS'
+    run 0 "$@" --emit cuda --unchecked
+    ! grep -q atomicCAS "$scratch/out" || fail "it still reports stray accesses"
+    run 0 "$@" --emit opencl
+    printed out '^__kernel '
+    run 0 "$@" --emit c
+    printed out 'ferrule_kernel\('
+    run 1 "$@" --kernel absent
+    printed err 'absent.*fill'
+    run 1 "$@" --emit ir --group 0
+    run 2 "$@" --emit metal
+    run 2 "$@" --group 1,2,3,4
+    run 2 "$@" --group 1,
+    run 2 "$@" -D
+    run 2 "$@" other.cl
+)
+run 1 check "$kernels" -DT=float "-I$scratch/headers"
+printed err "^$kernels:3:53: error: .*'VALUE'"
+printed err '^ {52}\^$'
+run 1 check "$scratch/absent"
+printed err 'absent.*No such file'
+run 1 check /dev/zero
+printed err 'NUL byte'
+run 2 check
+
 run 0 cache clear
 run 0 cache
 printed out "^directory: .*/a cache\$"
