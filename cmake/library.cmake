@@ -1,7 +1,9 @@
 # libferrule, shared and static, from one set of objects.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.c")
-add_library(ferrule_objects OBJECT ${library_sources})
+include("${CMAKE_CURRENT_LIST_DIR}/helper.cmake")
+list(REMOVE_ITEM library_sources ${helper_sources})
+add_library(ferrule_objects OBJECT ${library_sources} "${helper_image}")
 target_include_directories(ferrule_objects PRIVATE include src)
 target_compile_definitions(ferrule_objects PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
 set_target_properties(ferrule_objects PROPERTIES

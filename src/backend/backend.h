@@ -117,20 +117,23 @@ typedef struct {
     /* Queues clearing the first `bytes`, a multiple of 4. */
     fr_error *(*zero)(void *queue, fr_memory memory, size_t bytes);
 
-    /* Both NULL for a back end that interprets the IR. Its launches then finish before they return,
+    /* All NULL for a back end that interprets the IR. Its launches then finish before they return,
      * and it runs a group's items in lockstep, as SIMD lanes. `emit` gets the verified result of
      * fr__ir_prepare_for_gpu, or a user's kernel as it is. `compile` appends a binary, which may be
      * kept on disk. */
     void (*emit)(void *context, const fr_ir *ir, fr_text *source);
     fr_error *(*compile)(void *context, const char *source, fr_text *binary);
+    /* Takes the place of `compile` for a user's kernel. It works in another process, and so stalls
+     * no driver. */
+    fr_error *(*compile_apart)(void *context, const fr_ir *ir, const char *source, fr_text *binary);
     /* `ir` is verified, and borrowed for the call. `binary` is NULL for an interpreter. */
     fr_error *(*load)(void *context, const fr_ir *ir, const fr_text *binary, void **kernel);
     /* No launch of it is unfinished. */
     void (*unload)(void *context, void *kernel);
 
-    /* Queues `groups` (1 to 2^31 - 1) work-groups.
-     * `arguments` has the kernel's argument_count, including any that it does not name; or the
-     * words of all its members. One kernel may be launched on several queues at once, and an
+    /* Queues `groups` (1 to 2^31 - 1) work-groups; for a native kernel, in the grid that its words
+     * give. `arguments` has the kernel's argument_count, including any that it does not name; or
+     * the words of all its members. One kernel may be launched on several queues at once, and an
      * interpreter may be given several launches on one queue at once. */
     fr_error *(*launch)(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments);
     /* Sees that the work queued so far starts without a later call; NULL if it always does. A

@@ -241,6 +241,16 @@ void fr__disk_cache_put(const fr_text *key, const fr_text *value)
     close_cache(&cache);
 }
 
+bool fr__disk_cache_folder(fr_text *path)
+{
+    disk_cache cache = {0};
+    fr_error *error = open_cache(&cache, false);
+    if (!error) fr__text_printf(path, "%s", cache.path.data);
+    fr__error_release(error);
+    close_cache(&cache);
+    return !error && !path->failed;
+}
+
 static fr_error *count_entry(void *context, const fr_folder_item *item)
 {
     fr_cache_info *info = context;

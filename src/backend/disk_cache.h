@@ -11,4 +11,7 @@ bool fr__disk_cache_get(const fr_text *key, fr_text *value);
 /* Replaces any entry for the key, atomically. */
 void fr__disk_cache_put(const fr_text *key, const fr_text *value);
 
+/* Appends the cache's folder. False unless it exists, and only this user can write to it. */
+bool fr__disk_cache_folder(fr_text *path);
+
 #endif

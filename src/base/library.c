@@ -7,6 +7,7 @@
 #include <ferrule/device.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct added_folder {
@@ -75,6 +76,14 @@ void *fr__library_of_process(void)
 void *fr__library_symbol(void *library, const char *name)
 {
     return dlsym(library, name);
+}
+
+void fr__library_path(const void *function, fr_text *path)
+{
+    Dl_info found;
+    char absolute[PATH_MAX];
+    if (dladdr(function, &found) && found.dli_fname && realpath(found.dli_fname, absolute))
+        fr__text_printf(path, "%s", absolute);
 }
 
 fr_error *fr__library_bind(void *library, const fr_symbol *symbols, size_t count, void *table)

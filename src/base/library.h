@@ -3,6 +3,7 @@
 #define FR_BASE_LIBRARY_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* A function to look up, and the offset of its pointer in the caller's table. */
 typedef struct {
@@ -19,6 +20,9 @@ void *fr__library_of_process(void);
 
 /* NULL when the library lacks it. */
 void *fr__library_symbol(void *library, const char *name);
+
+/* Appends the absolute path of the library that holds `function`, if it can be told. */
+void fr__library_path(const void *function, fr_text *path);
 
 /* Fills `table`; a missing symbol is an error that names it. */
 fr_error *fr__library_bind(void *library, const fr_symbol *symbols, size_t count, void *table);

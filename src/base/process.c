@@ -2,18 +2,16 @@
 
 #include "base/folder.h"
 #include "base/posix.h"
+#include "base/spawn.h"
 #include "base/system.h"
 #include "base/thread.h"
 
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,43 +26,26 @@ static fr_text inherited[FR_COUNT(inherited_names)], chosen_folder;
 static atomic_int running;
 static atomic_bool is_exiting;
 
-static bool is_program(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && fr__is_executable(path);
-}
-
 bool fr__find_program(const char *name, fr_text *path)
 {
     char found[PATH_MAX] = "";
     if (strchr(name, '/')) {
         if (name[0] != '/' && !getcwd(found, sizeof found)) return false;
-        if (!is_program(name)) return false;
+        if (!fr__is_executable(name)) return false;
         fr__text_printf(path, "%s%s%s", found, found[0] ? "/" : "", name);
         return true;
     }
-    for (const char *folder = fr__getenv("PATH"); folder && *folder; folder += *folder == ':') {
-        int length = (int)strcspn(folder, ":");
-        bool fits = snprintf(found, sizeof found, "%.*s/%s", length, folder, name) < PATH_MAX;
-        if (folder[0] == '/' && fits && is_program(found)) {
-            fr__text_printf(path, "%s", found);
-            return true;
-        }
-        folder += length;
-    }
-    return false;
-}
-
-static void pause_briefly(void)
-{
-    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    const char *rest = fr__getenv("PATH");
+    if (!fr__next_on_path(&rest, name, found, sizeof found)) return false;
+    fr__text_printf(path, "%s", found);
+    return true;
 }
 
 static void stop_tools(void)
 {
     is_exiting = true;
     for (int waited = 0; running && waited < EXIT_PATIENCE_MILLISECONDS; waited++)
-        pause_briefly();
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
 static void forget_tools(void)
@@ -131,65 +112,22 @@ static fr_error *furnish_somewhere(const char *input, char *path, fr_folder *fol
     return first;
 }
 
-#ifdef __GLIBC__
-#define HAS_GLIBC(minor) __GLIBC_PREREQ(2, minor)
-#else
-#define HAS_GLIBC(minor) 0
-#endif
-
-static int change_folder(posix_spawn_file_actions_t *actions, const char *folder)
-{
-#if HAS_GLIBC(29) || !defined(__GLIBC__)
-    return posix_spawn_file_actions_addchdir_np(actions, folder);
-#else
-    return (void)actions, (void)folder, ENOSYS;
-#endif
-}
-
-static int close_the_rest(posix_spawn_file_actions_t *actions)
-{
-#if HAS_GLIBC(34)
-    return posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
-#else
-    int code = 0, limit = (int)fr__lesser(sysconf(_SC_OPEN_MAX), 1 << 16);
-    for (int descriptor = STDERR_FILENO + 1; descriptor < limit && !code; descriptor++)
-        if (fcntl(descriptor, F_GETFD) == 0)
-            code = posix_spawn_file_actions_addclose(actions, descriptor);
-    return code;
-#endif
-}
-
 static int arrange_files(posix_spawn_file_actions_t *actions, const char *folder)
 {
-    int code = change_folder(actions, folder);
+    int code = fr__spawn_in_folder(actions, folder);
     if (!code) code = posix_spawn_file_actions_addopen(actions, 0, "/dev/null", O_RDONLY, 0);
     if (!code)
         code = posix_spawn_file_actions_addopen(actions, 1, MESSAGES, O_WRONLY | O_CREAT, 0600);
     if (!code) code = posix_spawn_file_actions_adddup2(actions, 1, 2);
-    return code ? code : close_the_rest(actions);
+    return code ? code : fr__spawn_close_from(actions, STDERR_FILENO + 1);
 }
 
-/* In a process group of its own, the tool can be killed whole, and misses the terminal's signals.
- */
 static int spawn(const fr_tool *tool, const posix_spawn_file_actions_t *actions, pid_t *child)
 {
     char *environment[FR_COUNT(inherited) + 3] = {"TMPDIR=.", "LC_ALL=C"};
     for (size_t i = 0, count = 2; i < FR_COUNT(inherited); i++)
         if (inherited[i].data) environment[count++] = inherited[i].data;
-    posix_spawnattr_t attributes;
-    int code = posix_spawnattr_init(&attributes);
-    if (code) return code;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETPGROUP);
-    code = posix_spawn(child, tool->arguments[0], actions, &attributes,
-                       (char *const *)tool->arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    return code;
+    return fr__spawn(tool->arguments[0], tool->arguments, environment, actions, child);
 }
 
 static fr_error *start(const fr_tool *tool, const char *folder, pid_t *child)
@@ -202,30 +140,6 @@ static fr_error *start(const fr_tool *tool, const char *folder, pid_t *child)
         posix_spawn_file_actions_destroy(&actions);
     }
     return fr__file_error(code, "run", tool->arguments[0]);
-}
-
-/* It polls, because every way to sleep on a child involves the host's signals or descriptors. */
-static fr_error *await_end(const fr_tool *tool, pid_t child)
-{
-    const char *name = tool->arguments[0];
-    double deadline = fr__now() + 1e-3 * tool->most_milliseconds;
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        if (!is_exiting && fr__now() < deadline) {
-            pause_briefly();
-            continue;
-        }
-        kill(-child, SIGKILL);
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-        }
-        if (is_exiting) return fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting");
-        return fr__error(FR_ERROR_LIMIT, "'%s' was stopped after %d ms", name,
-                         tool->most_milliseconds);
-    }
-    if (WIFSIGNALED(status))
-        return fr__error(FR_ERROR_COMPILE, "'%s' was killed by signal %d", name, WTERMSIG(status));
-    if (WEXITSTATUS(status) == 0) return NULL;
-    return fr__error(FR_ERROR_COMPILE, "'%s' exited with status %d", name, WEXITSTATUS(status));
 }
 
 static fr_error *append_file(const fr_folder *folder, const char *name, size_t most, fr_text *text)
@@ -245,9 +159,12 @@ static fr_error *run_in(const fr_tool *tool, const char *path, const fr_folder *
 {
     pid_t child = 0;
     FR_TRY(start(tool, path, &child));
-    fr_error *error = await_end(tool, child);
-    /* Under a lax umask, others could write to it if they could reach it. */
-    if (!error) fchmodat(folder->descriptor, FR_TOOL_OUTPUT, 0600, 0);
+    fr_error *error =
+        fr__await_child(child, tool->arguments[0], tool->most_milliseconds, &is_exiting);
+    /* Under a lax umask, others could write to it if they could reach it. A missing one is reported
+     * below. */
+    if (!error && fchmodat(folder->descriptor, FR_TOOL_OUTPUT, 0600, 0) != 0 && errno != ENOENT)
+        error = fr__file_error(errno, "protect", FR_TOOL_OUTPUT);
     if (!error) error = append_file(folder, FR_TOOL_OUTPUT, MOST_OUTPUT_BYTES, output);
     if (!error) return NULL;
     fr_text messages = {0};

@@ -23,7 +23,20 @@ const char *fr__getenv(const char *name)
 
 bool fr__is_executable(const char *path)
 {
-    return access(path, X_OK) == 0;
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
+}
+
+bool fr__next_on_path(const char **folders, const char *name, char *found, size_t capacity)
+{
+    while (*folders && **folders) {
+        const char *folder = *folders;
+        int length = (int)strcspn(folder, ":");
+        *folders += length + (folder[length] == ':');
+        bool fits = (size_t)snprintf(found, capacity, "%.*s/%s", length, folder, name) < capacity;
+        if (folder[0] == '/' && fits && fr__is_executable(found)) return true;
+    }
+    return false;
 }
 
 bool fr__is_regular_file(const char *path)

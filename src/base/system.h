@@ -10,7 +10,7 @@
 /* NULL when the variable is unset or empty, or the process runs with raised privileges. */
 const char *fr__getenv(const char *name);
 
-/* Whether this process may execute the file. */
+/* Whether it is a regular file that this process may execute. */
 bool fr__is_executable(const char *path);
 
 /* Whether it is an ordinary file, which can be opened and read without waiting for anyone. */
@@ -20,6 +20,11 @@ bool fr__is_same_file(const char *path, const char *other);
 
 /* Runs `call` with the C locale as this thread's. False, without running it, if memory is short. */
 bool fr__call_in_c_locale(void (*call)(void *argument), void *argument);
+
+/* Writes the path of the next executable called `name` in `*folders`, a list like PATH or NULL, and
+ * steps past its folder. Relative folders are passed over: they would run code from wherever the
+ * host happens to be. */
+bool fr__next_on_path(const char **folders, const char *name, char *found, size_t capacity);
 
 /* False if the system has no device file of any kind that GPU drivers work through. */
 bool fr__has_gpu_device_file(void);

@@ -1,5 +1,6 @@
 #include "runtime/capabilities.h"
 
+#include "backend/users_kernel.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "ir/custom.h"
@@ -116,11 +117,9 @@ static fr_error *count_held_bytes(const fr_ir *ir, uint64_t *bytes)
 /* A lockstep kernel was written for the device, so that its excess is our own mistake. */
 static fr_error *check_limit(const fr_ir *ir, uint64_t needed, const char *what, uint64_t limit)
 {
-    if (needed <= limit) return NULL;
-    bool is_ours = ir->form == FR_IR_LOCKSTEP;
-    return fr__error(is_ours ? FR_ERROR_INTERNAL : FR_ERROR_LIMIT,
-                     "%s kernel needs %" PRIu64 " %s, and the device's limit is %" PRIu64,
-                     is_ours ? "a" : "the", needed, what, limit);
+    fr_error *error = fr__check_need(needed, what, limit);
+    if (!error || ir->form != FR_IR_LOCKSTEP) return error;
+    return fr__error_append(error, FR_ERROR_INTERNAL, "%s", "");
 }
 
 static fr_error *check_memory(const fr_capabilities *can, const fr_ir *ir)
@@ -157,8 +156,7 @@ fr_error *fr__check_kernel(const fr_capabilities *can, const fr_ir *ir)
         const char *feature = missing_feature(can, &ir->code[value]);
         if (feature)
             return fr__error(is_ours ? FR_ERROR_INTERNAL : FR_ERROR_UNSUPPORTED,
-                             "%s kernel needs %s, which the device lacks", is_ours ? "a" : "the",
-                             feature);
+                             "the kernel needs %s, which the device lacks", feature);
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "runtime/kernel.h"
 
 #include "backend/disk_cache.h"
+#include "backend/users_kernel.h"
 #include "base/fault.h"
 #include "base/hash.h"
 #include "base/lifecycle.h"
@@ -114,11 +115,14 @@ static fr_error *load(fr_device_state *device, const fr_ir *ir, const fr_text *b
     return device->backend->load(device->context, ir, binary, loaded);
 }
 
-static fr_error *compile(fr_device_state *device, const char *source, fr_text *binary)
+static fr_error *compile(fr_device_state *device, const fr_ir *ir, const char *source,
+                         fr_text *binary)
 {
-    if (device->capabilities.compile_stalls_driver) await_launched_work(device);
+    bool is_ours = ir->form == FR_IR_LOCKSTEP;
+    if (is_ours && device->capabilities.compile_stalls_driver) await_launched_work(device);
     double start = fr__now();
-    FR_TRY(device->backend->compile(device->context, source, binary));
+    FR_TRY(is_ours ? device->backend->compile(device->context, source, binary)
+                   : device->backend->compile_apart(device->context, ir, source, binary));
     if (binary->failed) return fr__no_memory();
     device->kernels_compiled++;
     fr__trace_end((fr_span){"compile", "compile", device->name, .start = start});
@@ -126,7 +130,18 @@ static fr_error *compile(fr_device_state *device, const char *source, fr_text *b
     return NULL;
 }
 
-/* The key is the compiler's identity, then the source. */
+/* Such a file may change while the source stays the same. */
+static bool includes_own_file(const char *source)
+{
+    static const char directive[] = "include";
+    for (const char *at = source; (at = strstr(at, directive));) {
+        at += strlen(directive);
+        if (at[strspn(at, " \t")] == '"') return true;
+    }
+    return false;
+}
+
+/* The key is the compiler's identity, a user's kernel's form and name, then the source. */
 static fr_error *load_or_compile(fr_device_state *device, const fr_ir *ir, const fr_text *key,
                                  const char *source, void **loaded)
 {
@@ -141,9 +156,10 @@ static fr_error *load_or_compile(fr_device_state *device, const fr_ir *ir, const
     fr__text_free(&binary);
     if (is_loaded) return NULL;
 
-    fr_error *error = compile(device, source, &binary);
+    fr_error *error = compile(device, ir, source, &binary);
     if (!error) error = load(device, ir, &binary, loaded);
-    if (!error) fr__disk_cache_put(key, &binary);
+    if (!error && !(ir->form == FR_IR_NATIVE && includes_own_file(source)))
+        fr__disk_cache_put(key, &binary);
     fr__text_free(&binary);
     return error;
 }
@@ -152,6 +168,8 @@ static fr_error *emit_and_load(fr_device_state *device, const fr_ir *ir, void **
 {
     fr_text key = {0};
     fr__text_printf(&key, "%s\n", device->capabilities.compiler_identity);
+    if (ir->form != FR_IR_LOCKSTEP)
+        fr__text_printf(&key, "form %d of %s\n", ir->form, fr__entry_name(ir));
     size_t source_start = key.length;
     device->backend->emit(device->context, ir, &key);
     fr_error *error = key.failed

@@ -43,6 +43,13 @@ endforeach()
 ferrule_add_nvrtc_test(mock.event_failures unit_event_failures)
 set_property(TEST mock.event_failures APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
 
+# Users' kernels, through the helper process.
+foreach(program unit_custom_emit)
+  string(REGEX REPLACE "^[a-z]+_" "mock." name ${program})
+  ferrule_add_nvrtc_test(${name} ${program})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
+endforeach()
+
 # Compiles and launches the CUDA kernels that the suite generates.
 if(TARGET conformance)
   foreach(shard 0 1)

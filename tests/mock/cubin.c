@@ -1,12 +1,13 @@
 #include "cubin.h"
 
 #include <elf.h>
-#include <stdio.h>
 #include <string.h>
 
 /* A kernel's attributes are records in the section .nv.info.NAME, as `cuobjdump -elf` shows. */
-#define SECTION_PREFIX ".nv.info."
 enum { FORMAT_SIZED = 4, ATTRIBUTE_MAX_THREADS = 0x05, ATTRIBUTE_PARAMETER = 0x17 };
+
+/* For sm_90, the section of a kernel's shared memory counts the driver's own. */
+enum { RESERVED_SHARED_BYTES = 1024 };
 
 typedef struct {
     uint8_t format, attribute;
@@ -47,22 +48,36 @@ static Elf64_Shdr section_at(const char *image, const Elf64_Ehdr *header, size_t
     return section;
 }
 
-bool cubin_read(const void *image, cubin_kernel *kernel)
+size_t cubin_bytes(const void *image)
+{
+    if (strncmp(image, ELFMAG, SELFMAG) != 0) return 0;
+    Elf64_Ehdr header;
+    memcpy(&header, image, sizeof header);
+    return header.e_machine == EM_CUDA ? header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) : 0;
+}
+
+static bool is_section_of(const char *section, const char *prefix, const char *kernel)
+{
+    size_t length = strlen(prefix);
+    return strncmp(section, prefix, length) == 0 && strcmp(section + length, kernel) == 0;
+}
+
+bool cubin_read(const void *image, const char *name, cubin_kernel *kernel)
 {
     const char *bytes = image;
-    if (strncmp(bytes, ELFMAG, SELFMAG) != 0) return false;
     Elf64_Ehdr header;
     memcpy(&header, bytes, sizeof header);
-    if (header.e_machine != EM_CUDA) return false;
     const char *names = bytes + section_at(bytes, &header, header.e_shstrndx).sh_offset;
+    bool is_found = false;
+    *kernel = (cubin_kernel){0};
     for (size_t i = 0; i < header.e_shnum; i++) {
         Elf64_Shdr section = section_at(bytes, &header, i);
-        const char *name = names + section.sh_name;
-        if (strncmp(name, SECTION_PREFIX, strlen(SECTION_PREFIX)) != 0) continue;
-        snprintf(kernel->name, sizeof kernel->name, "%s", name + strlen(SECTION_PREFIX));
+        if (is_section_of(names + section.sh_name, ".nv.shared.", name))
+            kernel->shared_bytes = (unsigned)section.sh_size - RESERVED_SHARED_BYTES;
+        if (!is_section_of(names + section.sh_name, ".nv.info.", name)) continue;
         const char *start = bytes + section.sh_offset;
         read_attributes(start, start + section.sh_size, kernel);
-        return true;
+        is_found = true;
     }
-    return false;
+    return is_found;
 }

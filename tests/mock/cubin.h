@@ -5,13 +5,16 @@
 #include "mock.h"
 
 typedef struct {
-    char name[64];
+    unsigned shared_bytes;
     unsigned max_group_size; /* From __launch_bounds__; 0 without. */
     unsigned parameter_count;
     uint16_t parameter_sizes[MOCK_MAX_PARAMETERS];
 } cubin_kernel;
 
-/* False unless `image` is a cubin that holds a kernel. */
-bool cubin_read(const void *image, cubin_kernel *kernel);
+/* 0 unless `image` is a cubin. */
+size_t cubin_bytes(const void *image);
+
+/* False if it has no such kernel. */
+bool cubin_read(const void *image, const char *name, cubin_kernel *kernel);
 
 #endif

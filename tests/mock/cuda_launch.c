@@ -1,5 +1,6 @@
 /* Modules, launches, and graphs that are chains of kernels. */
 #include "cubin.h"
+#include "emit/emit.h"
 #include "mock.h"
 
 #include <stdlib.h>
@@ -7,11 +8,12 @@
 
 enum { NOT_FOUND = 500 };
 
-/* A module is its one function. */
+/* A module is the one function that is asked of it. */
 struct CUfunc_st {
-    bool is_ptx;
+    bool is_ptx, is_emitted;
     cubin_kernel kernel;
     atomic_long nodes; /* That name it. */
+    char cubin[];
 };
 
 struct CUgraphNode_st {
@@ -44,11 +46,13 @@ const mock_launch *mock_last_launch(void)
 unsigned cuModuleLoadData(fr_cu_module *module, const void *image)
 {
     BEGIN_UNCAPTURABLE();
-    struct CUfunc_st read = {.is_ptx = strncmp(image, ".version", 8) == 0};
-    if (!read.is_ptx && !cubin_read(image, &read.kernel)) return FR_CUDA_ERROR_INVALID_IMAGE;
-    fr_cu_function function = malloc(sizeof *function);
+    bool is_ptx = strncmp(image, ".version", 8) == 0;
+    size_t bytes = cubin_bytes(image);
+    if (!is_ptx && !bytes) return FR_CUDA_ERROR_INVALID_IMAGE;
+    fr_cu_function function = calloc(1, sizeof *function + bytes);
     if (!function) return FR_CUDA_ERROR_OUT_OF_MEMORY;
-    *function = read;
+    function->is_ptx = is_ptx;
+    memcpy(function->cubin, image, bytes);
     *module = (fr_cu_module)function;
     mock.modules++;
     return 0;
@@ -58,7 +62,31 @@ unsigned cuModuleGetFunction(fr_cu_function *function, fr_cu_module module, cons
 {
     BEGIN_UNCAPTURABLE();
     *function = (fr_cu_function)module;
-    return (*function)->is_ptx || strcmp((*function)->kernel.name, name) == 0 ? 0 : NOT_FOUND;
+    if ((*function)->is_ptx) return 0;
+    (*function)->is_emitted = strcmp(name, FR_KERNEL_NAME) == 0;
+    return cubin_read((*function)->cubin, name, &(*function)->kernel) ? 0 : NOT_FOUND;
+}
+
+unsigned cuFuncGetAttribute(int *answer, unsigned attribute, fr_cu_function function)
+{
+    BEGIN_IN_CONTEXT();
+    const cubin_kernel *kernel = &function->kernel;
+    if (attribute == FR_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) {
+        *answer = (int)kernel->shared_bytes;
+        return 0;
+    }
+    MOCK_REQUIRE(attribute == FR_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    *answer = kernel->max_group_size ? (int)kernel->max_group_size : 1024;
+    return 0;
+}
+
+unsigned cuFuncGetParamInfo(fr_cu_function function, size_t index, size_t *offset, size_t *bytes)
+{
+    BEGIN_IN_CONTEXT();
+    if (index >= function->kernel.parameter_count) return FR_CUDA_ERROR_INVALID_VALUE;
+    *offset = 0;
+    *bytes = function->kernel.parameter_sizes[index];
+    return 0;
 }
 
 unsigned cuModuleUnload(fr_cu_module module)
@@ -75,13 +103,17 @@ static void read_launch(fr_cu_function function, const fr_cu_extents *extents, v
 {
     const cubin_kernel *kernel = &function->kernel;
     const unsigned *grid = extents->grid, *block = extents->block;
-    MOCK_REQUIRE(extents->sharedMemBytes == 0);
-    MOCK_REQUIRE(grid[0] >= 1 && grid[0] <= INT32_MAX && grid[1] == 1 && grid[2] == 1);
-    MOCK_REQUIRE(block[0] >= 1 && block[0] <= 1024 && block[1] == 1 && block[2] == 1);
-    /* Without launch bounds, a kernel may take more registers than a large group can have. */
-    MOCK_REQUIRE(function->is_ptx || block[0] <= kernel->max_group_size);
-    launch->groups = grid[0];
-    launch->group_size = block[0];
+    launch->extents = *extents;
+    launch->groups = grid[0] * grid[1] * grid[2];
+    launch->group_size = block[0] * block[1] * block[2];
+    MOCK_REQUIRE(launch->groups >= 1 && grid[0] <= INT32_MAX && grid[1] < 65536 && grid[2] < 65536);
+    MOCK_REQUIRE(launch->group_size >= 1 && launch->group_size <= 1024 && block[2] <= 64);
+    MOCK_REQUIRE(launch->group_size <= kernel->max_group_size || !kernel->max_group_size);
+    if (function->is_emitted) {
+        MOCK_REQUIRE(grid[0] == launch->groups && block[0] == launch->group_size);
+        /* Without launch bounds, a kernel may take more registers than a large group can have. */
+        MOCK_REQUIRE(kernel->max_group_size && extents->sharedMemBytes == 0);
+    }
     launch->parameter_count = kernel->parameter_count;
     for (unsigned i = 0, word = 0; i < kernel->parameter_count; i++) {
         launch->parameters[word] = 0;

@@ -39,6 +39,7 @@ extern mock_state mock;
 
 struct mock_launch {
     unsigned groups, group_size, parameter_count;
+    fr_cu_extents extents;
     bool starts_early; /* It need not wait for the kernel before it to end. */
     uint64_t parameters[MOCK_MAX_PARAMETERS]; /* Zero-extended; a table takes several. */
 };

@@ -188,7 +188,7 @@ TEST(a_kernel_beyond_the_limits_is_not_built)
     REQUIRE(kernel);
     fr_error *error = NULL;
     fr__kernels_build(&kernel, 1, &error);
-    fails(error, FR_ERROR_INTERNAL, "on cpu: a kernel needs 128 work-items");
+    fails(error, FR_ERROR_INTERNAL, "on cpu: the kernel needs 128 work-items");
     CHECK(!kernel->loaded);
     fr__kernel_release(kernel);
 }

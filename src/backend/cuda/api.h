@@ -121,6 +121,7 @@ typedef struct {
     X(unsigned, cuModuleLoadData, fr_cu_module *, const void *)                                   \
     X(unsigned, cuModuleGetFunction, fr_cu_function *, fr_cu_module, const char *)                \
     X(unsigned, cuModuleUnload, fr_cu_module)                                                     \
+    X(unsigned, cuFuncGetAttribute, int *, unsigned, fr_cu_function)                              \
     X(unsigned, cuLaunchKernelEx, const fr_cu_launch_config *, fr_cu_function, void **, void **)  \
     X(unsigned, cuGraphCreate, fr_cu_graph *, unsigned)                                           \
     X(unsigned, cuGraphDestroy, fr_cu_graph)                                                      \
@@ -135,6 +136,7 @@ typedef struct {
 /* NULL in a driver that is too old for them. */
 #define FR_CUDA_OPTIONAL_CALLS(X)                                                 \
     X(unsigned, cuEventElapsedTime_v2, float *, fr_cu_event, fr_cu_event)         \
+    X(unsigned, cuFuncGetParamInfo, fr_cu_function, size_t, size_t *, size_t *)   \
     X(unsigned, cuGraphAddDependencies_v2, fr_cu_graph, const fr_cu_graph_node *, \
       const fr_cu_graph_node *, const fr_cu_graph_edge *, size_t)
 
@@ -146,6 +148,8 @@ typedef struct {
     X(unsigned, nvrtcCreateProgram, fr_nvrtc_program *, const char *, const char *, int, \
       const char *const *, const char *const *)                                          \
     X(unsigned, nvrtcDestroyProgram, fr_nvrtc_program *)                                 \
+    X(unsigned, nvrtcAddNameExpression, fr_nvrtc_program, const char *)                  \
+    X(unsigned, nvrtcGetLoweredName, fr_nvrtc_program, const char *, const char **)      \
     X(unsigned, nvrtcCompileProgram, fr_nvrtc_program, int, const char *const *)         \
     X(unsigned, nvrtcGetProgramLogSize, fr_nvrtc_program, size_t *)                      \
     X(unsigned, nvrtcGetProgramLog, fr_nvrtc_program, char *)                            \
@@ -196,6 +200,7 @@ typedef struct {
 
 #define FR_CUDA_CONSTANTS(X)                                    \
     FR_CUDA_STICKY_ERRORS(X)                                    \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                              \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                              \
     X(CUDA_ERROR_STUB_LIBRARY, 34)                              \
     X(CUDA_ERROR_NO_DEVICE, 100)                                \
@@ -208,6 +213,8 @@ typedef struct {
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
     X(CU_EVENT_BLOCKING_SYNC, 1)                                \
     X(CU_EVENT_DISABLE_TIMING, 2)                               \
+    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)               \
+    X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                   \
     X(CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)                 \
     X(CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)                \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \

@@ -6,6 +6,7 @@
 #include "backend/cuda/fft.h"
 #include "backend/cuda/launch.h"
 #include "backend/cuda/state.h"
+#include "backend/users_kernel.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "emit/emit.h"
@@ -113,6 +114,8 @@ static fr_error *prepare_context(int index, fr_cuda_context *context, fr_capabil
     context->starts_kernels_early = capabilities->starts_kernels_early =
         context->nvrtc.architecture >= FR_CUDA_EARLY_START_ARCHITECTURE;
     FR_TRY(identify_compiler(&context->nvrtc, capabilities));
+    context->shared_bytes = capabilities->local_memory_bytes;
+    FR_TRY(fr__helper_setting_init(&context->helper, (void *)context->nvrtc.calls.nvrtcVersion));
     return FR_CUDA(cuDevicePrimaryCtxRetain, &context->primary, device);
 }
 
@@ -122,10 +125,12 @@ static fr_error *open_context(int index, void **opened, fr_capabilities *capabil
     if (!context) return fr__no_memory();
     *context = (fr_cuda_context){.index = index, .blas_lock = FR_MUTEX_INIT};
     fr_error *error = prepare_context(index, context, capabilities);
-    if (error)
+    if (error) {
+        fr__helper_setting_free(&context->helper);
         fr__free(context);
-    else
+    } else {
         *opened = context;
+    }
     return error;
 }
 
@@ -260,6 +265,16 @@ static fr_error *compile(void *opaque, const char *source, fr_text *binary)
     return fr__nvrtc_compile(&context->nvrtc, source, binary);
 }
 
+static fr_error *compile_apart(void *opaque, const fr_ir *ir, const char *source, fr_text *binary)
+{
+    const fr_cuda_context *context = opaque;
+    fr_compile_job job = {
+        {FR_VENDOR_NVRTC, context->nvrtc.architecture, ir->form == FR_IR_NATIVE},
+        {[FR_JOB_ENTRY] = fr__entry_name(ir), [FR_JOB_SOURCE] = source},
+    };
+    return fr__helper_compile(&context->helper, job, binary);
+}
+
 static fr_error *synchronize(void *opaque)
 {
     const fr_cuda_queue *queue = opaque;
@@ -329,6 +344,7 @@ const fr_backend fr__cuda_backend = {
     .zero = zero_memory,
     .emit = emit,
     .compile = compile,
+    .compile_apart = compile_apart,
     .load = fr__cuda_load_kernel,
     .unload = fr__cuda_unload_kernel,
     .launch = fr__cuda_launch,

@@ -1,5 +1,6 @@
 #include "backend/cuda/compiler.h"
 
+#include "backend/helper/helper.h"
 #include "base/library.h"
 #include "base/memory.h"
 
@@ -12,18 +13,19 @@ static const fr_symbol symbols[] = {FR_NVRTC_CALLS(FR_ROW)};
 static const struct {
     const char *text;
     int since; /* 100 * major + minor */
+    bool is_for_native_too;
 } options[] = {
     /* Every operation rounds to its type, as IEEE 754 says. */
-    {"--fmad=false", 1200},
-    {"--ftz=false", 1200},
-    {"--prec-div=true", 1200},
-    {"--prec-sqrt=true", 1200},
+    {"--fmad=false", 1200, false},
+    {"--ftz=false", 1200, false},
+    {"--prec-div=true", 1200, false},
+    {"--prec-sqrt=true", 1200, false},
     /* The limit belongs to the whole process. */
-    {"--modify-stack-limit=false", 1200},
+    {"--modify-stack-limit=false", 1200, true},
     /* Leaves out textures and the runtime API, which take time to parse. */
-    {"--minimal", 1204},
+    {"--minimal", 1204, false},
     /* Its cache calls into the driver, and would only repeat ours. */
-    {"--no-cache", 1209},
+    {"--no-cache", 1209, true},
 };
 
 static bool has_option(const fr_nvrtc *nvrtc, size_t index)
@@ -52,14 +54,19 @@ static fr_error *with_log(const fr_nvrtc *nvrtc, fr_nvrtc_program program, fr_er
     return error;
 }
 
-static fr_error *build(const fr_nvrtc *nvrtc, fr_nvrtc_program program, fr_text *binary)
+/* `native` is NULL for a source of ours. */
+static fr_error *build(const fr_nvrtc *nvrtc, fr_nvrtc_program program,
+                       const fr_native_cuda *native, fr_text *binary)
 {
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d", nvrtc->architecture);
-    const char *arguments[FR_COUNT(options) + 1] = {target};
+    const char *arguments[1 + FR_COUNT(options) + FR_COUNT(native->options)] = {target};
     int count = 1;
     for (size_t i = 0; i < FR_COUNT(options); i++)
-        if (has_option(nvrtc, i)) arguments[count++] = options[i].text;
+        if (has_option(nvrtc, i) && (!native || options[i].is_for_native_too))
+            arguments[count++] = options[i].text;
+    for (size_t i = 0; native && i < FR_COUNT(native->options); i++)
+        if (native->options[i]) arguments[count++] = native->options[i];
     fr_error *error = NVRTC(nvrtc, nvrtcCompileProgram, program, count, arguments);
     if (error) return with_log(nvrtc, program, error);
 
@@ -73,7 +80,28 @@ fr_error *fr__nvrtc_compile(const fr_nvrtc *nvrtc, const char *source, fr_text *
 {
     fr_nvrtc_program program = NULL;
     FR_TRY(NVRTC(nvrtc, nvrtcCreateProgram, &program, source, "kernel.cu", 0, NULL, NULL));
-    fr_error *error = build(nvrtc, program, binary);
+    fr_error *error = build(nvrtc, program, NULL, binary);
+    nvrtc->calls.nvrtcDestroyProgram(&program);
+    return error;
+}
+
+static fr_error *build_native(const fr_nvrtc *nvrtc, fr_nvrtc_program program,
+                              const fr_native_cuda *native, fr_text *binary)
+{
+    const char *symbol = NULL;
+    FR_TRY(NVRTC(nvrtc, nvrtcAddNameExpression, program, native->entry));
+    FR_TRY(build(nvrtc, program, native, binary));
+    FR_TRY(NVRTC(nvrtc, nvrtcGetLoweredName, program, native->entry, &symbol));
+    fr__append_note(binary, symbol);
+    return NULL;
+}
+
+fr_error *fr__nvrtc_compile_native(const fr_nvrtc *nvrtc, const char *source,
+                                   const fr_native_cuda *native, fr_text *binary)
+{
+    fr_nvrtc_program program = NULL;
+    FR_TRY(NVRTC(nvrtc, nvrtcCreateProgram, &program, source, "kernel.cu", 0, NULL, NULL));
+    fr_error *error = build_native(nvrtc, program, native, binary);
     nvrtc->calls.nvrtcDestroyProgram(&program);
     return error;
 }
@@ -124,6 +152,15 @@ fr_error *fr__nvrtc_load(fr_cuda_target target, fr_nvrtc *nvrtc)
     static const fr_toolkit_library wanted = {"libnvrtc.so", "nvidia-cuda-nvrtc", accept_library,
                                               0};
     return fr__toolkit_load(&wanted, target, nvrtc);
+}
+
+fr_error *fr__nvrtc_open(const char *path, int architecture, fr_nvrtc *nvrtc)
+{
+    void *library;
+    fr_cuda_target target = {.architecture = architecture};
+    if (!*path) return fr__nvrtc_load(target, nvrtc);
+    FR_TRY(fr__library_open(&path, 1, &library));
+    return accept_library(library, target, nvrtc);
 }
 
 void fr__nvrtc_describe(const fr_nvrtc *nvrtc, fr_text *text)

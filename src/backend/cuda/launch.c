@@ -2,15 +2,17 @@
  * whatever mode, the host's other threads fail to synchronise the device. */
 #include "backend/cuda/launch.h"
 
-#include "backend/cuda/state.h"
+#include "backend/cuda/native.h"
+#include "backend/users_kernel.h"
 #include "base/memory.h"
-#include "emit/emit.h"
 #include "ir/arguments.h"
 
 typedef struct {
     fr_cu_module module;
     fr_cu_function function;
-    uint32_t group_size, parameter_count;
+    fr_cu_extents extents; /* But for the grid. */
+    bool is_native;
+    uint32_t parameter_count;
     uint16_t argument_of[]; /* For each parameter. */
 } cuda_kernel;
 
@@ -21,18 +23,35 @@ typedef struct {
     fr_cu_graph_node nodes[];
 } recording;
 
-static fr_error *load_module(const fr_cuda_context *context, const fr_text *binary,
+static fr_error *load_module(const fr_cuda_context *context, const fr_ir *ir, const fr_text *binary,
                              cuda_kernel *kernel)
 {
+    fr_text cubin = *binary;
+    const char *symbol =
+        ir->form == FR_IR_LOCKSTEP ? FR_KERNEL_NAME : fr__split_note(binary, &cubin);
     fr_cuda_entry entry;
     FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
-    fr_error *error = FR_CUDA(cuModuleLoadData, &kernel->module, binary->data);
+    fr_error *error = FR_CUDA(cuModuleLoadData, &kernel->module, cubin.data);
     if (!error) {
-        error = FR_CUDA(cuModuleGetFunction, &kernel->function, kernel->module, FR_KERNEL_NAME);
+        error = FR_CUDA(cuModuleGetFunction, &kernel->function, kernel->module, symbol);
+        if (!error && kernel->is_native)
+            error = fr__cuda_check_native(context, ir, kernel->function,
+                                          kernel->extents.sharedMemBytes);
         if (error) fr__cuda.cuModuleUnload(kernel->module);
     }
     fr__cuda_leave(&entry);
     return error;
+}
+
+static fr_cu_extents extents_of_group(const fr_ir *ir)
+{
+    fr_cu_extents extents = {.block = {ir->group_size, 1, 1}};
+    if (ir->form != FR_IR_NATIVE) return extents;
+    memcpy(extents.block, ir->group_shape, sizeof extents.block);
+    for (uint32_t i = 1; i < ir->count; i++)
+        if (ir->code[i].op == FR_OP_LOCAL_BUFFER)
+            extents.sharedMemBytes += (unsigned)ir->code[i].bits;
+    return extents;
 }
 
 fr_error *fr__cuda_load_kernel(void *opaque, const fr_ir *ir, const fr_text *binary, void **loaded)
@@ -41,12 +60,13 @@ fr_error *fr__cuda_load_kernel(void *opaque, const fr_ir *ir, const fr_text *bin
     cuda_kernel *kernel =
         fr__alloc_zeroed(1, sizeof *kernel + fr__member_words(ir) * sizeof kernel->argument_of[0]);
     if (!kernel) return fr__no_memory();
-    kernel->group_size = ir->group_size;
+    kernel->extents = extents_of_group(ir);
+    kernel->is_native = ir->form == FR_IR_NATIVE;
     kernel->parameter_count = ir->members != 0; /* A table that starts at the first word. */
     for (uint32_t i = 1; i < ir->count && !ir->members; i++)
         if (fr__is_argument(&ir->code[i]))
             kernel->argument_of[kernel->parameter_count++] = (uint16_t)ir->code[i].bits;
-    fr_error *error = load_module(context, binary, kernel);
+    fr_error *error = load_module(context, ir, binary, kernel);
     if (error)
         fr__free(kernel);
     else
@@ -74,9 +94,22 @@ static void point_at_arguments(const cuda_kernel *kernel, const uint64_t *argume
         parameters[i] = (void *)&arguments[kernel->argument_of[i]];
 }
 
-static fr_cu_extents extents_of(const cuda_kernel *kernel, uint32_t groups)
+static fr_error *find_extents(const fr_launch *launch, fr_cu_extents *extents)
 {
-    return (fr_cu_extents){.grid = {groups, 1, 1}, .block = {kernel->group_size, 1, 1}};
+    const cuda_kernel *kernel = launch->kernel;
+    *extents = kernel->extents;
+    for (int dimension = 0; dimension < 3; dimension++)
+        extents->grid[dimension] = kernel->is_native
+                                       ? (unsigned)launch->arguments[FR_WORD_GROUPS + dimension]
+                                   : dimension == 0 ? launch->groups
+                                                    : 1;
+    return kernel->is_native ? fr__cuda_check_grid(extents->grid) : NULL;
+}
+
+/* A native kernel does not wait for the one ahead of it. */
+static bool starts_early(const fr_cuda_queue *queue, const cuda_kernel *kernel)
+{
+    return queue->context->starts_kernels_early && !kernel->is_native;
 }
 
 fr_error *fr__cuda_launch(void *opaque_queue, void *opaque_kernel, uint32_t groups,
@@ -88,8 +121,9 @@ fr_error *fr__cuda_launch(void *opaque_queue, void *opaque_kernel, uint32_t grou
     point_at_arguments(kernel, arguments, parameters);
     fr_cu_launch_attribute early = {.id = FR_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                     .value.flag = 1};
-    fr_cu_launch_config config = {extents_of(kernel, groups), queue->stream, &early,
-                                  queue->context->starts_kernels_early};
+    fr_cu_launch_config config = {
+        .hStream = queue->stream, .attrs = &early, .numAttrs = starts_early(queue, kernel)};
+    FR_TRY(find_extents(&(fr_launch){opaque_kernel, groups, arguments}, &config.extents));
     fr_cuda_entry entry;
     FR_TRY(fr__cuda_enter(queue->context->primary, &entry));
     fr_error *error = FR_CUDA(cuLaunchKernelEx, &config, kernel->function, parameters, NULL);
@@ -97,12 +131,12 @@ fr_error *fr__cuda_launch(void *opaque_queue, void *opaque_kernel, uint32_t grou
     return error;
 }
 
-static fr_cu_kernel_node node_for(const fr_launch *launch, void **parameters)
+static fr_error *describe_node(const fr_launch *launch, void **parameters, fr_cu_kernel_node *node)
 {
     const cuda_kernel *kernel = launch->kernel;
     point_at_arguments(kernel, launch->arguments, parameters);
-    return (fr_cu_kernel_node){kernel->function, extents_of(kernel, launch->groups),
-                               .kernelParams = parameters};
+    *node = (fr_cu_kernel_node){kernel->function, .kernelParams = parameters};
+    return find_extents(launch, &node->extents);
 }
 
 static fr_error *add_node(recording *r, int index, const fr_launch *launch)
@@ -110,10 +144,11 @@ static fr_error *add_node(recording *r, int index, const fr_launch *launch)
     static const fr_cu_graph_edge early = {.from_port = FR_CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                                            .type = FR_CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     void *parameters[FR_MAX_ARGUMENTS];
-    fr_cu_kernel_node contents = node_for(launch, parameters);
+    fr_cu_kernel_node contents;
+    FR_TRY(describe_node(launch, parameters, &contents));
     fr_cu_graph_node *node = &r->nodes[index];
     if (index == 0) return FR_CUDA(cuGraphAddKernelNode_v2, node, r->graph, NULL, 0, &contents);
-    if (!r->queue->context->starts_kernels_early || !fr__cuda.cuGraphAddDependencies_v2)
+    if (!starts_early(r->queue, launch->kernel) || !fr__cuda.cuGraphAddDependencies_v2)
         return FR_CUDA(cuGraphAddKernelNode_v2, node, r->graph, node - 1, 1, &contents);
     FR_TRY(FR_CUDA(cuGraphAddKernelNode_v2, node, r->graph, NULL, 0, &contents));
     return FR_CUDA(cuGraphAddDependencies_v2, r->graph, node - 1, node, &early, 1);
@@ -167,7 +202,8 @@ static fr_error *rebind(void *opaque, int index, const fr_launch *launch)
 {
     const recording *r = opaque;
     void *parameters[FR_MAX_ARGUMENTS];
-    fr_cu_kernel_node contents = node_for(launch, parameters);
+    fr_cu_kernel_node contents;
+    FR_TRY(describe_node(launch, parameters, &contents));
     fr_cuda_entry entry;
     FR_TRY(fr__cuda_enter_relaxed(r->queue->context->primary, &entry));
     fr_error *error =

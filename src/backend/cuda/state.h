@@ -5,6 +5,7 @@
 #include "backend/cuda/compiler.h"
 #include "backend/cuda/driver.h"
 #include "backend/cuda/matmul.h"
+#include "backend/helper/helper.h"
 #include "backend/sharing.h"
 #include "backend/timer.h"
 #include "base/thread.h"
@@ -14,6 +15,8 @@ typedef struct {
     fr_cu_context primary;
     fr_cuda_target target;
     fr_nvrtc nvrtc;
+    fr_helper_setting helper;
+    uint64_t shared_bytes; /* That a group may have. */
     bool starts_kernels_early;
     fr_mutex blas_lock;
     enum { BLAS_UNTRIED, BLAS_READY, BLAS_MISSING } blas_state;

@@ -49,23 +49,14 @@ static bool try_toolkit(search *s, const char *root)
                     try_folder(s, root, strlen(root), "/lib/"));
 }
 
-/* Relative folders are passed over: they would load code from wherever the host happens to run. */
-static bool has_nvcc(const char *folder, size_t length)
-{
-    char path[MAX_PATH_BYTES];
-    if (folder[0] != '/' || length + sizeof "/nvcc" > sizeof path) return false;
-    snprintf(path, sizeof path, "%.*s/nvcc", (int)length, folder);
-    return fr__is_executable(path);
-}
-
 static bool try_beside_nvcc(search *s)
 {
-    for (const char *folder = fr__getenv("PATH"); folder && *folder;) {
-        size_t length = strcspn(folder, ":");
-        if (has_nvcc(folder, length) && (try_folder(s, folder, length, "/../lib64/") ||
-                                         try_folder(s, folder, length, "/../lib/")))
+    char nvcc[MAX_PATH_BYTES];
+    for (const char *rest = fr__getenv("PATH");
+         fr__next_on_path(&rest, "nvcc", nvcc, sizeof nvcc);) {
+        size_t length = strlen(nvcc) - strlen("/nvcc");
+        if (try_folder(s, nvcc, length, "/../lib64/") || try_folder(s, nvcc, length, "/../lib/"))
             return true;
-        folder += length + (folder[length] == ':');
     }
     return false;
 }

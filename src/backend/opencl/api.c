@@ -3,6 +3,7 @@
 #include "base/library.h"
 
 fr_cl_api fr__cl;
+const char *fr__cl_preferred_library;
 
 #define FR_SLOT(name, ...) {"cl" #name, offsetof(fr_cl_api, name)},
 static const fr_symbol symbols[] = {FR_CL_CALLS(FR_SLOT)};
@@ -13,7 +14,10 @@ static const fr_symbol symbols[] = {FR_CL_CALLS(FR_SLOT)};
 fr_error *fr__cl_load(void)
 {
     static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so"};
-    void *library = fr__library_of_process();
+    void *library = NULL;
+    if (fr__cl_preferred_library && *fr__cl_preferred_library)
+        fr__error_release(fr__library_open(&fr__cl_preferred_library, 1, &library));
+    if (!library) library = fr__library_of_process();
     fr_error *error = NULL;
     if (!library || !fr__library_symbol(library, symbols[0].name))
         error = fr__library_open(names, FR_COUNT(names), &library);

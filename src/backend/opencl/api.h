@@ -94,6 +94,13 @@ typedef struct _cl_event *fr_cl_event;
     X(PROGRAM_NUM_DEVICES, 0x1162)                 \
     X(PROGRAM_DEVICES, 0x1163)                     \
     X(PROGRAM_BUILD_LOG, 0x1183)                   \
+    X(KERNEL_NUM_ARGS, 0x1191)                     \
+    X(KERNEL_ARG_ADDRESS_QUALIFIER, 0x1196)        \
+    X(KERNEL_ARG_ADDRESS_GLOBAL, 0x119B)           \
+    X(KERNEL_ARG_ADDRESS_LOCAL, 0x119C)            \
+    X(KERNEL_ARG_ADDRESS_CONSTANT, 0x119D)         \
+    X(KERNEL_ARG_ADDRESS_PRIVATE, 0x119E)          \
+    X(KERNEL_LOCAL_MEM_SIZE, 0x11B2)               \
     X(EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)
 
 #define FR_ROW(name, value) FR_CL_##name = (value),
@@ -135,6 +142,9 @@ enum { FR_CL_ERRORS(FR_ROW) FR_CL_CONSTANTS(FR_ROW) };
     X(GetProgramBuildInfo, int32_t, fr_cl_program, fr_cl_device, FR_CL_ANSWER)                     \
     X(ReleaseProgram, int32_t, fr_cl_program)                                                      \
     X(CreateKernel, fr_cl_kernel, fr_cl_program, const char *, int32_t *)                          \
+    X(GetKernelInfo, int32_t, fr_cl_kernel, FR_CL_ANSWER)                                          \
+    X(GetKernelArgInfo, int32_t, fr_cl_kernel, uint32_t, FR_CL_ANSWER)                             \
+    X(GetKernelWorkGroupInfo, int32_t, fr_cl_kernel, fr_cl_device, FR_CL_ANSWER)                   \
     X(SetKernelArg, int32_t, fr_cl_kernel, uint32_t, size_t, const void *)                         \
     X(ReleaseKernel, int32_t, fr_cl_kernel)                                                        \
     X(EnqueueNDRangeKernel, int32_t, fr_cl_queue, fr_cl_kernel, uint32_t, const size_t *,          \
@@ -169,6 +179,9 @@ typedef struct {
 #undef FR_SLOT
 
 extern fr_cl_api fr__cl;
+
+/* NULL, or the path of a library for fr__cl_load to try first. */
+extern const char *fr__cl_preferred_library;
 
 /* Fills fr__cl, or says what to install. Not thread-safe. */
 fr_error *fr__cl_load(void);

@@ -1,12 +1,24 @@
 /* The OpenCL back end, for devices of version 1.2 and later. */
 #include "backend/opencl/opencl.h"
+#include "backend/users_kernel.h"
 #include "base/system.h"
-#include "emit/emit.h"
 
 static void emit(void *context, const fr_ir *ir, fr_text *source)
 {
     (void)context;
     fr__emit(&fr__opencl_c, ir, source);
+}
+
+static fr_error *compile_apart(void *context, const fr_ir *ir, const char *source, fr_text *binary)
+{
+    const fr_opencl_context *c = context;
+    fr_compile_job job = {
+        {FR_VENDOR_OPENCL, c->listed_index, ir->form == FR_IR_NATIVE},
+        {[FR_JOB_IDENTITY] = c->identity,
+         [FR_JOB_ENTRY] = fr__entry_name(ir),
+         [FR_JOB_SOURCE] = source},
+    };
+    return fr__helper_compile(&c->helper, job, binary);
 }
 
 static const fr_component components[] = {
@@ -33,6 +45,7 @@ const fr_backend fr__opencl_backend = {
     .zero = fr__opencl_zero,
     .emit = emit,
     .compile = fr__opencl_compile,
+    .compile_apart = compile_apart,
     .load = fr__opencl_load,
     .unload = fr__opencl_unload,
     .launch = fr__opencl_launch,

@@ -249,7 +249,7 @@ static void describe(const fr_opencl_context *c, const device_texts *t, fr_capab
         .max_group_size = (uint32_t)fr__floor_pow2(fr__lesser(largest_group(c), MOST_GROUP_SIZE)),
         .max_custom_group_size = largest_group(c),
         .max_arguments = (uint32_t)fr__lesser((int64_t)(argument_bytes / 8), FR_MAX_ARGUMENTS),
-        .local_memory_bytes = DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_LOCAL_MEM_SIZE),
+        .local_memory_bytes = c->local_bytes,
         .constant_memory_bytes =
             DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
         /* PoCL runs a group on the stack of one of its threads. The rest is for what its compiler
@@ -305,6 +305,17 @@ static fr_error *create_context(void *argument)
     return fr__cl_check(code, "clCreateCommandQueue", FR_ERROR_UNAVAILABLE);
 }
 
+/* For a part of a device, which is not listed, the first of its platform. */
+static int index_of(listed_device wanted)
+{
+    int index = 0;
+    for (int i = listing.device_count - 1; i >= 0; i--) {
+        if (listing.devices[i].device == wanted.device) return i;
+        if (listing.devices[i].platform == wanted.platform) index = i;
+    }
+    return index;
+}
+
 static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, const device_texts *t,
                                  fr_opencl_context *c)
 {
@@ -317,6 +328,8 @@ static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, co
         .has_float64 = mentions(&t->extensions, "cl_khr_fp64"),
         .has_host_memory = DEVICE_FACT(uint32_t, listed.device, FR_CL_DEVICE_HOST_UNIFIED_MEMORY),
         .is_adopted = foreign,
+        .local_bytes = DEVICE_FACT(uint64_t, listed.device, FR_CL_DEVICE_LOCAL_MEM_SIZE),
+        .listed_index = index_of(listed),
         .source_is_binary = is_pocl(t),
         .takes_turns = is_oclgrind(t),
         .turn = FR_MUTEX_INIT,
@@ -324,6 +337,7 @@ static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, co
     };
     device_fact(listed.device, FR_CL_DEVICE_MAX_WORK_ITEM_SIZES, c->longest_sides,
                 sizeof c->longest_sides);
+    FR_TRY(fr__helper_setting_init(&c->helper, (void *)fr__cl.GetPlatformIDs));
     return fr__call_keeping_handlers(create_context, &(opening){listed.platform, c});
 }
 
@@ -331,15 +345,17 @@ static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, co
 static fr_error *open_device(listed_device listed, fr_cl_context foreign, void **context,
                              fr_capabilities *capabilities)
 {
-    fr_opencl_context *c = fr__alloc(sizeof *c);
+    fr_opencl_context *c = fr__alloc_zeroed(1, sizeof *c);
     if (!c) return fr__no_memory();
     device_texts texts = {0};
     fr_error *error =
         read_texts(listed, &texts) ? prepare_context(listed, foreign, &texts, c) : fr__no_memory();
     if (error) {
+        fr__helper_setting_free(&c->helper);
         fr__free(c);
     } else {
         describe(c, &texts, capabilities);
+        memcpy(c->identity, capabilities->compiler_identity, sizeof c->identity);
         *context = c;
     }
     free_texts(&texts);
@@ -369,5 +385,6 @@ void fr__opencl_close(void *context)
     fr__opencl_discard_spares(c);
     fr__opencl_release_queue(&(fr_opencl_queue){c, .queue = c->allocation_queue});
     fr__cl.ReleaseContext(c->context);
+    fr__helper_setting_free(&c->helper);
     fr__free(c);
 }

@@ -3,6 +3,7 @@
 #define FR_BACKEND_OPENCL_OPENCL_H
 
 #include "backend/backend.h"
+#include "backend/helper/helper.h"
 #include "backend/opencl/api.h"
 #include "base/signals.h"
 #include "base/thread.h"
@@ -21,7 +22,8 @@ typedef struct {
     bool is_gpu, has_float64, has_host_memory;
     bool is_adopted;
     size_t longest_sides[16]; /* Of a group, by dimension. */
-    double closing_deadline;  /* 0 until its first queue is closed. */
+    uint64_t local_bytes;
+    double closing_deadline; /* 0 until its first queue is closed. */
 
     fr_notify *_Atomic notify;
     void *listener;
@@ -33,6 +35,11 @@ typedef struct {
     /* Oclgrind's runtime is not thread-safe. */
     bool takes_turns;
     fr_mutex turn;
+
+    /* How ferrule-compiler finds the device. */
+    fr_helper_setting helper;
+    int listed_index;
+    char identity[sizeof((fr_capabilities){0}.compiler_identity)];
 
     atomic_bool has_built;
     fr_mutex spares_lock;
@@ -129,6 +136,18 @@ fr_error *fr__opencl_call_compiler(const fr_opencl_context *context, fr_foreign_
  */
 fr_error *fr__opencl_program(fr_opencl_context *context, const fr_text *binary,
                              fr_cl_program *program);
+
+/* The same for any source or binary. */
+fr_error *fr__opencl_build(fr_opencl_context *context, const fr_text *input, bool is_source,
+                           fr_cl_program *program);
+
+fr_error *fr__opencl_append_binary(const fr_opencl_context *context, fr_cl_program program,
+                                   fr_text *binary);
+
+/* The note on a user's binary: whether it is really the source, for a driver that gives no binary
+ * that loads; and then a letter for each parameter. */
+enum { FR_NOTE_BINARY = 'B', FR_NOTE_SOURCE = 'S' };
+enum { FR_NOTE_BUFFER = 'g', FR_NOTE_LOCAL = 'l', FR_NOTE_VALUE = 'v', FR_NOTE_UNKNOWN = '?' };
 
 /* kernels.c */
 fr_error *fr__opencl_load(void *context, const fr_ir *ir, const fr_text *binary, void **kernel);

@@ -1,8 +1,6 @@
 /* Building programs, from source or from a binary. */
 #include "backend/opencl/opencl.h"
 
-enum { MOST_LOG_BYTES = 4000 };
-
 typedef struct {
     fr_opencl_context *context;
     const char *input;
@@ -22,13 +20,14 @@ static fr_error *with_build_log(const build_job *job, fr_error *error)
     char *room = size > 1 ? fr__text_extend(&log, size) : NULL;
     if (room && fr__cl.GetProgramBuildInfo(job->program, device, FR_CL_PROGRAM_BUILD_LOG, size,
                                            room, NULL) == FR_CL_SUCCESS)
-        error = fr__error_append(error, error->status, ":\n%.*s", MOST_LOG_BYTES, room);
+        error = fr__error_append(error, error->status, ":\n%s", room);
     fr__text_free(&log);
     return error;
 }
 
 /* A program has a binary for each device of its context, and the host's may have several. */
-static fr_error *append_binary(const build_job *job)
+fr_error *fr__opencl_append_binary(const fr_opencl_context *context, fr_cl_program program,
+                                   fr_text *binary)
 {
     enum { MOST_DEVICES = 128 };
     fr_cl_device devices[MOST_DEVICES] = {0};
@@ -36,20 +35,19 @@ static fr_error *append_binary(const build_job *job)
     void *rooms[MOST_DEVICES] = {0};
     uint32_t count = 0, ours = 0;
     int32_t code =
-        fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
+        fr__cl.GetProgramInfo(program, FR_CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
     if (code == FR_CL_SUCCESS)
-        code = fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_DEVICES, sizeof devices, devices,
-                                     NULL);
+        code = fr__cl.GetProgramInfo(program, FR_CL_PROGRAM_DEVICES, sizeof devices, devices, NULL);
     if (code == FR_CL_SUCCESS)
-        code = fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes,
-                                     NULL);
+        code =
+            fr__cl.GetProgramInfo(program, FR_CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL);
     FR_TRY(fr__cl_check(code, "clGetProgramInfo", FR_ERROR_COMPILE));
-    while (ours + 1 < count && devices[ours] != job->context->device)
+    while (ours + 1 < count && devices[ours] != context->device)
         ours++;
-    rooms[ours] = fr__text_extend(job->binary, sizes[ours]);
+    rooms[ours] = fr__text_extend(binary, sizes[ours]);
     if (!rooms[ours]) return fr__no_memory();
-    code = fr__cl.GetProgramInfo(job->program, FR_CL_PROGRAM_BINARIES, count * sizeof *rooms, rooms,
-                                 NULL);
+    code =
+        fr__cl.GetProgramInfo(program, FR_CL_PROGRAM_BINARIES, count * sizeof *rooms, rooms, NULL);
     return fr__cl_check(code, "clGetProgramInfo", FR_ERROR_COMPILE);
 }
 
@@ -76,7 +74,7 @@ static fr_error *run_job(void *argument)
     int32_t code = fr__cl.BuildProgram(job->program, 1, &c->device, c->build_options, NULL, NULL);
     fr_error *error = fr__cl_check(code, "clBuildProgram", FR_ERROR_COMPILE);
     if (error) error = with_build_log(job, error);
-    if (!error && job->binary) error = append_binary(job);
+    if (!error && job->binary) error = fr__opencl_append_binary(c, job->program, job->binary);
     if (error) fr__cl.ReleaseProgram(job->program);
     return error;
 }
@@ -160,15 +158,20 @@ fr_error *fr__opencl_compile(void *context, const char *source, fr_text *binary)
     return error;
 }
 
-fr_error *fr__opencl_program(fr_opencl_context *context, const fr_text *binary,
-                             fr_cl_program *program)
+fr_error *fr__opencl_build(fr_opencl_context *context, const fr_text *input, bool is_source,
+                           fr_cl_program *program)
 {
     *program = NULL;
-    if (binary->length == 0) return fr__error(FR_ERROR_COMPILE, "the kernel's binary is empty");
-    *program = take_spare(context, binary);
-    if (*program) return NULL;
-    build_job job = {context, binary->data, binary->length, .is_source = context->source_is_binary};
+    if (input->length == 0) return fr__error(FR_ERROR_COMPILE, "the kernel's binary is empty");
+    build_job job = {context, input->data, input->length, .is_source = is_source};
     FR_TRY(build(&job));
     *program = job.program;
     return NULL;
+}
+
+fr_error *fr__opencl_program(fr_opencl_context *context, const fr_text *binary,
+                             fr_cl_program *program)
+{
+    *program = take_spare(context, binary);
+    return *program ? NULL : fr__opencl_build(context, binary, context->source_is_binary, program);
 }

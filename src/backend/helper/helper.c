@@ -1,0 +1,48 @@
+#include "backend/helper/helper.h"
+
+#include "backend/disk_cache.h"
+#include "base/embedded.h"
+#include "base/system.h"
+
+enum { DEFAULT_SECONDS = 60, MOST_SECONDS_DIGITS = 6 };
+
+/* The build makes these from the folder `program`. */
+extern const unsigned char fr__helper_image[];
+extern const size_t fr__helper_image_bytes;
+
+static fr_error *read_time_limit(int *milliseconds)
+{
+    const char *setting = fr__getenv("FERRULE_COMPILE_TIMEOUT");
+    int64_t seconds = setting ? fr__parse_digits(setting, MOST_SECONDS_DIGITS) : DEFAULT_SECONDS;
+    if (seconds <= 0)
+        return fr__error(FR_ERROR_ARGUMENT,
+                         "FERRULE_COMPILE_TIMEOUT is \"%.64s\"; set it to a whole number of "
+                         "seconds, from 1 to 999999",
+                         setting);
+    *milliseconds = (int)(1000 * seconds);
+    return NULL;
+}
+
+fr_error *fr__helper_compile(const fr_helper_setting *setting, fr_compile_job job, fr_text *binary)
+{
+    fr_embedded_program program = {
+        .name = "ferrule-compiler",
+        .image = {fr__helper_image, fr__helper_image_bytes},
+        .environment = &setting->environment,
+        .advice_on_time = "FERRULE_COMPILE_TIMEOUT sets that time limit, in seconds",
+    };
+    FR_TRY(read_time_limit(&program.most_milliseconds));
+    fr_text request = {0}, cache = {0};
+    job.texts[FR_JOB_LIBRARY] = fr__text_string(&setting->library);
+    fr__text_append(&request, &job.numbers, sizeof job.numbers);
+    for (int i = 0; i < FR_JOB_TEXTS; i++) {
+        const char *text = job.texts[i] ? job.texts[i] : "";
+        fr__text_append(&request, text, strlen(text) + 1);
+    }
+    if (fr__disk_cache_folder(&cache)) program.spare_folder = cache.data;
+    fr_error *error =
+        request.failed ? fr__no_memory() : fr__run_embedded(&program, &request, binary);
+    fr__text_free(&request);
+    fr__text_free(&cache);
+    return error;
+}

@@ -1,0 +1,92 @@
+#include "backend/helper/program/jobs.h"
+#include "backend/opencl/opencl.h"
+
+/* A context that the host made may be of a part of a device, which is not listed. Any device that
+ * has the same compiler will do. */
+static fr_error *open_alike(const fr_compile_job *job, fr_opencl_context **context)
+{
+    int count;
+    FR_TRY(fr__opencl_count_devices(&count));
+    fr_error *first = NULL;
+    for (int i = 0; i < count; i++) {
+        void *opened;
+        fr_capabilities can;
+        fr_error *error = fr__opencl_open((job->numbers.target + i) % count, &opened, &can);
+        fr__error_keep_first(&first, error);
+        if (error || strcmp(can.compiler_identity, job->texts[FR_JOB_IDENTITY]) != 0) continue;
+        fr__error_release(first);
+        *context = opened;
+        return NULL;
+    }
+    return first ? first : fr__error(FR_ERROR_UNAVAILABLE, "no driver lists it");
+}
+
+static char kind_of_parameter(fr_cl_kernel kernel, uint32_t index)
+{
+    uint32_t space = 0;
+    fr__cl.GetKernelArgInfo(kernel, index, FR_CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                            NULL);
+    switch (space) {
+    case FR_CL_KERNEL_ARG_ADDRESS_GLOBAL:
+    case FR_CL_KERNEL_ARG_ADDRESS_CONSTANT: return FR_NOTE_BUFFER;
+    case FR_CL_KERNEL_ARG_ADDRESS_LOCAL: return FR_NOTE_LOCAL;
+    case FR_CL_KERNEL_ARG_ADDRESS_PRIVATE: return FR_NOTE_VALUE;
+    default: return FR_NOTE_UNKNOWN;
+    }
+}
+
+/* Only a program that was built from source need know this. */
+static fr_error *describe_parameters(fr_cl_program program, const char *entry, fr_text *kinds)
+{
+    int32_t code;
+    uint32_t count = 0;
+    fr_cl_kernel kernel = fr__cl.CreateKernel(program, entry, &code);
+    FR_TRY(fr__error_within(fr__cl_check(code, "clCreateKernel", FR_ERROR_COMPILE),
+                            "the compiler made no kernel '%s'", entry));
+    code = fr__cl.GetKernelInfo(kernel, FR_CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    for (uint32_t i = 0; i < count; i++)
+        fr__text_printf(kinds, "%c", kind_of_parameter(kernel, i));
+    return fr__cl_check(code, "clGetKernelInfo", FR_ERROR_COMPILE);
+}
+
+static bool loads(fr_opencl_context *context, const fr_text *binary, const char *entry)
+{
+    fr_cl_program program;
+    int32_t code = FR_CL_INVALID_BINARY;
+    fr_error *error = fr__opencl_build(context, binary, false, &program);
+    if (!error) fr__cl.CreateKernel(program, entry, &code);
+    fr__error_release(error);
+    return code == FR_CL_SUCCESS;
+}
+
+fr_error *fr__opencl_do_job(const fr_compile_job *job, fr_text *binary)
+{
+    const char *entry = job->texts[FR_JOB_ENTRY];
+    fr_opencl_context *context = NULL;
+    fr__cl_preferred_library = job->texts[FR_JOB_LIBRARY];
+    FR_TRY(fr__error_within(open_alike(job, &context), "ferrule-compiler cannot open the device"));
+
+    static fr_text options, source, note;
+    const char *usual_options = context->build_options;
+    fr__text_printf(&options, "%s -cl-kernel-arg-info", usual_options);
+    fr__text_printf(&source, "%s", job->texts[FR_JOB_SOURCE]);
+    fr__text_printf(&note, "%c", FR_NOTE_BINARY);
+    if (options.failed || source.failed || note.failed) return fr__no_memory();
+    if (job->numbers.is_native) context->build_options = options.data;
+    fr_cl_program program;
+    FR_TRY(fr__opencl_build(context, &source, true, &program));
+    FR_TRY(describe_parameters(program, entry, &note));
+    if (note.failed) return fr__no_memory();
+
+    /* PoCL runs most of its compiler only now; or else at the first launch, in the host. */
+    fr_error *refusal = fr__opencl_append_binary(context, program, binary);
+    context->build_options = usual_options;
+    if (refusal || !loads(context, binary, entry)) {
+        fr__text_free(binary);
+        fr__text_append(binary, source.data, source.length);
+        note.data[0] = FR_NOTE_SOURCE;
+    }
+    fr__error_release(refusal);
+    fr__append_note(binary, note.data);
+    return NULL;
+}

@@ -1,0 +1,19 @@
+#include "backend/helper/helper.h"
+#include "base/embedded.h"
+#include "base/library.h"
+
+fr_error *fr__helper_setting_init(fr_helper_setting *setting, const void *function)
+{
+    *setting = (fr_helper_setting){0};
+    fr__copy_environment(&setting->environment);
+    fr__library_path(function, &setting->library);
+    if (!setting->environment.failed && !setting->library.failed) return NULL;
+    fr__helper_setting_free(setting);
+    return fr__no_memory();
+}
+
+void fr__helper_setting_free(fr_helper_setting *setting)
+{
+    fr__text_free(&setting->environment);
+    fr__text_free(&setting->library);
+}

@@ -1,0 +1,27 @@
+/* Starting and awaiting child processes. Functions that return int give 0 or an errno value. */
+#ifndef FR_BASE_SPAWN_H
+#define FR_BASE_SPAWN_H
+
+#include "base/error.h"
+
+#include <spawn.h>
+#include <stdbool.h>
+
+/* Adds closing every descriptor from `first` up. */
+int fr__spawn_close_from(posix_spawn_file_actions_t *actions, int first);
+
+/* Adds changing the working folder. */
+int fr__spawn_in_folder(posix_spawn_file_actions_t *actions, const char *folder);
+
+/* The child has none of the host's signal settings. In a process group of its own, it can be killed
+ * whole, and misses the terminal's signals. */
+int fr__spawn(const char *path, const char *const *arguments, char *const *environment,
+              const posix_spawn_file_actions_t *actions, pid_t *child);
+
+/* Reaps the child. It is killed, with its own children, at the time limit (FR_ERROR_LIMIT) or once
+ * `is_exiting`, which may be NULL. Any other bad end is FR_ERROR_COMPILE, unless the host hides it
+ * by ignoring or reaping children. */
+fr_error *fr__await_child(pid_t child, const char *name, int most_milliseconds,
+                          const atomic_bool *is_exiting);
+
+#endif
