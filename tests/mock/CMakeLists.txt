@@ -2,7 +2,7 @@
 
 add_library(mock_cuda SHARED cuda_driver.c cuda_launch.c cuda_sharing.c cubin.c)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-target_include_directories(mock_cuda PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_include_directories(mock_cuda PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(mock_cuda PRIVATE Threads::Threads)
 
 add_library(mock_cublaslt SHARED cublaslt.c)
