@@ -9,6 +9,13 @@ static inline const char *fr__entry_name(const fr_ir *ir)
     return ir->form == FR_IR_NATIVE ? ir->data.data : FR_KERNEL_NAME;
 }
 
+/* The group's shape as the driver sees it. Only a native kernel's has more than one dimension. */
+static inline void fr__launched_group(const fr_ir *ir, uint32_t shape[3])
+{
+    const uint32_t flat[3] = {ir->group_size, 1, 1};
+    memcpy(shape, ir->form == FR_IR_NATIVE ? ir->group_shape : flat, sizeof flat);
+}
+
 /* Of a PARAMETER. */
 static inline uint32_t fr__value_bytes(const fr_instruction *at)
 {

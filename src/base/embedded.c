@@ -250,3 +250,8 @@ void fr__serve_request(int argc, char **argv, fr_request_handler *handle)
     /* Drivers' exit handlers have nothing to save, and could only fail. */
     _exit(fr__write_pieces(ANSWER, (fr_piece[]){body, {&end, sizeof end}}, 2) != 0);
 }
+
+void fr__set_variable(const char *name, const char *value)
+{
+    setenv(name, value, true);
+}

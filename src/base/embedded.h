@@ -30,4 +30,7 @@ typedef fr_error *fr_request_handler(const fr_text *request, fr_text *answer);
 /* The whole of such a program's main. */
 __attribute__((noreturn)) void fr__serve_request(int argc, char **argv, fr_request_handler *handle);
 
+/* For such a program, before it loads a driver that reads the variable. */
+void fr__set_variable(const char *name, const char *value);
+
 #endif

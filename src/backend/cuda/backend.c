@@ -269,7 +269,7 @@ static fr_error *compile_apart(void *opaque, const fr_ir *ir, const char *source
 {
     const fr_cuda_context *context = opaque;
     fr_compile_job job = {
-        {FR_VENDOR_NVRTC, context->nvrtc.architecture, ir->form == FR_IR_NATIVE},
+        {FR_VENDOR_NVRTC, context->nvrtc.architecture, .is_native = ir->form == FR_IR_NATIVE},
         {[FR_JOB_ENTRY] = fr__entry_name(ir), [FR_JOB_SOURCE] = source},
     };
     return fr__helper_compile(&context->helper, job, binary);

@@ -45,10 +45,9 @@ static fr_error *load_module(const fr_cuda_context *context, const fr_ir *ir, co
 
 static fr_cu_extents extents_of_group(const fr_ir *ir)
 {
-    fr_cu_extents extents = {.block = {ir->group_size, 1, 1}};
-    if (ir->form != FR_IR_NATIVE) return extents;
-    memcpy(extents.block, ir->group_shape, sizeof extents.block);
-    for (uint32_t i = 1; i < ir->count; i++)
+    fr_cu_extents extents = {0};
+    fr__launched_group(ir, extents.block);
+    for (uint32_t i = 1; i < ir->count && ir->form == FR_IR_NATIVE; i++)
         if (ir->code[i].op == FR_OP_LOCAL_BUFFER)
             extents.sharedMemBytes += (unsigned)ir->code[i].bits;
     return extents;

@@ -28,6 +28,7 @@ typedef struct {
         int32_t vendor;
         int32_t target; /* NVRTC's architecture; or the OpenCL device to try first. */
         int32_t is_native;
+        uint32_t group[3]; /* As it is launched. */
     } numbers;
     const char *texts[FR_JOB_TEXTS]; /* The identity is an OpenCL device's compiler_identity. */
 } fr_compile_job;

@@ -13,11 +13,12 @@ static fr_error *compile_apart(void *context, const fr_ir *ir, const char *sourc
 {
     const fr_opencl_context *c = context;
     fr_compile_job job = {
-        {FR_VENDOR_OPENCL, c->listed_index, ir->form == FR_IR_NATIVE},
+        {FR_VENDOR_OPENCL, c->listed_index, .is_native = ir->form == FR_IR_NATIVE},
         {[FR_JOB_IDENTITY] = c->identity,
          [FR_JOB_ENTRY] = fr__entry_name(ir),
          [FR_JOB_SOURCE] = source},
     };
+    fr__launched_group(ir, job.numbers.group);
     return fr__helper_compile(&c->helper, job, binary);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     fr_cl_kernel kernel;
     fr_mutex lock; /* A kernel object holds its arguments, from the first set until the enqueue. */
     bool is_native;
-    size_t group[3];
+    uint32_t group[3];
     uint32_t parameter_count;
     parameter parameters[];
 } loaded_kernel;
@@ -115,9 +115,8 @@ fr_error *fr__opencl_load(void *context, const fr_ir *ir, const fr_text *binary,
     bool is_native = ir->form == FR_IR_NATIVE;
     loaded_kernel *k = fr__alloc(sizeof *k + (is_native ? ir->count : words) * sizeof(parameter));
     if (!k) return fr__no_memory();
-    *k = (loaded_kernel){.lock = FR_MUTEX_INIT, .is_native = is_native, .group = {ir->group_size}};
-    for (int dimension = 0; is_native && dimension < 3; dimension++)
-        k->group[dimension] = ir->group_shape[dimension];
+    *k = (loaded_kernel){.lock = FR_MUTEX_INIT, .is_native = is_native};
+    fr__launched_group(ir, k->group);
     for (uint32_t first = 0; first < words; first += fr__member_words(ir))
         list_parameters(ir, first, k);
     fr_error *error = create_kernel(context, ir, binary, k);
@@ -144,12 +143,12 @@ static fr_error *enqueue(const fr_opencl_queue *q, const loaded_kernel *k, uint3
     for (uint32_t i = 0; i < k->parameter_count; i++)
         FR_TRY(fr__cl_check(set_argument(k, i, arguments), "clSetKernelArg", FR_ERROR_DEVICE));
     FR_TRY(fr__cl_check(fr__opencl_keep_order(q), "clEnqueueBarrierWithWaitList", FR_ERROR_DEVICE));
-    size_t grid[3] = {k->group[0] * groups};
+    size_t group[3] = {k->group[0], k->group[1], k->group[2]}, grid[3] = {group[0] * groups};
     uint32_t dimensions = k->is_native ? 3 : 1;
     for (int dimension = 0; k->is_native && dimension < 3; dimension++)
-        grid[dimension] = k->group[dimension] * (uint32_t)arguments[FR_WORD_GROUPS + dimension];
-    int32_t code = fr__cl.EnqueueNDRangeKernel(q->queue, k->kernel, dimensions, NULL, grid,
-                                               k->group, 0, NULL, NULL);
+        grid[dimension] = group[dimension] * (uint32_t)arguments[FR_WORD_GROUPS + dimension];
+    int32_t code = fr__cl.EnqueueNDRangeKernel(q->queue, k->kernel, dimensions, NULL, grid, group,
+                                               0, NULL, NULL);
     return fr__cl_check(code, "clEnqueueNDRangeKernel", FR_ERROR_DEVICE);
 }
 

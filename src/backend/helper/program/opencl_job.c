@@ -1,5 +1,8 @@
 #include "backend/helper/program/jobs.h"
 #include "backend/opencl/opencl.h"
+#include "base/embedded.h"
+
+#include <stdio.h>
 
 /* A context that the host made may be of a part of a device, which is not listed. Any device that
  * has the same compiler will do. */
@@ -59,10 +62,20 @@ static bool loads(fr_opencl_context *context, const fr_text *binary, const char 
     return code == FR_CL_SUCCESS;
 }
 
+/* PoCL makes machine code at a launch, for its shape of group, unless the binary has that already.
+ * A grid of 2^16 items or more still gets a form of its own, which differs only in wider ids. */
+static void ask_for_machine_code(const uint32_t group[3])
+{
+    char form[64];
+    snprintf(form, sizeof form, "%u-%u-%u-goffs0-smallgrid", group[0], group[1], group[2]);
+    fr__set_variable("POCL_BINARY_SPECIALIZE_WG", form);
+}
+
 fr_error *fr__opencl_do_job(const fr_compile_job *job, fr_text *binary)
 {
     const char *entry = job->texts[FR_JOB_ENTRY];
     fr_opencl_context *context = NULL;
+    ask_for_machine_code(job->numbers.group);
     fr__cl_preferred_library = job->texts[FR_JOB_LIBRARY];
     FR_TRY(fr__error_within(open_alike(job, &context), "ferrule-compiler cannot open the device"));
 
@@ -78,7 +91,7 @@ fr_error *fr__opencl_do_job(const fr_compile_job *job, fr_text *binary)
     FR_TRY(describe_parameters(program, entry, &note));
     if (note.failed) return fr__no_memory();
 
-    /* PoCL runs most of its compiler only now; or else at the first launch, in the host. */
+    /* PoCL runs most of its compiler only now. */
     fr_error *refusal = fr__opencl_append_binary(context, program, binary);
     context->build_options = usual_options;
     if (refusal || !loads(context, binary, entry)) {
