@@ -24,6 +24,7 @@ typedef struct {
     fr_arena arena;
     const struct fr_function_tree *function;
     uint32_t variable_count;
+    bool lacks_float64;
     fr_text native; /* As fr_ir's data. */
 } fr_custom_program;
 

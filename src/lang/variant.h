@@ -1,0 +1,11 @@
+/* What making a program needs of the pipeline. */
+#ifndef FR_LANG_VARIANT_H
+#define FR_LANG_VARIANT_H
+
+#include "lang/program.h"
+
+/* Lowers a portable kernel as far as any pass that can refuse it, and sets the program's
+ * `cooperates` and `prints`. */
+fr_error *fr__lower_on_trial(fr_custom_program *program);
+
+#endif
