@@ -1,5 +1,5 @@
 /* Bounds checks catch every wrong access, and are left out where an access is provably right. */
-#include "custom_samples.h"
+#include "custom_random.h"
 #include "ir/custom/checks.h"
 #include "ir/custom/ranges.h"
 

@@ -1,5 +1,5 @@
 /* Simplifying keeps a custom kernel's meaning, and removes what it should. */
-#include "custom_samples.h"
+#include "custom_random.h"
 
 static void put(fr_ir_builder *b, fr_value x)
 {

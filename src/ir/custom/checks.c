@@ -19,7 +19,8 @@ enum {
 
 typedef enum { WHOLE_OFFSET, SIGNED_INDEX, UNSIGNED_INDEX } address_form;
 
-/* Unless it is a WHOLE_OFFSET, the offset is (int64(index) << shift) + displacement. */
+/* Unless it is a WHOLE_OFFSET, the offset is (int64(index) << shift) + displacement. The
+ * displacement is less than an element, so that every negative index is outside. */
 typedef struct {
     address_form form;
     fr_value index; /* An old value. */
@@ -63,7 +64,7 @@ static address address_of(const fr_instruction *code, const fr_instruction *acce
     fr_value index = code[value].in[0];
     fr_dtype type = code[index].type;
     if (code[value].op != FR_OP_CAST || !fr__is_integer(type) || fr__dtypes[type].size > 4 ||
-        scale != 1u << shift || displacement >= 1 << DISPLACEMENT_BITS)
+        scale != 1u << shift || displacement >= scale)
         return (address){WHOLE_OFFSET, 0, 0, 0};
     return (address){type == FR_UINT32 ? UNSIGNED_INDEX : SIGNED_INDEX, index, shift,
                      (int64_t)displacement};
