@@ -17,7 +17,7 @@ typedef struct {
 
 static const fr_module *parse_source(fr_translation *t, const fr_source *source)
 {
-    return fr__parse(t, fr__preprocess(t, source), source->lacks_float64);
+    return fr__parse(t, fr__preprocess(t, source));
 }
 
 static const char *spell_kernels(fr_translation *t, const fr_module *module)

@@ -139,9 +139,9 @@ typedef struct {
     uint32_t variable_count;
 } fr_module;
 
-/* Parses and checks the tokens of a portable source. With `lacks_float64`, a function that uses
- * double is refused, with FR_ERROR_UNSUPPORTED, only if it is lowered. */
-const fr_module *fr__parse(fr_translation *t, const fr_token *tokens, bool lacks_float64);
+/* Parses and checks the tokens of a portable source. It accepts double on any device: a function
+ * that uses it is refused only if it is lowered. */
+const fr_module *fr__parse(fr_translation *t, const fr_token *tokens);
 
 /* ---- For those who check calls of built-in functions. */
 

@@ -9,6 +9,7 @@ typedef struct derivation {
     int64_t length;
     fr_declarator *parameters;
     size_t parameter_count;
+    bool is_variadic;
     struct derivation *next;
 } derivation;
 
@@ -22,8 +23,6 @@ static derivation *new_derivation(fr_parser *p, int kind)
 
 static fr_declarator parse_parameter(fr_parser *p)
 {
-    if (fr__comes_next(p, FR_SYMBOL_ELLIPSIS))
-        fr__refuse(p->t, p->token->place, "variadic functions are not allowed in OpenCL");
     fr_specifiers specifiers = fr__parse_specifiers(p, false);
     fr_declarator d = fr__parse_declarator(p, &specifiers);
     if (d.is_function) fr__refuse(p->t, d.place, "pointers to functions are not allowed");
@@ -47,6 +46,7 @@ static derivation *parse_function_suffix(fr_parser *p)
     fr__nest(p->t, d->place, "declarators");
     fr__open_scope(p);
     do {
+        if ((d->is_variadic = fr__accept_symbol(p, FR_SYMBOL_ELLIPSIS))) break;
         fr_declarator parameter = parse_parameter(p);
         if (parameter.type->kind != FR_TYPE_VOID)
             FR_PUSH(p->t, d->parameters, d->parameter_count, parameter);
@@ -126,6 +126,7 @@ static void derive(fr_translation *t, fr_declarator *result, const derivation *d
         result->type = fr__array_of(t, result->type, d->length, d->place);
     } else {
         result->is_function = true;
+        result->is_variadic = d->is_variadic;
         result->parameters = d->parameters;
         result->parameter_count = d->parameter_count;
     }

@@ -44,6 +44,8 @@ static const fr_expr *parse_name(fr_parser *p)
 {
     const fr_token *token = p->token;
     const fr_binding *binding = token->name->meaning;
+    if (!binding && strcmp(token->name->text, "asm") == 0) /* It is not a keyword. */
+        fr__refuse(p->t, token->place, "inline assembly is not supported");
     bool is_called = fr__symbol_of(token + 1) == '(';
     if (is_called && (!binding || binding->kind == FR_BOUND_FUNCTION)) return fr__parse_call(p);
     fr__take_token(p);

@@ -46,6 +46,7 @@ static void check_kernel_parameter(fr_translation *t, const fr_declarator *param
 
 static void check_signature(fr_translation *t, const fr_declarator *d, bool is_kernel)
 {
+    if (d->is_variadic) fr__refuse(t, d->place, "variadic functions are not allowed in OpenCL");
     if (d->type->kind == FR_TYPE_ARRAY || d->type->dtype == FR_FLOAT16)
         fr__refuse(t, d->place, "function cannot return type '%s'",
                    fr__spell_value_type(t, d->type));
@@ -164,11 +165,8 @@ const fr_expr *fr__parse_call(fr_parser *p)
     const fr_token *token = fr__take_token(p);
     const fr_binding *binding = token->name->meaning;
     const fr_builtin *builtin = binding ? NULL : fr__find_builtin(p->t, token->name);
-    if (!binding && !builtin) {
-        if (strcmp(token->name->text, "asm") == 0)
-            fr__refuse(p->t, token->place, "inline assembly is not supported");
+    if (!binding && !builtin)
         fr__refuse(p->t, token->place, "use of undeclared function '%s'", token->name->text);
-    }
     size_t count;
     const fr_expr **arguments = fr__parse_arguments(p, &count);
     if (builtin) return fr__call_builtin(p->t, builtin, token->place, arguments, count);

@@ -67,9 +67,8 @@ void fr__parse_declaration(fr_parser *p, fr_statement_list *list)
     fr__expect_semicolon(p, "declaration");
 }
 
-const fr_module *fr__parse(fr_translation *t, const fr_token *tokens, bool lacks_float64)
+const fr_module *fr__parse(fr_translation *t, const fr_token *tokens)
 {
-    (void)lacks_float64;
     fr_parser parser = {.t = t,
                         .token = tokens,
                         .arena_limit = t->arena.bytes + FR_MAX_TREE_BYTES,

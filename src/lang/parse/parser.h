@@ -151,7 +151,7 @@ typedef struct fr_declarator {
     fr_name *name; /* NULL in an abstract one. */
     fr_place place;
     const fr_type *type; /* A function's is its result. */
-    bool is_function;
+    bool is_function, is_variadic;
     struct fr_declarator *parameters;
     size_t parameter_count;
     fr_attributes attributes; /* With those of the specifiers. */
