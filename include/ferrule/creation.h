@@ -16,8 +16,9 @@ FR_API fr_array fr_uint(fr_scope scope, uint64_t value);
 FR_API fr_array fr_float(fr_scope scope, double value);
 FR_API fr_array fr_complex(fr_scope scope, double real, double imag);
 
-/* FR_DTYPE_DEFAULT is float32. Zeros cost nothing, so they stand for the Array API's `empty` too.
- */
+/* FR_DTYPE_DEFAULT is float32. The elements of fr_empty may be anything, so as the output of a
+ * custom kernel, or the base of an update, it is not filled first. */
+FR_API fr_array fr_empty(fr_scope scope, fr_ints shape, fr_dtype dtype);
 FR_API fr_array fr_zeros(fr_scope scope, fr_ints shape, fr_dtype dtype);
 FR_API fr_array fr_ones(fr_scope scope, fr_ints shape, fr_dtype dtype);
 

@@ -116,8 +116,8 @@ typedef struct fr_argument {
  *
  * The kernel sees each array in row-major order, and changes none: an output's array gives its
  * result a shape and first contents. Like any operation a launch is lazy, but it never runs twice.
- * One that has no results is started at once. A stray access fails every result, with
- * FR_ERROR_INDEX.
+ * A stray access fails every result, with FR_ERROR_INDEX. A launch whose results are none, or all
+ * empty, is started at once, and the next fr_stream_synchronize gets its error.
  *
  * `group` has the grid's dimensions, or is FR_ANY_GROUP. It must divide the grid if items work
  * together, through barriers or subgroups, or if the kernel is native. */

@@ -19,7 +19,7 @@ FR_API fr_status fr_device_default_stream(fr_device device, fr_stream *stream);
 FR_API fr_status fr_stream_release(fr_stream stream);
 
 /* Waits for all work submitted so far. It fails only if the device does, or as
- * fr_stream_wait_event says: an array's own failure stays with that array. */
+ * fr_stream_wait_event and fr_kernel_launch say: an array's own failure stays with that array. */
 FR_API fr_status fr_stream_synchronize(fr_stream stream);
 
 typedef struct fr_interrupt {

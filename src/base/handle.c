@@ -118,9 +118,9 @@ bool fr__is_status_handle(uint64_t id)
 
 fr_error *fr__handle_error(const char *operation, uint64_t id, fr_handle_kind kind)
 {
-    static const char *const names[] = {NULL,      "device",   "stream",       "scope",
-                                        "archive", "function", "array",        "event",
-                                        "port",    "lease",    "pinned buffer"};
+    static const char *const names[] = {NULL,      "device",   "stream",        "scope",
+                                        "archive", "function", "array",         "event",
+                                        "port",    "lease",    "pinned buffer", "kernel"};
     if (fr__is_status_handle(id))
         return fr__static_error((fr_status)((id >> 32) - status_generation));
     return fr__error(FR_ERROR_STALE_HANDLE,

@@ -18,7 +18,8 @@ typedef enum {
     FR_HANDLE_EVENT,
     FR_HANDLE_PORT,
     FR_HANDLE_LEASE,
-    FR_HANDLE_PINNED
+    FR_HANDLE_PINNED,
+    FR_HANDLE_KERNEL
 } fr_handle_kind;
 
 void fr__lock_handles(void);

@@ -51,11 +51,16 @@ fr_node *fr__filled(fr_builder *b, fr_ints shape, fr_dtype dtype, int64_t value)
 /* int64 0 to count - 1. */
 fr_node *fr__iota(fr_builder *b, int64_t count);
 
-/* Only as the base of fr__update and fr__scatter, which must write whatever is later read. */
+/* As the base of fr__update or fr__scatter, or a launch's output, it costs nothing, and what they
+ * do not write may be anything. */
 fr_node *fr__undefined(fr_builder *b, fr_ints shape, fr_dtype dtype);
 
 /* A function's input. */
 fr_node *fr__placeholder(fr_builder *b, fr_ints shape, fr_dtype dtype);
+
+/* For launch.c: a node of x and, unless it is NULL, y, whose attributes the caller sets. */
+fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype, fr_node *x,
+                       fr_node *y);
 
 /* The primitive of a pending node, on other inputs of the same shapes and types. */
 fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const *in);

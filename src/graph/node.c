@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "graph/launch.h"
 #include "graph/layout.h"
 
 /* Recording is mostly allocation, so small nodes are recycled. Not under AddressSanitizer, which
@@ -61,8 +62,19 @@ fr_node *fr__node_like(const fr_node *original, fr_stream_state *stream)
     return node;
 }
 
+static void leave_launch(const fr_node *result)
+{
+    result->in[0]->record->results[result->axis] = NULL;
+}
+
+/* Its inputs are not freed yet. */
 static void free_node(fr_node *node)
 {
+    if (node->kind == FR_NODE_RESULT) leave_launch(node);
+    if (node->kind == FR_NODE_LAUNCH && node->record) {
+        fr__user_variant_release(node->record->variant);
+        fr__free(node->record);
+    }
     if (node->stream) node->stream->node_count--;
     if (node->kind == FR_NODE_DATA) fr__storage_drop(node->storage);
     if (node->kind == FR_NODE_FAILED) fr__error_release(node->error);
@@ -95,6 +107,7 @@ void fr__node_release(fr_node *node)
 /* The caller sets the strides. */
 static void become_data(fr_node *node, fr_storage *storage, int64_t offset)
 {
+    if (node->kind == FR_NODE_RESULT) leave_launch(node);
     for (int i = 0; i < node->input_count; i++)
         fr__node_release(node->in[i]);
     node->kind = FR_NODE_DATA;

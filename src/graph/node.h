@@ -15,7 +15,7 @@ typedef enum {
     FR_NODE_SCALAR,  /* `number`, passed to kernels as an argument. */
     FR_NODE_LITERAL, /* `number`, compiled into kernels. */
     FR_NODE_IOTA,    /* 0, 1, 2, ... */
-    FR_NODE_UNDEFINED, /* Memory of any contents, for updates to fill. */
+    FR_NODE_UNDEFINED, /* Reads as zeros, but what writes into it finds any contents. */
     FR_NODE_MAP,       /* `op` on inputs that broadcast; NONE copies. Also CAST and BITCAST. */
     FR_NODE_COMPLEX,   /* in[0] + i in[1]. */
     FR_NODE_PART,      /* The real (`axis` 0) or imaginary (1) part. */
@@ -29,9 +29,13 @@ typedef enum {
     FR_NODE_ARG_REDUCE, /* The same, giving the position of the MIN or MAX. */
     FR_NODE_SCAN,       /* The running `op` along `axis`. */
     FR_NODE_MATMUL,
-    FR_NODE_UPDATE,  /* in[0] with a slice replaced by in[1]. Attributes as for SLICE. */
-    FR_NODE_SCATTER, /* in[0] with in[2] combined in by `op` at the indices in[1] along `axis`. */
-    FR_NODE_ROUTINE, /* Attributes: the bytes of an fr_routine. */
+    FR_NODE_UPDATE,   /* in[0] with a slice replaced by in[1]. Attributes as for SLICE. */
+    FR_NODE_SCATTER,  /* in[0] with in[2] combined in by `op` at the indices in[1] along `axis`. */
+    FR_NODE_ROUTINE,  /* Attributes: the bytes of an fr_routine. */
+    FR_NODE_ARGUMENT, /* See launch.h. in[0], written if `axis` is 1; in[1] is the next, if any.
+                         Attribute: the word that takes its memory. */
+    FR_NODE_LAUNCH,   /* `record`, on the ARGUMENTs from in[0] on. */
+    FR_NODE_RESULT,   /* What the LAUNCH in[0] writes; `axis` says which. */
     FR_NODE_PLACEHOLDER, /* A function's input, which has no value. Never scheduled. */
 } fr_node_kind;
 
@@ -72,6 +76,10 @@ typedef struct fr_node {
             struct fr_storage *storage;
             int64_t offset;
         };
+        struct {
+            struct fr_node *only_input; /* Leaves room for in[0]. */
+            struct fr_launch_record *record;
+        };
     };
     int64_t shape[]; /* Followed by the attributes, with room for `rank` of them at least. */
 } fr_node;
@@ -89,6 +97,7 @@ static inline int fr__attribute_count(fr_node_kind kind, int rank)
     case FR_NODE_SLICE:
     case FR_NODE_UPDATE: return 2 * rank;
     case FR_NODE_ROUTINE: return FR_ROUTINE_WORDS;
+    case FR_NODE_ARGUMENT: return 1;
     default: return 0;
     }
 }

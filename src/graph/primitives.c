@@ -1,6 +1,7 @@
 /* A constructor for each primitive. None of the nodes that they link is empty. */
 #include "graph/builder.h"
 
+#include "graph/launch.h"
 #include "graph/layout.h"
 #include "runtime/storage.h"
 
@@ -233,8 +234,18 @@ static fr_node *folded(fr_node *view)
     return view;
 }
 
+fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype, fr_node *x,
+                       fr_node *y)
+{
+    return x ? make(b, &(recipe){kind, .dtype = dtype, .shape = shape, .in = {x, y}}) : NULL;
+}
+
 fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const *in)
 {
+    if (original->kind == FR_NODE_LAUNCH)
+        return fr__launch(b, original->record->variant, original->record->words, in[0]);
+    if (original->kind == FR_NODE_RESULT)
+        return fr__launch_result(b, in[0], original->axis, original);
     fr_node *node = make(b, &(recipe){original->kind,
                                       original->op,
                                       original->dtype,

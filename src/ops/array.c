@@ -85,9 +85,5 @@ fr_status fr_explain(const fr_array *arrays, size_t count, char *text, size_t ca
 {
     fr_text full = {0};
     fr_error *error = fr__explain(arrays, count, &full);
-    if (!error && full.failed) error = fr__no_memory();
-    size_t full_length = fr__copy_string(text, capacity, error ? "" : fr__text_string(&full));
-    if (length) *length = full_length;
-    fr__text_free(&full);
-    return fr__report(error);
+    return fr__report_text(error, &full, text, capacity, length);
 }

@@ -102,3 +102,13 @@ fr_array fr__failed_array(const char *operation, fr_scope scope, fr_error *error
     fr_builder *b = fr__call_begin(&call, scope, operation);
     return fr__call_end(&call, fr__fail_with(b, error));
 }
+
+fr_status fr__report_text(fr_error *error, fr_text *full, char *text, size_t capacity,
+                          size_t *length)
+{
+    if (!error && full->failed) error = fr__no_memory();
+    size_t full_length = fr__copy_string(text, capacity, error ? "" : fr__text_string(full));
+    if (length) *length = full_length;
+    fr__text_free(full);
+    return fr__report(error);
+}

@@ -8,6 +8,7 @@
 #ifndef FR_OPS_CALL_H
 #define FR_OPS_CALL_H
 
+#include "base/text.h"
 #include "graph/builder.h"
 
 typedef struct {
@@ -36,5 +37,9 @@ fr_error *fr__end_with_own_handle(fr_builder *b, fr_node *result, fr_array *own)
 
 /* An array that carries `error`, which it consumes. For use outside a call. */
 fr_array fr__failed_array(const char *operation, fr_scope scope, fr_error *error);
+
+/* The way out of a function that writes text as snprintf would. Consumes `error` and `full`. */
+fr_status fr__report_text(fr_error *error, fr_text *full, char *text, size_t capacity,
+                          size_t *length);
 
 #endif

@@ -53,6 +53,14 @@ static fr_array constant_array(fr_scope scope, const char *name, fr_ints shape, 
     return fr__call_end(&call, is_valid ? fr__filled(b, shape, dtype, value) : NULL);
 }
 
+fr_array fr_empty(fr_scope scope, fr_ints shape, fr_dtype dtype)
+{
+    fr_call call;
+    fr_builder *b = fr__call_begin(&call, scope, "empty");
+    if (!dtype) dtype = FR_FLOAT32;
+    return fr__call_end(&call, fr__check_dtype(b, dtype) ? fr__undefined(b, shape, dtype) : NULL);
+}
+
 fr_array fr_zeros(fr_scope scope, fr_ints shape, fr_dtype dtype)
 {
     return constant_array(scope, "zeros", shape, dtype, 0);

@@ -2,6 +2,7 @@
  * that the child will need is taken, and the child is barred from the parent's drivers. */
 #include "base/handle.h"
 #include "base/lifecycle.h"
+#include "base/output.h"
 #include "runtime/event.h"
 #include "runtime/hold.h"
 
@@ -49,6 +50,7 @@ static void in_child(void)
     fr__fork_count++;
     fr__registry_after_fork();
     fr__events_after_fork();
+    fr__output_after_fork();
     for (fr_device_state *device = fr__open_devices(); device; device = device->next) {
         if (!fr__is_interpreter(device)) device->failure = fr__static_error(FR_ERROR_FORKED);
         for (fr_stream_state *stream = device->streams; stream; stream = stream->next) {

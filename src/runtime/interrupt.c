@@ -3,6 +3,7 @@
 #include "runtime/interrupt.h"
 
 #include "base/lifecycle.h"
+#include "base/output.h"
 #include "runtime/watch.h"
 
 #include <ferrule/stream.h>
@@ -59,5 +60,7 @@ fr_error *fr__stream_wait_interruptibly(fr_stream_state *stream, uint64_t ticket
     if (is_long && fr__is_interruptible() && delegate_wait(stream, ticket))
         while (!ends_soon(stream, ticket))
             FR_TRY(fr__interruption());
-    return fr__stream_wait(stream, ticket);
+    fr_error *error = fr__stream_wait(stream, ticket);
+    fr__write_output();
+    return error;
 }

@@ -71,7 +71,7 @@ static fr_error *failed_wait_at(fr_stream_state *stream, uint64_t ticket)
     return error;
 }
 
-fr_error *fr__take_failed_wait(fr_stream_state *stream)
+static fr_error *take_failed_wait(fr_stream_state *stream)
 {
     fr_failed_wait *failed = &stream->failed_wait;
     if (!failed->error) return NULL;
@@ -79,6 +79,21 @@ fr_error *fr__take_failed_wait(fr_stream_state *stream)
     fr_error *error = failed->is_reported ? NULL : fr__error_retain(failed->error);
     failed->is_reported = true;
     fr__unlock(&stream->lock);
+    return error;
+}
+
+void fr__note_unclaimed(fr_stream_state *stream, fr_error *error)
+{
+    fr_error *none = NULL;
+    if (error &&
+        !atomic_compare_exchange_strong(&stream->unclaimed, &none, fr__error_retain(error)))
+        fr__error_release(error);
+}
+
+fr_error *fr__take_unclaimed(fr_stream_state *stream)
+{
+    fr_error *error = take_failed_wait(stream);
+    fr__error_keep_first(&error, atomic_exchange(&stream->unclaimed, NULL));
     return error;
 }
 

@@ -12,7 +12,10 @@ fr_error *fr__submit_marker(fr_stream_state *stream, uint64_t *ticket);
  * error of that event or of a wait before it on the stream, which the job must then fail with. */
 fr_error *fr__job_admit(fr_stream_state *stream, fr_job *job);
 
-/* The error of a failed wait that no job has got. */
-fr_error *fr__take_failed_wait(fr_stream_state *stream);
+/* Keeps the error, which may be NULL, of work that has no results to carry it. Borrows it. */
+void fr__note_unclaimed(fr_stream_state *stream, fr_error *error);
+
+/* The error of a failed wait that no job has got, or else the first that was noted so. */
+fr_error *fr__take_unclaimed(fr_stream_state *stream);
 
 #endif

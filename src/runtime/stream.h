@@ -85,6 +85,7 @@ typedef struct fr_stream_state {
     atomic_uint_least64_t loans_due, bytes_due; /* Those, and its loans in quarantine. */
     struct fr_replay *replays; /* For whoever is launching. The most recently used comes first. */
     fr_timeline timeline;
+    fr_error *_Atomic unclaimed; /* The first error of work that has no results to carry it. */
 
     fr_mutex lock; /* Guards the rest. */
     fr_condition work_queued, job_launched;

@@ -80,7 +80,7 @@ fr_status fr_stream_synchronize(fr_stream handle)
     if (error) return fr__report(error);
     error = fr__stream_wait_interruptibly(stream, stream->submitted);
     bool has_waited = !error;
-    if (has_waited) error = fr__take_failed_wait(stream);
+    if (has_waited) error = fr__take_unclaimed(stream);
     stream->users--;
     fr__collect(has_waited);
     return fr__report(error);

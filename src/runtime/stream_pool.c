@@ -78,7 +78,7 @@ static fr_error *acquire(fr_device_state *device, const fr_native_queue *native,
     if (!stream && reap_released_streams(device)) stream = take_idle_stream(device, native);
     if (!stream) stream = add_stream(device, native);
     if (!stream) return fr__no_memory();
-    fr__error_release(fr__take_failed_wait(stream)); /* That was its last user's. */
+    fr__error_release(fr__take_unclaimed(stream)); /* That was its last user's. */
     fr_error *error = open_queues(stream, native);
     if (error)
         stream->users--;

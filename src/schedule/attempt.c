@@ -9,12 +9,14 @@ fr_error *fr__plan_build_unlocked(fr_signature signature, fr_text *explanation, 
     if (!copy) return fr__no_memory();
     signature.bytes = memcpy(copy, signature.bytes, signature.length);
     fr_device_state *device = ((const fr_signature_head *)copy)->device;
+    fr__hold_signed_variants(&signature);
     fr__unlock_handles();
     fr_error *error = fr__device_enter(device);
     if (!error) {
         error = fr__plan_build(&signature, explanation, plan);
         fr__device_leave(device);
     }
+    fr__release_signed_variants(&signature);
     fr__free(copy);
     fr__lock_handles();
     return error;

@@ -1,6 +1,6 @@
 /* A plan in words. */
 #include "graph/builder.h"
-#include "schedule/fusion.h"
+#include "schedule/custom.h"
 
 #include <inttypes.h>
 
@@ -21,6 +21,8 @@ static const char *kind_of_work(const fr_term *term)
     case FR_NODE_SCAN: return "running ";
     case FR_NODE_MATMUL: return "matmul";
     case FR_NODE_ROUTINE: return families[term->routine->family];
+    case FR_NODE_LAUNCH: return fr__program_of(term->custom)->name;
+    case FR_NODE_RESULT: return kind_of_work(term->in[0]);
     case FR_NODE_UPDATE: return "slice update";
     case FR_NODE_SCATTER: return term->op ? "scatter " : "scatter";
     case FR_NODE_GATHER: return "gather";
@@ -44,10 +46,24 @@ static void describe_output(const fr_term *term, fr_text *text)
     fr__text_printf(text, ": %s\n", reason);
 }
 
+static void describe_custom_launch(const fr_fusion *fusion, fr_text *text)
+{
+    const fr_custom_variant *variant = fusion->root->custom->lowered;
+    fr__text_printf(text, "the custom kernel %s, in groups of %" PRIu32, variant->program->name,
+                    variant->group[0]);
+    for (int i = 1; i < variant->dimensions; i++)
+        fr__text_printf(text, " x %" PRIu32, variant->group[i]);
+    fr__text_printf(text, " items\n");
+    for (const fr_term *result = fusion->root->next_result; result; result = result->next_result)
+        if (!fr__is_hidden_result(result)) describe_output(result, text);
+}
+
 void fr__describe_fusion(const fr_plan *plan, const fr_fusion *fusion, fr_text *text)
 {
     const fr_kernel_state *kernel = plan->kernels[fusion->step];
-    if (kernel)
+    if (fusion->root->custom)
+        describe_custom_launch(fusion, text);
+    else if (kernel)
         fr__text_printf(text, "%" PRIu32 " x %" PRIu32 " items, %d fused operations\n",
                         fusion->groups, kernel->ir.group_size,
                         fusion->operations + (fr__is_opaque(fusion->root) || fusion->product));

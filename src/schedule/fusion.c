@@ -2,6 +2,7 @@
 #include "schedule/fusion.h"
 
 #include "graph/layout.h"
+#include "schedule/custom.h"
 
 #include <stdlib.h>
 
@@ -231,6 +232,11 @@ fr_fusion *fr__fusion_new(fr_scheduler *s, fr_term *root)
     fr_fusion *fusion = FR_SCRATCH(s, fr_fusion, 1);
     *fusion = (fr_fusion){.root = root, .position = root->position, .next = s->fusions};
     s->fusions = fusion;
+    if (root->custom) {
+        for (fr_term *a = root->in[0]; a; a = fr__next_argument_term(a))
+            note_reader(a->in[0], fusion);
+        return root->fusion = fusion;
+    }
     if (fr__is_opaque(root)) {
         for (int i = 0; i < root->input_count; i++)
             note_reader(root->in[i], fusion);

@@ -83,6 +83,9 @@ typedef struct fr_fusion {
     int operations;
     int arguments; /* At most this many, counting the uses that are not yet placed. */
     uint64_t sources;
+
+    int report_region; /* A custom kernel's own; or FR_NONE, for an offset in the checks'. */
+    uint64_t report_offset;
 } fr_fusion;
 
 /* The matrix product that the fusion is, or computes first; or NULL. */

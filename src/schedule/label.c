@@ -1,6 +1,6 @@
 /* What the trace says of each step. */
 #include "graph/builder.h"
-#include "schedule/fusion.h"
+#include "schedule/custom.h"
 
 enum { MAX_NAMED_OPERATIONS = 8, MAX_NAMED_PARTS = 4 };
 
@@ -25,6 +25,7 @@ static int64_t elements_loaded(const fr_use *use)
 /* Each element counts once, however often it is loaded. */
 static uint64_t traffic_of(const fr_fusion *fusion)
 {
+    if (fusion->root->custom) return fr__custom_traffic(fusion->root);
     const fr_term *opaque = fusion->product ? fusion->product->term : fusion->root;
     uint64_t bytes = 0;
     for (int i = 0; fr__is_opaque(opaque) && i < opaque->input_count; i++)
@@ -91,7 +92,10 @@ static void label_launch(fr_scheduler *s, const fr_fusion *first, int parts)
     fr_span *label = &s->plan->labels[first->step];
     label->category = s->plan->kernels[first->step] ? "kernel" : "library";
     fr_text text = {0};
-    name_fusion(first, &text);
+    if (first->root->custom)
+        fr__describe_work(first->root, &text);
+    else
+        name_fusion(first, &text);
     if (parts > 1) fr__text_printf(&text, " (and %d more)", parts - 1);
     label->name = planned_text(s, &text);
     const fr_fusion *fusion = first;

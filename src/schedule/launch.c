@@ -1,6 +1,7 @@
 #include "schedule/launch.h"
 
 #include "base/fault.h"
+#include "base/memory.h"
 #include "base/workers.h"
 #include "runtime/timeline.h"
 #include "schedule/replay.h"
@@ -9,9 +10,10 @@
 enum { STEPS_A_FLUSH = 8 };
 
 typedef struct {
-    const fr_plan *plan;
+    fr_plan *plan;
     fr_stream_state *stream;
     const uint64_t *values;
+    fr_storage *const *inputs;
 } launcher;
 
 static uint64_t argument_of(const launcher *l, const fr_step *step, uint32_t i)
@@ -57,10 +59,9 @@ static fr_error *launch_step(const launcher *l, int index)
     if (step->product) return multiply(l, step);
     if (step->call) return call_routine(l, step);
     uint64_t arguments[FR_MAX_ARGUMENTS];
-    for (uint32_t i = 0; i < step->argument_count; i++)
-        arguments[i] = argument_of(l, step, i);
-    return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded, step->groups,
-                                   arguments);
+    fr__step_arguments(step, l->values, arguments);
+    return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded,
+                                   fr__step_groups(step, arguments), arguments);
 }
 
 static void launch_unless_failed(const launcher *l, int index, fr_error **errors)
@@ -115,12 +116,49 @@ static int launch_and_trace(const launcher *l, int first, fr_error **errors)
     return count;
 }
 
-static void launch_steps(const launcher *l, fr_replay *replay, fr_error **errors)
+/* An error that is known by now of something that the step reads; or NULL. */
+static fr_error *inherited_error(const launcher *l, int step, fr_error *const *errors)
 {
+    const fr_plan *plan = l->plan;
+    fr_error **known = fr__alloc_zeroed((size_t)plan->flow_count, sizeof(fr_error *));
+    if (!known) return fr__no_memory();
+    int at = 0;
+    for (;; at++) {
+        const fr_flow *flow = &plan->flows[at];
+        if (flow->buffer != FR_NONE) known[at] = l->inputs[flow->buffer]->error;
+        for (int i = 0; i < FR_MAX_INPUTS && flow->in[i] != FR_NONE && !known[at]; i++)
+            known[at] = known[flow->in[i]];
+        if (flow->step == step) break;
+        if (flow->step != FR_NONE && !known[at]) known[at] = errors[flow->step];
+    }
+    fr_error *error = fr__error_retain(known[at]);
+    fr__free(known);
+    return error;
+}
+
+static bool has_error(fr_error *const *errors, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (errors[i]) return true;
+    return false;
+}
+
+/* Memory that was never written could make a custom kernel stray, or loop for ever. */
+static void launch_steps(const launcher *l, bool may_replay, fr_error **errors)
+{
+    fr_plan *plan = l->plan;
     const fr_device_state *device = l->stream->device;
-    for (int i = 0, count = l->plan->step_count; i < count;) {
-        int replayed = replay ? fr__replay_from(replay, i, l->values) : 0;
-        i += replayed ? replayed : launch_and_trace(l, i, errors);
+    bool is_spoilt = false;
+    for (int i = 0; i < plan->buffer_count; i++)
+        is_spoilt |= l->inputs[i]->error != NULL;
+    fr_replay *replay = may_replay ? fr__replay_of(plan, l->stream) : NULL;
+    for (int i = 0, count = plan->step_count; i < count;) {
+        if (is_spoilt && plan->steps[i].custom && !errors[i])
+            errors[i] = inherited_error(l, i, errors);
+        int done = replay && !is_spoilt ? fr__replay_from(replay, i, l->values) : 0;
+        if (!done) done = launch_and_trace(l, i, errors);
+        is_spoilt |= has_error(errors + i, done);
+        i += done;
         if (device->backend->flush && (i == count || i % STEPS_A_FLUSH == 0) && !device->failure)
             device->backend->flush(l->stream->queue);
     }
@@ -133,16 +171,16 @@ static fr_error *clear_regions(const launcher *l)
     for (int i = 0; i < plan->region_count; i++)
         if (plan->regions[i].is_cleared)
             FR_TRY(backend->zero(l->stream->queue, l->values[plan->buffer_count + i],
-                                 plan->regions[i].bytes));
+                                 plan->regions[i].bytes - plan->regions[i].log_bytes));
     return NULL;
 }
 
 /* Steps after a failed one still run: their results may not depend on it, and no contents of
- * memory can make a kernel stray. */
+ * memory can make a generated kernel stray. */
 bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *values,
-                     fr_error **errors)
+                     fr_storage *const *inputs, fr_error **errors)
 {
-    const launcher l = {plan, stream, values};
+    const launcher l = {plan, stream, values, inputs};
     fr_device_state *device = stream->device;
     bool was_prepared = fr__plan_is_prepared(plan);
     if (!device->failure) fr__kernels_build(plan->kernels, (size_t)plan->step_count, errors);
@@ -150,10 +188,8 @@ bool fr__launch_plan(fr_plan *plan, fr_stream_state *stream, const uint64_t *val
     for (int i = 0; not_cleared && i < plan->step_count; i++)
         if (!errors[i]) errors[i] = fr__error_retain(not_cleared);
     bool may_replay = plan->is_replayable && was_prepared && !not_cleared && !device->failure;
-    launch_steps(&l, may_replay ? fr__replay_of(plan, stream) : NULL, errors);
-    bool is_sound = true;
-    for (int i = 0; i < plan->step_count; i++)
-        is_sound &= !errors[i];
+    launch_steps(&l, may_replay, errors);
+    bool is_sound = !has_error(errors, plan->step_count);
     fr__error_release(not_cleared);
     if (is_sound && !was_prepared) plan->prepared_for = device->generation;
     return is_sound;

@@ -1,7 +1,7 @@
 /* Gives stored terms their memory: a region each, but for updates in place where nothing can tell.
  * Numbers the fusions that still need a launch. */
 #include "runtime/pool.h"
-#include "schedule/fusion.h"
+#include "schedule/custom.h"
 
 /* What the whole plan does with one of the walk's buffers. */
 typedef struct {
@@ -64,6 +64,7 @@ static void assign_slots(fr_scheduler *s)
         fr_term *root = fusion->root;
         fr_slot *shared =
             root->reason == FR_STORED_UPDATED ? slot_without_copying(s, fusion, fates) : NULL;
+        if (root->kind == FR_NODE_RESULT) shared = fr__argument_behind(root)->in[0]->slot;
         fusion->step = shared ? FR_NONE : s->plan->step_count++;
         if (root->kind == FR_NODE_UPDATE || root->kind == FR_NODE_SCATTER)
             shared = root->in[0]->slot;
@@ -93,7 +94,7 @@ void fr__assign_memory(fr_scheduler *s)
     assign_slots(s);
     int most = 3; /* The checks, the signals and the workspace. */
     for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next)
-        most += fusion->output_count;
+        most += fusion->output_count + (fusion->root->custom != NULL);
     plan->regions = FR_PLANNED(s, fr_plan_region, most);
     for (const fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         for (int i = 0; i < fusion->output_count; i++) {
@@ -101,13 +102,17 @@ void fr__assign_memory(fr_scheduler *s)
             if (slot->region == FR_NONE) assign_region(s, slot);
         }
     }
-    plan->check_region = plan->check_count ? plan->region_count++ : FR_NONE;
-    if (plan->check_count)
-        plan->regions[plan->check_region] = (fr_plan_region){
-            (uint64_t)plan->check_count * sizeof(int32_t), FR_NONE, .is_cleared = true};
+    uint64_t check_bytes = (uint64_t)plan->check_count * sizeof(int32_t);
+    fr__place_reports(s, &check_bytes);
+    plan->check_region = check_bytes ? plan->region_count++ : FR_NONE;
+    if (check_bytes)
+        plan->regions[plan->check_region] =
+            (fr_plan_region){check_bytes, FR_NONE, .is_cleared = true, .is_read_back = true};
+    for (int i = 0; i < plan->region_count; i++)
+        plan->reads_back |= plan->regions[i].is_read_back;
     s->signal_region = s->has_signals ? plan->region_count++ : FR_NONE;
     if (s->has_signals) /* Lowering lengthens it. */
-        plan->regions[s->signal_region] = (fr_plan_region){sizeof(uint64_t), FR_NONE, false, false};
+        plan->regions[s->signal_region] = (fr_plan_region){sizeof(uint64_t), .donor = FR_NONE};
     plan->workspace_region = s->workspace_bytes ? plan->region_count++ : FR_NONE;
     if (s->workspace_bytes)
         plan->regions[plan->workspace_region] =

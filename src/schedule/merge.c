@@ -5,7 +5,7 @@
  * hold a step back. */
 #include "base/memory.h"
 #include "ir/arguments.h"
-#include "schedule/fusion.h"
+#include "schedule/custom.h"
 
 enum {
     MAX_MEMBERS = 64,
@@ -54,10 +54,10 @@ static const fr_plan_region *region_at(const fr_plan *plan, int value)
     return region >= 0 && region < plan->region_count ? &plan->regions[region] : NULL;
 }
 
-/* Each check has a word of its own, so writing them orders nothing. */
+/* Each check and report has a place of its own, so writing them orders nothing. */
 static bool is_checks(const fr_plan *plan, int value)
 {
-    return plan->check_count && value == plan->buffer_count + plan->check_region;
+    return plan->check_region != FR_NONE && value == plan->buffer_count + plan->check_region;
 }
 
 /* Cleared memory is how groups signal one another, and those count on the order of their launch. */
@@ -73,7 +73,9 @@ static bool has_waiting_groups(const fr_plan *plan, const fr_step *step)
 static const void *kind_of(const fr_scheduler *s, const member *m)
 {
     double small = s->is_cpu ? small_on_cpu : small_on_unit * (double)s->units;
-    if (!m->kernel || m->fusion->work > small || has_waiting_groups(s->plan, &m->step)) return NULL;
+    if (!m->kernel || m->step.custom || m->fusion->work > small ||
+        has_waiting_groups(s->plan, &m->step))
+        return NULL;
     if (s->is_cpu) return s;
     bool fits = m->step.groups <= MAX_MEMBER_GROUPS && room_for_members(s, m->kernel) > 1;
     return fits ? m->kernel : NULL;
@@ -82,8 +84,11 @@ static const void *kind_of(const fr_scheduler *s, const member *m)
 static void list_accesses(fr_scheduler *s, member *m)
 {
     const fr_plan *plan = s->plan;
-    fr_argument_uses uses = {.is_written = {true}}; /* As a library's call has them. */
-    if (m->kernel) fr__ir_find_uses(&m->kernel->ir, &uses);
+    fr_argument_uses uses = {.is_written = {!m->step.custom}}; /* A library's result is first. */
+    if (m->step.custom)
+        fr__mark_outputs(m->step.custom, uses.is_written);
+    else if (m->kernel)
+        fr__ir_find_uses(&m->kernel->ir, &uses);
     m->accesses = FR_SCRATCH(s, access, m->step.argument_count);
     for (uint32_t i = 0; i < m->step.argument_count; i++) {
         int value = m->step.arguments[i].value;
@@ -225,8 +230,8 @@ static void merge_steps(fr_scheduler *s, int from, int count, uint32_t capacity,
         const fr_step *step = i < (uint32_t)count ? &plan->steps[from + (int)i] : NULL;
         for (uint32_t word = 0; word + 1 < words; word++)
             arguments[i * words + word] =
-                step ? step->arguments[word] : (fr_step_argument){FR_NONE, 0};
-        arguments[i * words + words - 1] = (fr_step_argument){FR_NONE, groups};
+                step ? step->arguments[word] : (fr_step_argument){.value = FR_NONE};
+        arguments[i * words + words - 1] = (fr_step_argument){FR_NONE, .constant = groups};
         if (step) groups += step->groups;
     }
 

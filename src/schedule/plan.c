@@ -1,6 +1,6 @@
 /* Runs the scheduler's passes, and packs what they decide into a plan. */
 #include "base/memory.h"
-#include "schedule/fusion.h"
+#include "schedule/custom.h"
 #include "schedule/replay.h"
 #include "schedule/writer.h"
 
@@ -43,8 +43,9 @@ static double opaque_work(const fr_term *term)
     return (double)r->batch * (double)r->m * (double)r->n * each;
 }
 
-static double work_of(const fr_fusion *fusion)
+static double work_of(const fr_scheduler *s, const fr_fusion *fusion)
 {
+    if (fusion->root->custom) return fr__custom_work(s, fusion->root);
     double work = fr__is_opaque(fusion->root) ? opaque_work(fusion->root) : 0;
     if (fusion->product) work += opaque_work(fusion->product->term);
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
@@ -74,6 +75,8 @@ static void lower(fr_scheduler *s, fr_fusion *fusion, fr_step *step, fr_ir *ir)
     const fr_term *product = fr__product_of(fusion);
     if (product ? product->is_generated : !fr__is_opaque(fusion->root))
         fr__lower_fusion(s, fusion, step);
+    else if (fusion->root->custom)
+        fr__lower_custom_launch(s, fusion, step);
     else if (fusion->root->lower)
         fusion->root->lower(s, fusion->root, step, ir);
     else
@@ -95,7 +98,7 @@ static void lower_fusions(fr_scheduler *s)
         const fr_routine_call *call = fusion->root->call;
         waits |= call && (!call->library || call->library->waits);
         fusion->groups = plan->steps[fusion->step].groups;
-        fusion->work = work_of(fusion);
+        fusion->work = work_of(s, fusion);
         work += fusion->work;
     }
     plan->is_quick = s->is_cpu ? work <= small_work : !waits;
@@ -143,7 +146,8 @@ static void record_terms(fr_scheduler *s, uint32_t node_count)
         if (term->check != FR_NONE)
             plan->checks[term->check] = (fr_check){term->node, term->in[0]->shape[term->axis]};
         if (term->is_result)
-            plan->results[plan->result_count++] = (fr_result){term->node, term->slot->region, i};
+            plan->results[plan->result_count++] =
+                (fr_result){term->node, term->slot->region, i, fr__is_hidden_result(term)};
         else if (term->node != FR_NONE && term->input_count && (term->uses || term->reason))
             plan->node_flags[term->node] =
                 FR_NODE_COMPUTED | (term->is_sequential ? FR_NODE_SEQUENTIAL : 0);
@@ -154,9 +158,10 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
 {
     const fr_signature_head *head = signature->bytes;
     fr_plan *plan = s->plan;
+    void *copy = fr__take(s, &plan->arena, 1, signature->length);
     plan->signature = *signature;
-    plan->signature.bytes = memcpy(fr__take(s, &plan->arena, 1, signature->length),
-                                   signature->bytes, signature->length);
+    plan->signature.bytes = memcpy(copy, signature->bytes, signature->length);
+    fr__hold_signed_variants(signature);
     plan->device = head->device;
     plan->buffer_count = (int32_t)head->buffer_count;
     s->device = head->device;
@@ -207,6 +212,7 @@ void fr__plan_release(fr_plan *plan)
     if (!plan || --plan->refs > 0) return;
     for (int i = 0; plan->kernels && i < plan->step_count; i++)
         fr__kernel_release(plan->kernels[i]);
+    if (plan->signature.bytes) fr__release_signed_variants(&plan->signature);
     fr__arena_free(&plan->arena);
     fr__free(plan);
 }

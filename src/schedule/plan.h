@@ -13,30 +13,36 @@ enum { FR_NONE = -1 };
 
 /* A run of a plan has a table of values: the memory of each buffer of the walk, then of each
  * region, then each binding. */
-typedef enum { FR_BIND_OFFSET, FR_BIND_START, FR_BIND_SCALAR } fr_binding_kind;
+typedef enum { FR_BIND_OFFSET, FR_BIND_START, FR_BIND_SCALAR, FR_BIND_WORD } fr_binding_kind;
 
 typedef struct {
     fr_binding_kind kind;
     int32_t node;
-    int32_t which; /* The axis of a start, or the part of a scalar. */
+    int32_t which; /* The axis of a start, the part of a scalar, or the word of a launch. */
 } fr_binding;
 
+/* value + factor * constant. Only addresses that are given to custom kernels use more than one. */
 typedef struct {
-    int32_t value; /* Its place in the table, or FR_NONE for `constant`. */
+    int32_t value;  /* Its place in the table, or FR_NONE for 0. */
+    int32_t factor; /* The place of a binding, which is never the first; or 0 for 1. */
     uint64_t constant;
 } fr_step_argument;
 
 static inline uint64_t fr__argument_value(fr_step_argument argument, const uint64_t *values)
 {
-    return argument.value == FR_NONE ? argument.constant : values[argument.value];
+    if (argument.value == FR_NONE) return argument.constant;
+    return values[argument.value] +
+           (argument.factor ? values[argument.factor] : 1) * argument.constant;
 }
 
 /* Memory that the plan writes. Temporaries whose lives do not overlap share a region. */
 typedef struct {
     uint64_t bytes;
-    int32_t donor;   /* The buffer whose block it takes over, or FR_NONE. */
-    bool is_lasting; /* It becomes an array's storage. */
-    bool is_cleared; /* It is zero when the first step starts. `bytes` is a multiple of 4. */
+    int32_t donor;      /* The buffer whose block it takes over, or FR_NONE. */
+    bool is_lasting;    /* It becomes an array's storage. */
+    bool is_cleared;    /* It is zero when the first step starts. `bytes` is a multiple of 4. */
+    bool is_read_back;  /* It tells the host of errors, once the run is done. */
+    uint32_t log_bytes; /* So many at its end are for printf, and are not cleared. */
 } fr_plan_region;
 
 typedef struct {
@@ -57,7 +63,22 @@ typedef struct {
     /* On a CPU, steps that are independent make one job, for the first one's number of threads. */
     bool joins_previous;
     uint32_t threads;
+    const fr_user_variant *custom; /* If it is a custom kernel's. Its arguments give its groups. */
 } fr_step;
+
+static inline void fr__step_arguments(const fr_step *step, const uint64_t *values,
+                                      uint64_t *arguments)
+{
+    for (uint32_t i = 0; i < step->argument_count; i++)
+        arguments[i] = fr__argument_value(step->arguments[i], values);
+}
+
+static inline uint32_t fr__step_groups(const fr_step *step, const uint64_t *arguments)
+{
+    if (!step->custom) return step->groups;
+    const uint64_t *along = arguments + FR_WORD_GROUPS;
+    return (uint32_t)(along[0] * along[1] * along[2]);
+}
 
 /* A gather or scatter, which puts an index that is out of range in its own int32 of a region. */
 typedef struct {
@@ -73,6 +94,7 @@ typedef struct {
 
 typedef struct {
     int32_t node, region, flow;
+    bool is_hidden; /* The host has no array for it, so its error goes to the stream. */
 } fr_result;
 
 typedef struct fr_plan {
@@ -85,6 +107,7 @@ typedef struct fr_plan {
     double seconds;           /* A pessimistic guess at how long a run takes. */
     uint64_t temporary_bytes;
     bool is_replayable;
+    bool reads_back;                  /* Some region is. */
     atomic_int plain_runs, evictions; /* These decide when it is recorded. */
 
     int32_t buffer_count, region_count, binding_count, step_count, check_count, flow_count,
@@ -131,5 +154,8 @@ static inline bool fr__plan_matches(const fr_plan *plan, const fr_signature *sig
 /* The bounded cache of plans, under the handle lock. A found plan is borrowed. */
 fr_plan *fr__plan_cache_find(const fr_signature *signature);
 void fr__plan_cache_add(fr_plan *plan);
+
+/* Drops the plans that launch a custom kernel whose handle is closed, since they keep it alive. */
+void fr__plan_cache_sweep(void);
 
 #endif

@@ -45,8 +45,24 @@ static void evict(fr_plan *plan)
     fr__plan_release(plan);
 }
 
+static bool launches_closed_kernel(const fr_plan *plan)
+{
+    for (size_t i = 0; i < fr__signed_launch_count(&plan->signature); i++)
+        if (fr__signed_variants(&plan->signature)[i]->owner->is_closed) return true;
+    return false;
+}
+
+void fr__plan_cache_sweep(void)
+{
+    for (fr_plan *plan = oldest, *newer; plan; plan = newer) {
+        newer = plan->newer;
+        if (launches_closed_kernel(plan)) evict(plan);
+    }
+}
+
 void fr__plan_cache_add(fr_plan *plan)
 {
+    if (launches_closed_kernel(plan)) return;
     while (oldest && (plan_count >= MAX_PLANS || total_bytes + plan->arena.bytes > MAX_BYTES))
         evict(oldest);
     fr_plan **bucket = &buckets[plan->signature.hash % BUCKETS];

@@ -85,6 +85,8 @@ static void rename_regions(fr_plan *plan, const sharing *h)
     for (int i = 0; i < plan->step_count; i++) {
         for (uint32_t j = 0; j < plan->steps[i].argument_count; j++) {
             int32_t *value = &plan->steps[i].arguments[j].value;
+            int32_t *factor = &plan->steps[i].arguments[j].factor;
+            if (*factor) *factor -= plan->region_count - h->count;
             int own = *value - plan->buffer_count;
             if (own >= plan->region_count)
                 *value -= plan->region_count - h->count; /* A binding. */

@@ -158,11 +158,10 @@ static fr_error *bind_and_replay(fr_replay *replay, int first, const uint64_t *v
     for (int i = 0; i < s->count; i++) {
         const fr_step *step = &replay->plan->steps[first + i];
         bool has_changed = update_arguments(arguments, step, values);
-        if (!s->recording)
-            s->launches[i] =
-                (fr_launch){replay->plan->kernels[first + i]->loaded, step->groups, arguments};
-        else if (has_changed)
-            FR_TRY(recorder->rebind(s->recording, i, &s->launches[i]));
+        if (!s->recording || has_changed)
+            s->launches[i] = (fr_launch){replay->plan->kernels[first + i]->loaded,
+                                         fr__step_groups(step, arguments), arguments};
+        if (s->recording && has_changed) FR_TRY(recorder->rebind(s->recording, i, &s->launches[i]));
         arguments += step->argument_count;
     }
     if (!s->recording)

@@ -2,6 +2,7 @@
  * identity, and gets new inputs. */
 #include "schedule/rewrite.h"
 #include "graph/layout.h"
+#include "schedule/custom.h"
 #include "schedule/product.h"
 #include "schedule/tiling.h"
 
@@ -53,7 +54,7 @@ static fr_term *add_reshape(fr_scheduler *s, fr_term *x, fr_ints shape)
     return fr__add_term(s, fr__new_term(s, FR_NODE_RESHAPE, FR_OP_NONE, x->dtype, shape, x));
 }
 
-static fr_term *add_stored_copy(fr_scheduler *s, fr_term *x, fr_reason reason)
+fr_term *fr__add_stored_copy(fr_scheduler *s, fr_term *x, fr_reason reason)
 {
     fr_term *copy = fr__new_term(s, FR_NODE_MAP, FR_OP_NONE, x->dtype, fr__term_shape(x), x);
     copy->reason = reason;
@@ -191,6 +192,12 @@ static void give_own_kernel(fr_term *term)
     term->is_alone = true;
 }
 
+void fr__add_with_own_kernel(fr_scheduler *s, fr_term *term)
+{
+    give_own_kernel(term);
+    fr__add_term(s, term);
+}
+
 static void add_scan(fr_scheduler *s, fr_term *term)
 {
     fr_term *x = term->in[0];
@@ -223,11 +230,10 @@ static void add_update(fr_scheduler *s, fr_term *term)
     fr_term *base = term->in[0];
     for (int i = 1; i < term->input_count; i++)
         if ((term->in[i]->sources & base->sources) && term->in[i]->size <= base->size / 2)
-            term->in[i] = add_stored_copy(s, term->in[i], FR_STORED_OVERLAPS);
-    term->in[0] = add_stored_copy(s, base, FR_STORED_UPDATED);
+            term->in[i] = fr__add_stored_copy(s, term->in[i], FR_STORED_OVERLAPS);
+    term->in[0] = fr__add_stored_copy(s, base, FR_STORED_UPDATED);
     term->is_unrepeatable = term->op == FR_OP_ADD && fr__is_kind(term->dtype, FR_KIND_INEXACT);
-    give_own_kernel(term);
-    fr__add_term(s, term);
+    fr__add_with_own_kernel(s, term);
 }
 
 /* The term whose memory x is a strided view of: data, or one that can be stored densely. */
@@ -269,17 +275,19 @@ static fr_term *as_stored(fr_term *memory)
     return memory;
 }
 
+fr_term *fr__dense_operand(fr_scheduler *s, fr_term *x)
+{
+    int64_t strides[FR_MAX_TERM_RANK];
+    fr_term *memory = viewed_memory(x, FR_MAX_FOLDED_VIEWS, strides);
+    return fr__is_dense(fr__term_shape(x), strides) ? as_stored(memory)
+                                                    : fr__add_stored_copy(s, x, FR_STORED_OPERAND);
+}
+
 void fr__add_launch(fr_scheduler *s, fr_term *term)
 {
-    for (int i = 0; i < term->input_count; i++) {
-        int64_t strides[FR_MAX_TERM_RANK];
-        fr_term *x = term->in[i], *memory = viewed_memory(x, FR_MAX_FOLDED_VIEWS, strides);
-        term->in[i] = fr__is_dense(fr__term_shape(x), strides)
-                          ? as_stored(memory)
-                          : add_stored_copy(s, x, FR_STORED_OPERAND);
-    }
-    give_own_kernel(term);
-    fr__add_term(s, term);
+    for (int i = 0; i < term->input_count; i++)
+        term->in[i] = fr__dense_operand(s, term->in[i]);
+    fr__add_with_own_kernel(s, term);
 }
 
 static fr_term *stored_operand(fr_scheduler *s, fr_term *x, fr_matrices *matrices)
@@ -287,7 +295,7 @@ static fr_term *stored_operand(fr_scheduler *s, fr_term *x, fr_matrices *matrice
     int64_t strides[FR_MAX_TERM_RANK];
     fr_term *memory = viewed_memory(x, FR_MAX_FOLDED_VIEWS, strides);
     if (!as_matrices(x, strides, matrices)) {
-        memory = add_stored_copy(s, x, FR_STORED_OPERAND);
+        memory = fr__add_stored_copy(s, x, FR_STORED_OPERAND);
         fr__dense_strides(fr__term_shape(x), strides);
         as_matrices(x, strides, matrices);
     }
@@ -311,8 +319,7 @@ static void add_matrix_product(fr_scheduler *s, fr_term *term, fr_matrix_product
     term->product = p;
     term->is_generated = fr__prefers_generated_product(s, p) ||
                          !s->device->backend->can_multiply(s->device->context, term->dtype);
-    give_own_kernel(term);
-    fr__add_term(s, term);
+    fr__add_with_own_kernel(s, term);
 }
 
 /* sum(a[..., :, :, None] * b[..., None, :, :], axis=-2), which fuses like any other reduction. */
@@ -380,6 +387,9 @@ void fr__add_rewritten(fr_scheduler *s, fr_term *term)
     case FR_NODE_SCATTER: add_update(s, term); break;
     case FR_NODE_MATMUL: add_matmul(s, term); break;
     case FR_NODE_ROUTINE: fr__add_routine(s, term); break;
+    case FR_NODE_ARGUMENT: break; /* Its launch adds it. */
+    case FR_NODE_LAUNCH: fr__add_custom_launch(s, term); break;
+    case FR_NODE_RESULT: fr__add_custom_result(s, term); break;
     default: fr__add_term(s, term);
     }
 }

@@ -11,6 +11,12 @@ fr_term *fr__new_term(fr_scheduler *s, fr_node_kind kind, fr_op op, fr_dtype dty
 /* Adds `term` as a reshape of x, which has its elements. */
 void fr__add_as_reshape(fr_scheduler *s, fr_term *term, fr_term *x);
 
+fr_term *fr__add_stored_copy(fr_scheduler *s, fr_term *x, fr_reason reason);
+void fr__add_with_own_kernel(fr_scheduler *s, fr_term *term);
+
+/* The term whose memory holds x's elements, dense and row-major: data, or one that is stored. */
+fr_term *fr__dense_operand(fr_scheduler *s, fr_term *x);
+
 /* Adds a ROUTINE term as one launch. Its inputs become the terms that hold their elements, dense
  * and row-major: from the start of their memory, or if they have an offset_class, from the offset
  * that is bound to their node. The term needs `lower`, or else `call`. */

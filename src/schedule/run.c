@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "runtime/marker.h"
 #include "schedule/launch.h"
+#include "schedule/report.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,7 +16,7 @@ struct fr_run {
     uint64_t *values;
     fr_storage **inputs;  /* For each buffer. Observed, and held too if another stream's. */
     fr_storage **outputs; /* For each region that lasts. Held until submitted, then observed. */
-    fr_block **blocks;    /* For each region, until submitted; the checks' until the end. */
+    fr_block **blocks;    /* For each region, until submitted; or if read back, until the end. */
     fr_error **step_errors;
     const char **operations; /* Of each result, each check, and each step that is a routine. */
     fr_error *refusal;       /* Of what it waited for. Nothing was launched. */
@@ -101,14 +102,14 @@ static bool launch(fr_job *job)
     fr_run *run = (fr_run *)job;
     const fr_plan *plan = run->plan;
     run->refusal = fr__job_admit(run->stream, job);
-    bool may_fail = plan->check_count > 0 || run->refusal, borrows = false;
+    bool may_fail = plan->reads_back || run->refusal, borrows = false;
     for (int i = 0; i < plan->buffer_count; i++) {
         fr_storage *input = run->inputs[i];
         borrows |= input->stream != run->stream;
         may_fail |= input->is_in_doubt || input->error;
     }
-    run->has_failed_step =
-        !run->refusal && !fr__launch_plan(run->plan, run->stream, run->values, run->step_errors);
+    run->has_failed_step = !run->refusal && !fr__launch_plan(run->plan, run->stream, run->values,
+                                                             run->inputs, run->step_errors);
     run->may_fail = may_fail || run->has_failed_step;
     for (int i = 0; run->may_fail && i < plan->region_count; i++)
         if (run->outputs[i]) run->outputs[i]->is_in_doubt = true;
@@ -157,6 +158,8 @@ static fr_error *error_for(const fr_run *run, int result, blame found, const int
     case FROM_BUFFER: return fr__error_retain(run->inputs[found.which]->error);
     case FROM_CHECK: return bad_index_error(run, found.which, bad_indices[found.which]);
     case FROM_STEP: {
+        if (run->plan->steps[found.which].custom)
+            return fr__error_retain(run->step_errors[found.which]);
         const char *routine = step_operations(run)[found.which];
         return fr__error_within(fr__error_retain(run->step_errors[found.which]), "%s",
                                 routine ? routine : run->operations[result]);
@@ -169,7 +172,7 @@ static fr_error *read_checks(const fr_run *run, int32_t *bad_indices)
 {
     const fr_plan *plan = run->plan;
     fr_device_state *device = run->stream->device;
-    if (plan->check_count == 0) return NULL;
+    if (plan->check_region == FR_NONE) return NULL;
     FR_TRY(fr__device_failure(device));
     return fr__device_error(device, device->backend->read(run->stream->copy_queue,
                                                           run->blocks[plan->check_region]->memory,
@@ -177,16 +180,32 @@ static fr_error *read_checks(const fr_run *run, int32_t *bad_indices)
                                                           plan->regions[plan->check_region].bytes));
 }
 
+/* A mishap counts as the failure of its step. */
+static void settle_custom_steps(fr_run *run, const void *checks)
+{
+    const fr_plan *plan = run->plan;
+    for (int i = 0; i < plan->step_count; i++) {
+        const fr_step *step = &plan->steps[i];
+        fr_error **error = &run->step_errors[i];
+        if (!step->custom) continue;
+        *error = *error ? fr__error_within(*error, "kernel %s", fr__program_of(step->custom)->name)
+                        : fr__read_report(plan, step, run->stream, run->values, checks);
+        run->has_failed_step |= *error != NULL;
+    }
+}
+
 /* Gives each result the first error among what it depends on, and none from its neighbours. */
 static void settle_results(fr_run *run)
 {
     const fr_plan *plan = run->plan;
     blame *blames = fr__alloc_zeroed((size_t)plan->flow_count, sizeof *blames);
-    int32_t *bad_indices = fr__alloc_zeroed((size_t)plan->check_count, sizeof *bad_indices);
+    int32_t *bad_indices = fr__alloc_zeroed(
+        plan->check_region == FR_NONE ? 0 : (size_t)plan->regions[plan->check_region].bytes, 1);
     bool has_room = blames && bad_indices;
     fr_error *unknown = run->refusal ? run->refusal
                         : has_room   ? read_checks(run, bad_indices)
                                      : fr__no_memory();
+    if (!unknown) settle_custom_steps(run, bad_indices);
     for (int i = 0; has_room && i < plan->flow_count; i++)
         blames[i] = blame_for(run, &plan->flows[i], blames, bad_indices);
     for (int i = 0; i < plan->result_count; i++) {
@@ -195,6 +214,7 @@ static void settle_results(fr_run *run)
         output->error = has_room && !unknown
                             ? error_for(run, i, blames[plan->results[i].flow], bad_indices)
                             : fr__error_retain(unknown);
+        if (plan->results[i].is_hidden) fr__note_unclaimed(run->stream, output->error);
     }
     for (int i = 0; i < plan->region_count; i++)
         if (run->outputs[i]) run->outputs[i]->is_in_doubt = false;
@@ -212,11 +232,12 @@ static void finish(fr_job *job)
         if (run->inputs[i]->stream != run->stream) fr__storage_drop(run->inputs[i]);
         fr__storage_forget(run->inputs[i]);
     }
-    for (int i = 0; i < plan->region_count; i++)
+    for (int i = 0; i < plan->region_count; i++) {
         fr__storage_forget(run->outputs[i]);
+        if (plan->regions[i].is_read_back) fr__pool_give(run->blocks[i]);
+    }
     for (int i = 0; run->has_failed_step && i < plan->step_count; i++)
         fr__error_release(run->step_errors[i]);
-    if (plan->check_count) fr__pool_give(run->blocks[plan->check_region]);
     fr__plan_release(run->plan);
     fr__free(run);
 }
@@ -226,6 +247,7 @@ static uint64_t bound_value(const fr_node *node, fr_binding binding)
     switch (binding.kind) {
     case FR_BIND_OFFSET: return (uint64_t)node->offset;
     case FR_BIND_START: return (uint64_t)fr__attributes(node)[node->rank + binding.which];
+    case FR_BIND_WORD: return node->record->words[binding.which];
     default: return fr__number_bits(node->number, node->dtype, binding.which);
     }
 }
@@ -316,7 +338,7 @@ static uint64_t hand_over(fr_run *run)
     for (int i = 0; i < plan->region_count; i++) {
         if (run->outputs[i])
             only_observe(run->outputs[i]);
-        else if (i != plan->check_region)
+        else if (!plan->regions[i].is_read_back)
             fr__pool_give(run->blocks[i]);
     }
     uint64_t ticket = run->job.ticket;

@@ -66,7 +66,9 @@ typedef struct fr_term {
     const fr_routine_call *call;
     /* Writes the kernel of a ROUTINE that calls no library. */
     void (*lower)(struct fr_scheduler *s, const struct fr_term *term, fr_step *step, fr_ir *ir);
-    const void *settings; /* For `lower`. */
+    const void *settings;          /* For `lower`. */
+    const fr_user_variant *custom; /* A LAUNCH's. */
+    struct fr_term *next_result;   /* Of a LAUNCH, its first RESULT; of that, the next. */
 
     /* Set by fr__add_term. */
     int position; /* Inputs come before their consumers. */
@@ -116,6 +118,7 @@ typedef struct fr_scheduler {
     bool has_signals;         /* Some kernel's groups may wait for one another; see signals.h. */
     int signal_region;        /* Theirs, as numbered before regions are shared. */
 
+    int launch_count; /* Of custom kernels. */
     fr_term **terms;
     int term_count, term_capacity;
     fr_binding *bindings;
@@ -163,7 +166,8 @@ static inline bool fr__is_reduction(const fr_term *term)
 /* Whether it reads its inputs whole from memory, and fuses with nothing. */
 static inline bool fr__is_opaque(const fr_term *term)
 {
-    return term->kind == FR_NODE_MATMUL || term->kind == FR_NODE_ROUTINE;
+    return term->kind == FR_NODE_MATMUL || term->kind == FR_NODE_ROUTINE ||
+           term->kind == FR_NODE_LAUNCH || term->kind == FR_NODE_RESULT;
 }
 
 /* A reduction that a team of items does together, once for each row of its kernel. */

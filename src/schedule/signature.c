@@ -59,6 +59,11 @@ static bool visit(fr_walk *walk, fr_node *node)
     }
     walk->has_updates |= node->kind == FR_NODE_UPDATE || node->kind == FR_NODE_SCATTER;
     node->walk_index = ++walk->count;
+    if (node->kind != FR_NODE_LAUNCH) return true;
+    walk->launch_count++;
+    walk->has_updates = true;
+    for (int i = 0; i < node->record->result_count; i++)
+        if (node->record->results[i] && !visit(walk, node->record->results[i])) return false;
     return true;
 }
 
@@ -73,7 +78,7 @@ static bool visit_all(fr_walk *walk, fr_node *target)
         if (i < node->input_count) {
             node->in[i]->next = node;
             node = node->in[i];
-        } else if (visit(walk, node)) {
+        } else if (node->walk_index || visit(walk, node)) {
             node = node->next;
         } else {
             return false;
@@ -136,7 +141,9 @@ static unsigned flags_of(const fr_walk *walk, const fr_visit *visit, const fr_st
     if (!walk->has_updates) return large;
     bool is_exclusive =
         walk->buffers[visit->buffer].is_exclusive && fr__may_take_over(node->storage, stream);
-    return large | held | (is_exclusive ? FR_SIGNED_EXCLUSIVE : 0);
+    bool starts_buffer = walk->launch_count && fr__starts_a_buffer(node);
+    return large | held | (is_exclusive ? FR_SIGNED_EXCLUSIVE : 0) |
+           (starts_buffer ? FR_SIGNED_STARTS_BUFFER : 0);
 }
 
 /* Returns where the next entry goes. */
@@ -164,7 +171,8 @@ static int64_t *sign_visit(const fr_walk *walk, const fr_visit *visit,
         return at;
     }
     int words = node->rank + fr__signed_attribute_count(node->kind, node->rank);
-    int first_start = node->kind == FR_NODE_ROUTINE ? words : 2 * node->rank;
+    bool has_starts = node->kind == FR_NODE_SLICE || node->kind == FR_NODE_UPDATE;
+    int first_start = has_starts ? 2 * node->rank : words;
     for (int i = 0; i < words; i++)
         *at++ = i < first_start ? node->shape[i] : class_of(node->shape[i]);
     return at;
@@ -172,7 +180,7 @@ static int64_t *sign_visit(const fr_walk *walk, const fr_visit *visit,
 
 fr_error *fr__sign_walk(const fr_walk *walk, const fr_stream_state *stream, fr_signature *signature)
 {
-    size_t length = sizeof(fr_signature_head);
+    size_t length = sizeof(fr_signature_head) + walk->launch_count * sizeof(fr_user_variant *);
     for (uint32_t i = 0; i < walk->count; i++) {
         const fr_node *node = walk->visits[i].node;
         length += sizeof(fr_signature_entry) +
@@ -182,10 +190,27 @@ fr_error *fr__sign_walk(const fr_walk *walk, const fr_stream_state *stream, fr_s
     shrink(&signature_scratch);
     if (!make_room(&signature_scratch, length)) return fr__no_memory();
     fr_signature_head *head = signature_scratch.items;
-    *head = (fr_signature_head){stream->device, walk->count, walk->buffer_count};
+    *head =
+        (fr_signature_head){stream->device, walk->count, walk->buffer_count, walk->launch_count};
     int64_t *at = (int64_t *)(head + 1);
     for (uint32_t i = 0; i < walk->count; i++)
         at = sign_visit(walk, &walk->visits[i], stream, at);
+    fr_user_variant **variants = (fr_user_variant **)at;
+    for (uint32_t i = 0; walk->launch_count && i < walk->count; i++)
+        if (walk->visits[i].node->kind == FR_NODE_LAUNCH)
+            *variants++ = walk->visits[i].node->record->variant;
     *signature = (fr_signature){head, length, fr__hash_bytes(0, head, length)};
     return NULL;
+}
+
+void fr__hold_signed_variants(const fr_signature *signature)
+{
+    for (size_t i = 0; i < fr__signed_launch_count(signature); i++)
+        fr__user_variant_retain(fr__signed_variants(signature)[i]);
+}
+
+void fr__release_signed_variants(const fr_signature *signature)
+{
+    for (size_t i = 0; i < fr__signed_launch_count(signature); i++)
+        fr__user_variant_release(fr__signed_variants(signature)[i]);
 }

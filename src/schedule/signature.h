@@ -7,7 +7,7 @@
 #define FR_SCHEDULE_SIGNATURE_H
 
 #include "base/text.h"
-#include "graph/node.h"
+#include "graph/launch.h"
 
 typedef struct {
     fr_node *node;
@@ -25,10 +25,11 @@ typedef struct {
 typedef struct {
     const fr_visit *visits; /* Inputs before their consumers. */
     const fr_visited_buffer *buffers;
-    uint32_t count, buffer_count;
-    bool has_updates;
+    uint32_t count, buffer_count, launch_count;
+    bool has_updates; /* Or launches, which may also write over an array. */
 } fr_walk;
 
+/* With a launch it visits all of that launch's results. */
 fr_error *fr__walk(fr_node *const *targets, size_t count, fr_walk *walk);
 
 /* Whether a handle, or a node outside the walk, refers to it. */
@@ -42,8 +43,9 @@ enum {
     FR_SIGNED_HELD = 2,
     FR_SIGNED_COMPUTED = FR_NODE_COMPUTED << 1,
     FR_SIGNED_SEQUENTIAL = FR_NODE_SEQUENTIAL << 1,
-    FR_SIGNED_EXCLUSIVE = 16, /* Data whose storage an update on this stream may take over. */
-    FR_SIGNED_LARGE = 32,     /* Data whose storage needs 64-bit indices. */
+    FR_SIGNED_EXCLUSIVE = 16,     /* Data whose storage an update on this stream may take over. */
+    FR_SIGNED_LARGE = 32,         /* Data whose storage needs 64-bit indices. */
+    FR_SIGNED_STARTS_BUFFER = 64, /* Data that a custom kernel can be given as it lies. */
 };
 
 /* Indices below this are computed in 32 bits, with room to spare for overshooting a tile. */
@@ -56,10 +58,11 @@ enum { FR_MAX_VECTOR = 4 };
  * fr__signed_attribute_count words: the node's attributes, with each start replaced by its class;
  * or a literal's bits. The class of a start or an offset is the greatest power of two, up to
  * FR_MAX_VECTOR, that divides it. Data that spans its whole storage can have no offset, and has
- * class 0. */
+ * class 0. Last comes a pointer to the variant of each launch. */
 typedef struct {
     struct fr_device_state *device;
     uint32_t count, buffer_count;
+    uint64_t launch_count;
 } fr_signature_head;
 
 typedef struct {
@@ -80,6 +83,22 @@ typedef struct {
     size_t length;
     uint64_t hash;
 } fr_signature;
+
+static inline size_t fr__signed_launch_count(const fr_signature *signature)
+{
+    return (size_t)((const fr_signature_head *)signature->bytes)->launch_count;
+}
+
+static inline fr_user_variant *const *fr__signed_variants(const fr_signature *signature)
+{
+    const void *end = (const char *)signature->bytes + signature->length;
+    return (fr_user_variant *const *)end - fr__signed_launch_count(signature);
+}
+
+/* A copy that outlasts the lock holds its variants, so that no other can have their addresses.
+ * These two need no lock. */
+void fr__hold_signed_variants(const fr_signature *signature);
+void fr__release_signed_variants(const fr_signature *signature);
 
 fr_error *fr__sign_walk(const fr_walk *walk, const struct fr_stream_state *stream,
                         fr_signature *signature);

@@ -94,8 +94,9 @@ static fr_value memory_argument(fr_writer *w, int value, fr_dtype type, bool is_
 {
     const known_argument *known = find(w, MEMORY, value);
     return known ? known->value
-                 : add(w, (known_argument){
-                              MEMORY, value, {value, 0}, fr__ir_buffer(w->b, type, is_written)});
+                 : add(w,
+                       (known_argument){
+                           MEMORY, value, {.value = value}, fr__ir_buffer(w->b, type, is_written)});
 }
 
 fr_value fr__buffer_argument(fr_writer *w, const fr_term *term, bool is_written)
@@ -120,9 +121,10 @@ fr_value fr__bound_argument(fr_writer *w, fr_binding binding, fr_dtype type)
     int64_t key = (int64_t)binding.node * FR_MAX_RANK + binding.which;
     const known_argument *known = find(w, BINDING, key);
     if (known) return known->value;
-    return add(
-        w, (known_argument){
-               BINDING, key, {fr__binding_value(w->s, binding), 0}, fr__ir_parameter(w->b, type)});
+    return add(w, (known_argument){BINDING,
+                                   key,
+                                   {.value = fr__binding_value(w->s, binding)},
+                                   fr__ir_parameter(w->b, type)});
 }
 
 /* Compiled in after all, once the arguments run out. */
@@ -133,9 +135,10 @@ static fr_value constant_argument(fr_writer *w, argument_role role, int64_t key,
     if (known) return known->value;
     if (w->sizes_left <= 0) return fr__ir_integer(w->b, type, value);
     w->sizes_left--;
-    return add(
-        w, (known_argument){
-               role, key, {FR_NONE, fr__integer_bits(type, value)}, fr__ir_parameter(w->b, type)});
+    return add(w, (known_argument){role,
+                                   key,
+                                   {FR_NONE, .constant = fr__integer_bits(type, value)},
+                                   fr__ir_parameter(w->b, type)});
 }
 
 fr_value fr__size_argument(fr_writer *w, int64_t size)

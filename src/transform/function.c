@@ -80,11 +80,13 @@ typedef struct {
 } role;
 
 /* What the host can read must have one value, and is probably used again, so it is computed once.
- * What only the function refers to fuses into each call, as it would have without the function. */
+ * What only the function refers to fuses into each call, as it would have without the function; but
+ * a launch never runs twice. */
 static bool is_constant(const fr_node *node, role r)
 {
-    if (r.varies) return false;
-    if (node->kind == FR_NODE_DATA || fr__is_traced(node)) return true;
+    if (r.varies || node->kind == FR_NODE_ARGUMENT) return false;
+    if (node->kind == FR_NODE_DATA || node->kind == FR_NODE_RESULT || fr__is_traced(node))
+        return true;
     return r.is_visible && node->input_count && !fr__is_view(node->kind) &&
            !fr__expands_hugely(node->size, node->source_size);
 }

@@ -13,6 +13,7 @@ typedef struct {
     int64_t offset; /* Only its remainder by FR_MAX_VECTOR has to be the same. */
     const int64_t *strides;
     bool is_spare;
+    bool meets_launch; /* Then fr__starts_a_buffer must say the same of every view of it, too. */
 } layout;
 
 /* Whose storage it is: an input's, a region's, or else a constant's. */
@@ -44,13 +45,20 @@ struct fr_variant {
     size_t moving_offset_count, output_count;
 };
 
+static bool starts_alike(const fr_node *node, int64_t other_offset)
+{
+    int64_t bytes = (node->offset - other_offset) * fr__dtypes[node->dtype].size;
+    return (fr__has_addresses(node->stream->device) ? bytes % FR_MAX_ACCESS_BYTES : bytes) == 0;
+}
+
 static bool has_layout(const layout *l, fr_function_input input)
 {
     const fr_node *node = input.node;
     if (node->kind != FR_NODE_DATA) return false;
     if (!node->size) return true;
     if (node->storage->block->bytes != l->storage_bytes || input.is_spare != l->is_spare ||
-        (node->offset - l->offset) % FR_MAX_VECTOR)
+        (node->offset - l->offset) % FR_MAX_VECTOR ||
+        (l->meets_launch && !starts_alike(node, l->offset)))
         return false;
     for (int axis = 0; axis < node->rank; axis++)
         if (fr__attributes(node)[axis] != l->strides[axis]) return false;
@@ -213,6 +221,7 @@ static fr_error *walk_outputs(rehearsal *r)
 
 static fr_error *note_layouts(fr_variant *v, const fr_function_input *inputs, size_t count)
 {
+    bool has_launches = v->plan && fr__signed_launch_count(&v->plan->signature);
     v->layouts = FR_NEW(&v->arena, layout, count);
     for (size_t i = 0; i < count; i++) {
         const fr_node *x = inputs[i].node;
@@ -220,7 +229,8 @@ static fr_error *note_layouts(fr_variant *v, const fr_function_input *inputs, si
         if (v->arena.failed) return fr__no_memory();
         if (!x->size) continue;
         if (x->rank) memcpy(strides, fr__attributes(x), x->rank * sizeof *strides);
-        v->layouts[i] = (layout){x->storage->block->bytes, x->offset, strides, inputs[i].is_spare};
+        v->layouts[i] = (layout){x->storage->block->bytes, x->offset, strides, inputs[i].is_spare,
+                                 has_launches};
     }
     return NULL;
 }

@@ -1,0 +1,18 @@
+/* Text for standard output. Writing may block, and takes a lock that the host shares, so whichever
+ * thread has the text only queues it, and one of the host's writes it. */
+#ifndef FR_BASE_OUTPUT_H
+#define FR_BASE_OUTPUT_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Consumes `text`. Safe under any lock. */
+fr_error *fr__queue_output(fr_text *text);
+
+/* Returns once all that was queued before is written and flushed. Call under no lock. */
+void fr__write_output(void);
+
+/* In the child of a fork: what is queued is the parent's to write. */
+void fr__output_after_fork(void);
+
+#endif
