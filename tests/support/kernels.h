@@ -37,8 +37,10 @@ typedef struct {
     fr_array at[TEST_MOST_RESULTS];
 } test_results;
 
-/* Records a launch, which may be refused, with as many results as the kernel has. */
-#define TRY_LAUNCH(kernel, grid, group, ...) \
+/* Takes a kernel, a grid, a group and the arguments. Records a launch, which may be refused, with
+ * as many results as the kernel has. */
+#define TRY_LAUNCH(...) TEST_EXPANDED_LAUNCH(__VA_ARGS__)
+#define TEST_EXPANDED_LAUNCH(kernel, grid, group, ...) \
     test_try_launch(s, (kernel), (grid), (group), ARGUMENTS(__VA_ARGS__))
 test_results test_try_launch(fr_scope scope, fr_kernel kernel, fr_ints grid, fr_ints group,
                              const fr_argument *arguments, size_t count);
