@@ -81,7 +81,8 @@ def check_subgroups(dtype, group):
             (f"sub_group_scan_exclusive_{name}(x)", np.where(lane, np.roll(scanned, 1), identity)),
         ]
     prelude = f"""local {C_NAMES[dtype]} shared[{group}]; {C_NAMES[dtype]} y;
-        uint item = get_local_id(0), lane = get_sub_group_local_id(), size = get_sub_group_size();"""
+        uint item = get_local_id(0), lane = get_sub_group_local_id();
+        uint size = get_sub_group_size();"""
     check(cases, prelude, group=group, x=x)
 
 

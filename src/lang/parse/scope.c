@@ -62,9 +62,11 @@ void fr__bind_standard_names(fr_parser *p)
     static const struct {
         char name[20];
         fr_dtype dtype;
-    } aliases[] = {{"size_t", FR_UINT64},    {"ptrdiff_t", FR_INT64},
-                   {"uintptr_t", FR_UINT64}, {"intptr_t", FR_INT64},
-                   {"event_t", FR_INT32},    {"cl_mem_fence_flags", FR_UINT32}};
+    } aliases[] = {
+        {"size_t", FR_UINT64},       {"ptrdiff_t", FR_INT64},     {"uintptr_t", FR_UINT64},
+        {"intptr_t", FR_INT64},      {"event_t", FR_INT32},       {"cl_mem_fence_flags", FR_UINT32},
+        {"atomic_int", FR_INT32},    {"atomic_uint", FR_UINT32},  {"atomic_long", FR_INT64},
+        {"atomic_ulong", FR_UINT64}, {"atomic_float", FR_FLOAT32}};
     for (size_t i = 0; i < FR_COUNT(aliases); i++)
         bind_type(p, aliases[i].name, fr__number_type(aliases[i].dtype, 1));
     for (int truth = 0; truth < 2; truth++) {

@@ -83,7 +83,17 @@ static const char float64[] = "cl_khr_fp64 1\n"
 static const char portable[] = "__FERRULE__ 1\n"
                                "cl_khr_subgroups 1\n"
                                "cl_khr_subgroup_shuffle 1\n"
-                               "cl_khr_subgroup_shuffle_relative 1\n";
+                               "cl_khr_subgroup_shuffle_relative 1\n"
+                               "memory_order_relaxed 0\n"
+                               "memory_order_acquire 2\n"
+                               "memory_order_release 3\n"
+                               "memory_order_acq_rel 4\n"
+                               "memory_order_seq_cst 5\n"
+                               "memory_scope_work_item 0\n"
+                               "memory_scope_work_group 1\n"
+                               "memory_scope_device 2\n"
+                               "memory_scope_all_svm_devices 3\n"
+                               "memory_scope_sub_group 4\n";
 
 /* Each is a macro as it stands, and as a float with _F after its name. */
 static const char *const constants[][2] = {
