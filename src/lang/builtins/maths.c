@@ -16,6 +16,17 @@ static fr_value rsqrt(fr_ir_builder *b, fr_lane *in)
     return reciprocal(b, fr__ir_unary(b, FR_OP_SQRT, in->x));
 }
 
+/* glibc's, for double, errs by more than the language allows. A step of Newton's method mends it.
+ */
+static fr_value cube_root(fr_ir_builder *b, fr_lane *in)
+{
+    fr_value root = fr__ir_call(b, FR_CALLEE_CBRT, in->x, 0);
+    if (in->dtype != FR_FLOAT64) return root;
+    fr_value excess = minus(b, root, over(b, in->x, times(b, root, root)));
+    fr_value better = minus(b, root, fr__with_real(b, FR_OP_MUL, excess, 1.0 / 3));
+    return fr__ir_select(b, is_equal(b, better, better), better, root);
+}
+
 static fr_value nan_if(fr_ir_builder *b, fr_value condition, fr_value otherwise)
 {
     return fr__ir_select(b, condition, fr__real_like(b, otherwise, NAN), otherwise);
@@ -173,7 +184,7 @@ static fr_value remainder_and_quotient(fr_ir_builder *b, fr_lane *in)
 const fr_builtin_row fr__maths_builtins[] = {
     {"sqrt", "T:T", FR_FOR_FLOATS, FR_ALSO_NATIVE, .op = FR_OP_SQRT},
     {"rsqrt", "T:T", FR_FOR_FLOATS, FR_ALSO_NATIVE, .lane = rsqrt},
-    {"cbrt", "T:T", FR_FOR_FLOATS, FR_CALLS(CBRT)},
+    {"cbrt", "T:T", FR_FOR_FLOATS, .lane = cube_root},
     {"hypot", "T:TT", FR_FOR_FLOATS, .op = FR_OP_HYPOT},
     {"pow", "T:TT", FR_FOR_FLOATS, .op = FR_OP_POW},
     {"pown", "T:TI", FR_FOR_FLOATS, .lane = pow_n},
