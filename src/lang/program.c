@@ -6,13 +6,14 @@
 #include "lang/tree.h"
 #include "lang/variant.h"
 
-enum { MOST_NAMES_SHOWN = 32 };
+enum { MOST_NAMES_SHOWN = 32, MOST_LISTED_INSTRUCTIONS = 8 * FR_MAX_INSTRUCTIONS };
 
 typedef struct {
     const fr_source *source;
     const char *name;
     fr_custom_program *program;
     fr_text *names;
+    int64_t effort; /* Of its trials. */
 } request;
 
 static const fr_module *parse_source(fr_translation *t, const fr_source *source)
@@ -97,9 +98,10 @@ static void assign_words(fr_translation *t, fr_custom_program *program)
     fr__abandon(t, fr__error(FR_ERROR_LIMIT, "%s", cause));
 }
 
-static void describe_kernel(fr_translation *t, const fr_source *source, const fr_module *module,
+static void describe_kernel(fr_translation *t, request *r, const fr_module *module,
                             const fr_function_tree *kernel, fr_custom_program *program)
 {
+    const fr_source *source = r->source;
     *program = (fr_custom_program){
         .name = kernel->name,
         .is_checked = !source->options.unchecked,
@@ -113,15 +115,15 @@ static void describe_kernel(fr_translation *t, const fr_source *source, const fr
     for (size_t i = 0; i < kernel->parameter_count; i++)
         program->parameters[i] = describe_parameter(t, kernel->parameters[i]);
     assign_words(t, program);
-    fr_error *error = fr__lower_on_trial(program);
+    fr_error *error = fr__lower_on_trial(program, &r->effort);
     if (error) fr__abandon(t, error);
 }
 
 static void read_portable(fr_translation *t, void *context)
 {
-    const request *r = context;
+    request *r = context;
     const fr_module *module = parse_source(t, r->source);
-    describe_kernel(t, r->source, module, find_kernel(t, module, r->name), r->program);
+    describe_kernel(t, r, module, find_kernel(t, module, r->name), r->program);
 }
 
 static void read_native(fr_translation *t, void *context)
@@ -159,11 +161,16 @@ void fr__program_free(fr_custom_program *program)
 
 static void list_kernels(fr_translation *t, void *context)
 {
-    const request *r = context;
+    request *r = context;
     const fr_module *module = parse_source(t, r->source);
     for (size_t i = 0; i < module->kernel_count; i++) {
+        if (r->effort > MOST_LISTED_INSTRUCTIONS)
+            fr__refuse_as(t, FR_ERROR_LIMIT, module->kernels[i]->place,
+                          "the source's kernels are too large to verify all at once: the limit is "
+                          "%d instructions; create each by its name",
+                          MOST_LISTED_INSTRUCTIONS);
         fr_custom_program program;
-        describe_kernel(t, r->source, module, module->kernels[i], &program);
+        describe_kernel(t, r, module, module->kernels[i], &program);
         fr__text_printf(r->names, "%s\n", program.name);
     }
 }

@@ -5,6 +5,7 @@
 #include "lang/codegen/kernel.h"
 
 enum { TRIAL_GROUP_ITEMS = 64, TRIAL_LOCAL_BYTES = 1024 };
+enum { TRIAL_EFFORT = 64 }; /* Of even an empty kernel. */
 
 /* It holds what must be freed however the translation ends. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     fr_ir_builder builder;
     fr_text tables;
     bool is_trial;
+    int64_t effort;
 } lowering;
 
 static void require(fr_translation *t, fr_error *error)
@@ -31,7 +33,7 @@ static void generate(fr_translation *t, lowering *l)
     l->builder = (fr_ir_builder){.is_custom = true, .argument_count = variant->program->word_count};
     l->g.t = t;
     l->g.b = &l->builder;
-    fr__generate_kernel(&l->g, &l->tables);
+    l->effort = fr__generate_kernel(&l->g, &l->tables);
     require(t, fr__ir_finish(&l->builder, items_of(variant->group), ir));
     ir->form = FR_IR_CUSTOM;
     memcpy(ir->group_shape, variant->group, sizeof ir->group_shape);
@@ -163,7 +165,7 @@ void fr__variant_free(fr_custom_variant *variant)
     fr__free(variant);
 }
 
-fr_error *fr__lower_on_trial(fr_custom_program *program)
+fr_error *fr__lower_on_trial(fr_custom_program *program, int64_t *effort)
 {
     uint64_t local_bytes[FR_MAX_ARGUMENTS];
     for (size_t i = 0; i < program->parameter_count; i++)
@@ -176,6 +178,7 @@ fr_error *fr__lower_on_trial(fr_custom_program *program)
                   .is_trial = true};
     if (!l.g.variant) return fr__no_memory();
     fr_error *error = lower(&l);
+    *effort += TRIAL_EFFORT + l.effort;
     program->cooperates = l.g.cooperates;
     program->prints = l.g.prints;
     fr__variant_free(l.g.variant);

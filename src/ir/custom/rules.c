@@ -80,7 +80,8 @@ static const char *check_access(const fr_instruction *code, const fr_instruction
     if (at->op == FR_OP_READ) return NULL;
 
     bool compares = at->op == FR_OP_MODIFY && at->combine == FR_OP_EQ;
-    NEED(buffer->op != FR_OP_TABLE, "a table is never written");
+    /* One that still has a site is for the front end to refuse. */
+    NEED(buffer->op != FR_OP_TABLE || at->site, "a table is never written");
     NEED(!compares || written->op == FR_OP_PACK, "what is expected and its replacement are packed");
     NEED(written->type == at->type && written->lanes == (compares ? 2 : at->lanes),
          "the value written has another type");

@@ -4,8 +4,11 @@
 #include "lang/codegen/state.h"
 
 enum {
+    /* What takes about as long as one instruction does in all the passes. */
+    STEPS_AN_INSTRUCTION = 16,
+    BYTES_AN_INSTRUCTION = 1024,
     /* Calls that emit nothing must not multiply without end either. */
-    MOST_STEPS = 16 * FR_MAX_INSTRUCTIONS,
+    MOST_STEPS = STEPS_AN_INSTRUCTION * FR_MAX_INSTRUCTIONS,
     MOST_OPEN_REGIONS = 3 * FR_MAX_NESTING,
     /* Inlining stacks one function's nesting on another's. This leaves some of fr__translate's
      * stack for the work between two steps. */
@@ -70,20 +73,22 @@ uint32_t fr__add_site(fr_codegen *g, fr_site site)
     return g->variant->site_count - 1;
 }
 
-static fr_operand pointer_argument(fr_codegen *g, const fr_variable *parameter, size_t index)
+static fr_value buffer_of_argument(fr_codegen *g, const fr_variable *parameter, size_t index)
 {
     const fr_custom_program *program = g->variant->program;
     fr_parameter_kind kind = program->parameters[index].kind;
-    fr_instruction buffer = {FR_OP_BUFFER, .bits = program->first_words[index]};
+    if (kind == FR_PARAMETER_LOCAL)
+        return fr__add_local_buffer(g, parameter, g->request->local_bytes[index]);
     fr_label label = {parameter->name, (int)index, .space = (int)parameter->type->target->space,
                       .is_read_only = kind == FR_PARAMETER_INPUT};
-    if (kind == FR_PARAMETER_LOCAL) {
-        buffer = (fr_instruction){FR_OP_LOCAL_BUFFER, .bits = g->request->local_bytes[index]};
-        label.parameter = -1;
-        label.bytes = (int64_t)buffer.bits;
-    }
-    return (fr_operand){parameter->type,
-                        .reference = fr__reference_to(g, fr__add_buffer(g, buffer, label)),
+    return fr__add_buffer(g, (fr_instruction){FR_OP_BUFFER, .bits = program->first_words[index]},
+                          label);
+}
+
+static fr_operand pointer_argument(fr_codegen *g, const fr_variable *parameter, size_t index)
+{
+    fr_value reference = fr__reference_to(g, buffer_of_argument(g, parameter, index));
+    return (fr_operand){parameter->type, .reference = reference,
                         .offset = fr__ir_integer(g->b, FR_INT64, 0)};
 }
 
@@ -149,7 +154,7 @@ static fr_value is_within_grid(fr_codegen *g)
     return is_within;
 }
 
-void fr__generate_kernel(fr_codegen *g, fr_text *tables)
+int64_t fr__generate_kernel(fr_codegen *g, fr_text *tables)
 {
     fr_custom_variant *variant = g->variant;
     const fr_function_tree *kernel = variant->program->function;
@@ -171,4 +176,7 @@ void fr__generate_kernel(fr_codegen *g, fr_text *tables)
     fr__generate_body(g, kernel);
     if (is_within) fr__end_region(g);
     fr__take_step(g, kernel->place);
+    size_t bytes = variant->program->variable_count * sizeof *g->state->homes + tables->length;
+    return g->b->count + g->state->steps / STEPS_AN_INSTRUCTION +
+           (int64_t)(bytes / BYTES_AN_INSTRUCTION);
 }

@@ -7,8 +7,9 @@
 enum { FR_NULL_LABEL = 1, FR_BUFFER_ALIGNMENT = 16 };
 
 /* Builds the kernel of g's variant, and appends the bytes of its TABLEs to `tables`. The caller
- * sets the fields of `g` up to `variant`. */
-void fr__generate_kernel(fr_codegen *g, fr_text *tables);
+ * sets the fields of `g` up to `variant`. Gives the effort that it took, counted in instructions.
+ */
+int64_t fr__generate_kernel(fr_codegen *g, fr_text *tables);
 
 /* Makes each access in a variant's IR name one buffer, and refuses a write that can only go to one
  * that is read-only. A reference becomes its buffer's label. If the kernel is unchecked, its

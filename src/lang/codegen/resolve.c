@@ -1,17 +1,18 @@
 /* Pointers whose buffer is chosen at run time. An access through one becomes an access to each
  * buffer that it may refer to, of which at most one is done.
  *
- * References are traced back through variables and selections, whatever the order of the code. One
- * that has come through memory may be any, in its address space, that ever went there. */
+ * References are traced back through variables, selections and the arithmetic that packs them,
+ * whatever the order of the code. One that has come through memory may be any, in its address
+ * space, that ever went there. */
 #include "lang/codegen/kernel.h"
 
-enum { MOST_STEPS = 64 * FR_MAX_INSTRUCTIONS };
+enum { MOST_STEPS = 64 * FR_MAX_INSTRUCTIONS, MOST_ARITHMETIC_TRACED = 64 };
 
 /* What a reference may stand for. The buffers are old values. */
 typedef struct {
     fr_value *buffers;
     uint32_t count;
-    bool may_be_null, is_from_memory;
+    bool may_be_null, may_be_any_escaped;
 } targets;
 
 typedef struct {
@@ -41,9 +42,15 @@ static const fr_label *label_of(const resolver *r, fr_value buffer)
 static void visit(resolver *r, fr_value value)
 {
     r->steps++;
-    if (r->seen_in[value] == r->search) return;
+    if (!value || r->seen_in[value] == r->search || r->code[value].type == FR_BOOL) return;
     r->seen_in[value] = r->search;
     r->pending[r->pending_count++] = value;
+}
+
+static void visit_operands(resolver *r, const fr_instruction *at)
+{
+    for (size_t i = 0; i < FR_COUNT(at->in); i++)
+        visit(r, at->in[i]);
 }
 
 static void begin_search(resolver *r, targets *found)
@@ -52,43 +59,55 @@ static void begin_search(resolver *r, targets *found)
     *found = (targets){.buffers = found->buffers};
 }
 
-static void finish_search(resolver *r, targets *found)
+/* Whether its result, or its variable, is one of its operands as it is. */
+static bool passes_on(fr_op op)
+{
+    return op == FR_OP_REFERENCE || op == FR_OP_REFERENT || op == FR_OP_SELECT ||
+           op == FR_OP_VARIABLE || op == FR_OP_GET || op == FR_OP_SET;
+}
+
+static bool is_private(const fr_instruction *buffer)
+{
+    return buffer->op == FR_OP_PRIVATE_BUFFER ||
+           (buffer->op == FR_OP_REFERENT && buffer->bits == FR_SPACE_PRIVATE);
+}
+
+static void finish_search(resolver *r, targets *found, int arithmetic_left)
 {
     while (r->pending_count) {
         fr_value value = r->pending[--r->pending_count];
         const fr_instruction *at = &r->code[value];
         if (fr__is_buffer(at->op)) {
             found->buffers[found->count++] = value;
-            continue;
-        }
-        switch (at->op) {
-        case FR_OP_CONSTANT: found->may_be_null |= at->bits == 0; break;
-        case FR_OP_REFERENCE:
-        case FR_OP_REFERENT:
-        case FR_OP_GET: visit(r, at->in[0]); break;
-        case FR_OP_SELECT:
-            visit(r, at->in[1]);
-            visit(r, at->in[2]);
-            break;
-        case FR_OP_VARIABLE:
-            visit(r, at->in[0]);
+        } else if (at->op == FR_OP_CONSTANT) {
+            found->may_be_null |= at->bits == 0;
+        } else if (passes_on(at->op)) {
+            visit_operands(r, at);
             for (fr_value set = r->earlier_set[value]; set; set = r->earlier_set[set])
                 visit(r, r->code[set].in[1]);
-            break;
-        default: found->is_from_memory = true;
+        } else {
+            found->may_be_null = true;
+            if (fr__is_byte_access(at->op))
+                found->may_be_any_escaped |= is_private(&r->code[at->in[0]]);
+            else if (arithmetic_left-- > 0)
+                visit_operands(r, at);
+            else
+                found->may_be_any_escaped = true;
         }
     }
 }
 
-/* A reference is widened to be packed, and for nothing else. */
 static void find_escaped(resolver *r, uint32_t count)
 {
     begin_search(r, &r->escaped);
     for (fr_value value = 1; value < count; value++) {
         const fr_instruction *at = &r->code[value];
-        if (at->op == FR_OP_CAST && r->code[at->in[0]].type == FR_INT32) visit(r, at->in[0]);
+        if (fr__is_byte_access(at->op))
+            visit(r, at->in[3]);
+        else if (!passes_on(at->op) && !fr__is_comparison(at->op))
+            visit_operands(r, at);
     }
-    finish_search(r, &r->escaped);
+    finish_search(r, &r->escaped, 0);
 }
 
 static const targets *targets_of(resolver *r, fr_value buffer)
@@ -96,15 +115,18 @@ static const targets *targets_of(resolver *r, fr_value buffer)
     targets *found = &r->found;
     begin_search(r, found);
     visit(r, buffer);
-    finish_search(r, found);
-    if (found->is_from_memory) {
-        r->steps += r->escaped.count;
-        for (uint32_t i = 0; i < r->escaped.count; i++)
-            if (label_of(r, r->escaped.buffers[i])->space == (int)r->code[buffer].bits)
-                visit(r, r->escaped.buffers[i]);
-        finish_search(r, found);
-    }
-    found->may_be_null |= found->is_from_memory || !found->count;
+    finish_search(r, found, MOST_ARITHMETIC_TRACED);
+    for (uint32_t i = 0; found->may_be_any_escaped && i < r->escaped.count; i++)
+        visit(r, r->escaped.buffers[i]);
+    finish_search(r, found, 0);
+
+    const fr_instruction *at = &r->code[buffer];
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < found->count; i++)
+        if (at->op != FR_OP_REFERENT || label_of(r, found->buffers[i])->space == (int)at->bits)
+            found->buffers[kept++] = found->buffers[i];
+    found->count = kept;
+    found->may_be_null |= !kept;
     return found;
 }
 

@@ -81,6 +81,7 @@ void fr__require_supported(fr_codegen *g, const fr_type *type, fr_place place);
 
 /* Labels a BUFFER, LOCAL_BUFFER, PRIVATE_BUFFER or TABLE, and adds it. */
 fr_value fr__add_buffer(fr_codegen *g, fr_instruction buffer, fr_label label);
+fr_value fr__add_local_buffer(fr_codegen *g, const fr_variable *variable, uint64_t bytes);
 fr_value fr__reference_to(fr_codegen *g, fr_value buffer);
 
 fr_object fr__variable_object(fr_codegen *g, const fr_variable *variable);

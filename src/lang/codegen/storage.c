@@ -2,6 +2,8 @@
  * every inlining of its function. */
 #include "lang/codegen/state.h"
 
+#include <inttypes.h>
+
 typedef struct fr_home {
     fr_value buffer;
     fr_value cells[FR_MAX_LANES];
@@ -27,13 +29,18 @@ fr_value fr__reference_to(fr_codegen *g, fr_value buffer)
     return fr__ir_add(g->b, (fr_instruction){FR_OP_REFERENCE, FR_INT32, .in = {buffer}});
 }
 
+static int64_t padded(int64_t bytes)
+{
+    return fr__ceil_div(bytes, FR_BUFFER_ALIGNMENT) * FR_BUFFER_ALIGNMENT;
+}
+
 static void reserve_private(fr_codegen *g, int64_t bytes, fr_place place)
 {
     if (bytes > FR_MAX_PRIVATE_BYTES - g->state->private_bytes)
         fr__refuse_as(g->t, FR_ERROR_LIMIT, place,
                       "a work-item's arrays and structs take more than %d bytes of private memory",
                       FR_MAX_PRIVATE_BYTES);
-    g->state->private_bytes += fr__ceil_div(bytes, FR_BUFFER_ALIGNMENT) * FR_BUFFER_ALIGNMENT;
+    g->state->private_bytes += padded(bytes);
 }
 
 static fr_value add_private_buffer(fr_codegen *g, const char *name, int64_t bytes, fr_place place)
@@ -43,28 +50,41 @@ static fr_value add_private_buffer(fr_codegen *g, const char *name, int64_t byte
                           (fr_label){name, -1, bytes, .space = FR_SPACE_PRIVATE});
 }
 
-static fr_value add_table(fr_codegen *g, const fr_variable *variable)
+/* Its bytes are zeros, at `*contents` until the next table is added. */
+static fr_value add_table(fr_codegen *g, const fr_variable *variable, char **contents)
 {
-    static const char zeros[FR_BUFFER_ALIGNMENT];
     fr_text *tables = g->state->tables;
     int64_t bytes = fr__size_of(variable->type);
     fr_instruction table = {FR_OP_TABLE, .table_bytes = (uint32_t)bytes,
                             .table_start = (uint32_t)tables->length};
-    fr__text_append(tables, variable->bytes, (size_t)bytes);
-    fr__text_append(tables, zeros, -(size_t)bytes % FR_BUFFER_ALIGNMENT);
-    return fr__add_buffer(g, table, (fr_label){variable->name, -1, bytes, FR_SPACE_CONSTANT, true});
+    *contents = fr__text_extend(tables, (size_t)padded(bytes));
+    if (!*contents) fr__abandon(g->t, fr__no_memory());
+    memset(*contents, 0, (size_t)padded(bytes));
+    return fr__add_buffer(g, table,
+                          (fr_label){variable->name, -1, bytes, (int)variable->type->space, true});
+}
+
+fr_value fr__add_local_buffer(fr_codegen *g, const fr_variable *variable, uint64_t bytes)
+{
+    if (bytes > INT32_MAX)
+        fr__refuse_as(g->t, FR_ERROR_LIMIT, variable->place,
+                      "'%s' takes %" PRIu64 " bytes of local memory, more than any device has",
+                      variable->name, bytes);
+    return fr__add_buffer(g, (fr_instruction){FR_OP_LOCAL_BUFFER, .bits = bytes},
+                          (fr_label){variable->name, -1, (int64_t)bytes, .space = FR_SPACE_LOCAL});
 }
 
 static fr_value add_buffer_of(fr_codegen *g, const fr_variable *variable)
 {
     int64_t bytes = fr__size_of(variable->type);
-    switch (variable->type->space) {
-    case FR_SPACE_CONSTANT: return add_table(g, variable);
-    case FR_SPACE_LOCAL:
-        return fr__add_buffer(g, (fr_instruction){FR_OP_LOCAL_BUFFER, .bits = (uint64_t)bytes},
-                              (fr_label){variable->name, -1, bytes, .space = FR_SPACE_LOCAL});
-    default: return add_private_buffer(g, variable->name, bytes, variable->place);
-    }
+    if (variable->type->space == FR_SPACE_PRIVATE)
+        return add_private_buffer(g, variable->name, bytes, variable->place);
+    if (variable->type->space == FR_SPACE_LOCAL)
+        return fr__add_local_buffer(g, variable, (uint64_t)bytes);
+    char *contents;
+    fr_value table = add_table(g, variable, &contents);
+    memcpy(contents, variable->bytes, (size_t)bytes);
+    return table;
 }
 
 static fr_object object_in(fr_codegen *g, fr_value buffer, const fr_type *type)
@@ -158,6 +178,35 @@ static bool leaves_gaps(const fr_initialiser *initialiser, int64_t bytes)
     return end < bytes;
 }
 
+static bool is_fixed_array(fr_codegen *g, const fr_variable *variable,
+                           const fr_initialiser *initialiser)
+{
+    const fr_type *element = variable->type;
+    while (element->kind == FR_TYPE_ARRAY)
+        element = element->target;
+    if (element->kind != FR_TYPE_SCALAR || !element->is_const) return false;
+    for (size_t i = 0; i < initialiser->count; i++) {
+        fr__take_step(g, variable->place);
+        if (initialiser->parts[i].value->kind != FR_EXPR_CONSTANT) return false;
+    }
+    return true;
+}
+
+/* All items share one copy of a const array of constants, instead of each filling its own. */
+static void share_fixed_array(fr_codegen *g, const fr_variable *variable,
+                              const fr_initialiser *initialiser)
+{
+    home *at = home_of(g, variable);
+    if (at->buffer) return;
+    reserve_private(g, fr__size_of(variable->type), variable->place);
+    char *contents;
+    at->buffer = add_table(g, variable, &contents);
+    for (size_t i = 0; i < initialiser->count; i++) {
+        const struct fr_initial_part *part = &initialiser->parts[i];
+        memcpy(contents + part->offset, &part->value->bits, (size_t)fr__size_of(part->value->type));
+    }
+}
+
 static void initialise_aggregate(fr_codegen *g, const fr_variable *variable,
                                  const fr_initialiser *initialiser)
 {
@@ -177,7 +226,10 @@ void fr__declare_variable(fr_codegen *g, const fr_variable *variable,
                           const fr_initialiser *initialiser)
 {
     if (is_aggregate(variable->type)) {
-        if (initialiser) initialise_aggregate(g, variable, initialiser);
+        if (initialiser && is_fixed_array(g, variable, initialiser))
+            share_fixed_array(g, variable, initialiser);
+        else if (initialiser)
+            initialise_aggregate(g, variable, initialiser);
         return;
     }
     /* Even with an initialiser, since that may name the variable. */
