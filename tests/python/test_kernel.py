@@ -60,7 +60,7 @@ def test_vectors_structs_and_local_memory():
         assert got.tolist() == [14, 2**40, 2**64 - 1]
     with pytest.raises(fr.DTypeError, match="'v' is int3"):
         kernel(out, (1, 2), pair, 0, fr.Local(8), grid=1)
-    with pytest.raises(fr.DTypeError, match="'room'"):
+    with pytest.raises(fr.DTypeError, match="room.*size of local memory"):
         kernel(out, (1, 2, 3), pair, 0, 8, grid=1)
     with pytest.raises(fr.RangeError):
         kernel(out, (1, 2, 3), pair, 2**64, fr.Local(8), grid=1)
@@ -110,10 +110,10 @@ def test_a_mistake_shows_its_place():
         (lambda: fr.Local(0), ValueError, "not positive"),
         (lambda: fr.Local(1.5), TypeError, "float"),
         (lambda: axpy(1, fr.ones(1), grid=1), fr.Error, "3 arguments"),
-        (lambda: axpy(1, fr.ones(1, dtype=fr.int32), fr.ones(1), grid=1), TypeError, "'x'.*int32"),
-        (lambda: axpy(1, 2, fr.ones(1), grid=1), TypeError, "'x'"),
+        (lambda: axpy(1, fr.ones(1, dtype=fr.int32), fr.ones(1), grid=1), TypeError, r"x\).*int32"),
+        (lambda: axpy(1, 2, fr.ones(1), grid=1), TypeError, r"x\).*an integer"),
         (lambda: axpy(1, None, fr.ones(1), grid=1), TypeError, "'x'"),
-        (lambda: axpy(1, fr.Local(4), fr.ones(1), grid=1), TypeError, "'x'"),
+        (lambda: axpy(1, fr.Local(4), fr.ones(1), grid=1), TypeError, r"x\).*local memory"),
         (lambda: axpy("1", fr.ones(1), fr.ones(1), grid=1), TypeError, "'a'"),
         (lambda: axpy(fr.ones(2), fr.ones(1), fr.ones(1), grid=1), TypeError, "'a'"),
         (lambda: axpy(1, fr.ones(1), fr.ones(1), grid=1.5), TypeError, "integer"),
