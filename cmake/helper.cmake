@@ -3,7 +3,7 @@
 
 file(GLOB helper_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/backend/helper/program/*.c")
 set(shared_sources
-    base/embedded base/error base/fault base/file base/library base/lifecycle base/memory
+    base/embedded/serve base/embedded/start base/error base/fault base/file base/library base/lifecycle base/memory
     base/quota base/signals base/spawn base/stack base/system base/text base/thread
     backend/cuda/compiler backend/cuda/toolkit backend/helper/setting
     backend/opencl/api backend/opencl/devices backend/opencl/programs backend/opencl/queues)

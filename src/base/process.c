@@ -157,10 +157,9 @@ static fr_error *append_file(const fr_folder *folder, const char *name, size_t m
 static fr_error *run_in(const fr_tool *tool, const char *path, const fr_folder *folder,
                         fr_text *output)
 {
-    pid_t child = 0;
-    FR_TRY(start(tool, path, &child));
-    fr_error *error =
-        fr__await_child(child, tool->arguments[0], tool->most_milliseconds, &is_exiting);
+    fr_child child = {.name = tool->arguments[0], .doorbell = -1, .is_exiting = &is_exiting};
+    FR_TRY(start(tool, path, &child.id));
+    fr_error *error = fr__await_child(&child, tool->most_milliseconds);
     /* Under a lax umask, others could write to it if they could reach it. A missing one is reported
      * below. */
     if (!error && fchmodat(folder->descriptor, FR_TOOL_OUTPUT, 0600, 0) != 0 && errno != ENOENT)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -55,23 +56,33 @@ int fr__spawn(const char *path, const char *const *arguments, char *const *envir
     return code;
 }
 
-/* It polls, because every way to sleep on a child involves the host's signals or descriptors. */
-fr_error *fr__await_child(pid_t child, const char *name, int most_milliseconds,
-                          const atomic_bool *is_exiting)
+static bool has_rung(const fr_child *child)
 {
+    char ring;
+    return child->doorbell >= 0 && recv(child->doorbell, &ring, 1, MSG_DONTWAIT) == 1;
+}
+
+static fr_error *kill_child(const fr_child *child, bool is_exiting, int milliseconds)
+{
+    kill(-child->id, SIGKILL);
+    while (waitpid(child->id, NULL, 0) < 0 && errno == EINTR) {
+    }
+    if (is_exiting) return fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting");
+    return fr__error(FR_ERROR_LIMIT, "'%s' was stopped after %d ms", child->name, milliseconds);
+}
+
+/* It polls, because every way to sleep on a child involves the host's signals or descriptors. */
+fr_error *fr__await_child(fr_child *child, int most_milliseconds)
+{
+    const char *name = child->name;
     double deadline = fr__now() + 1e-3 * most_milliseconds;
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        bool is_unwanted = is_exiting && *is_exiting;
-        if (!is_unwanted && fr__now() < deadline) {
-            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-            continue;
-        }
-        kill(-child, SIGKILL);
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-        }
-        if (is_unwanted) return fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting");
-        return fr__error(FR_ERROR_LIMIT, "'%s' was stopped after %d ms", name, most_milliseconds);
+    while (!(child->has_ended = waitpid(child->id, &status, WNOHANG) != 0)) {
+        if (has_rung(child)) return NULL;
+        bool is_exiting = child->is_exiting && *child->is_exiting;
+        child->has_ended = is_exiting || fr__now() >= deadline;
+        if (child->has_ended) return kill_child(child, is_exiting, most_milliseconds);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
     if (WIFSIGNALED(status))
         return fr__error(FR_ERROR_COMPILE, "'%s' was killed by signal %d", name, WTERMSIG(status));

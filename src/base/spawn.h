@@ -18,10 +18,17 @@ int fr__spawn_in_folder(posix_spawn_file_actions_t *actions, const char *folder)
 int fr__spawn(const char *path, const char *const *arguments, char *const *environment,
               const posix_spawn_file_actions_t *actions, pid_t *child);
 
-/* Reaps the child. It is killed, with its own children, at the time limit (FR_ERROR_LIMIT) or once
- * `is_exiting`, which may be NULL. Any other bad end is FR_ERROR_COMPILE, unless the host hides it
- * by ignoring or reaping children. */
-fr_error *fr__await_child(pid_t child, const char *name, int most_milliseconds,
-                          const atomic_bool *is_exiting);
+typedef struct {
+    pid_t id;
+    const char *name;              /* For messages. */
+    int doorbell;                  /* A socket on which it may send a byte, or -1. */
+    const atomic_bool *is_exiting; /* May be NULL. */
+    bool has_ended;                /* And has been reaped. */
+} fr_child;
+
+/* Waits until the child rings or ends. It is killed, with its own children, at the time limit
+ * (FR_ERROR_LIMIT) or once `is_exiting`. Any other bad end is FR_ERROR_COMPILE, unless the host
+ * hides it by ignoring or reaping children. */
+fr_error *fr__await_child(fr_child *child, int most_milliseconds);
 
 #endif

@@ -1,10 +1,14 @@
 #include "backend/helper/helper.h"
 
 #include "backend/disk_cache.h"
-#include "base/embedded.h"
+#include "base/embedded/embedded.h"
+#include "base/hash.h"
 #include "base/system.h"
 
 enum { DEFAULT_SECONDS = 60, MOST_SECONDS_DIGITS = 6 };
+
+/* An OpenCL driver takes several times as long over its first kernel. NVRTC starts quickly. */
+enum { OPENCL_IDLE_MILLISECONDS = 3000 };
 
 /* The build makes these from the folder `program`. */
 extern const unsigned char fr__helper_image[];
@@ -23,6 +27,16 @@ static fr_error *read_time_limit(int *milliseconds)
     return NULL;
 }
 
+/* A process keeps its environment, its library and its device. */
+static uint64_t kind_of_process(const fr_helper_setting *setting, const fr_compile_job *job)
+{
+    const char *identity = job->texts[FR_JOB_IDENTITY] ? job->texts[FR_JOB_IDENTITY] : "";
+    uint64_t hash = fr__hash_bytes((uint64_t)job->numbers.target, identity, strlen(identity));
+    hash = fr__hash_bytes(hash, fr__text_string(&setting->library), setting->library.length);
+    return fr__hash_bytes(hash, fr__text_string(&setting->environment),
+                          setting->environment.length);
+}
+
 fr_error *fr__helper_compile(const fr_helper_setting *setting, fr_compile_job job, fr_text *binary)
 {
     fr_embedded_program program = {
@@ -30,6 +44,8 @@ fr_error *fr__helper_compile(const fr_helper_setting *setting, fr_compile_job jo
         .image = {fr__helper_image, fr__helper_image_bytes},
         .environment = &setting->environment,
         .advice_on_time = "FERRULE_COMPILE_TIMEOUT sets that time limit, in seconds",
+        .idle_milliseconds = job.numbers.vendor == FR_VENDOR_OPENCL ? OPENCL_IDLE_MILLISECONDS : 0,
+        .kind = kind_of_process(setting, &job),
     };
     FR_TRY(read_time_limit(&program.most_milliseconds));
     fr_text request = {0}, cache = {0};

@@ -1,5 +1,5 @@
 /* Users' kernels are compiled by ferrule-compiler, a program that the library carries, so that a
- * crash or a hang in a vendor's compiler is only an error. One process compiles one kernel. */
+ * crash or a hang in a vendor's compiler is only an error. */
 #ifndef FR_BACKEND_HELPER_HELPER_H
 #define FR_BACKEND_HELPER_HELPER_H
 

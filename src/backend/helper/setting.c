@@ -1,5 +1,5 @@
 #include "backend/helper/helper.h"
-#include "base/embedded.h"
+#include "base/embedded/embedded.h"
 #include "base/library.h"
 
 fr_error *fr__helper_setting_init(fr_helper_setting *setting, const void *function)

@@ -1,6 +1,6 @@
 /* ferrule-compiler. It is no part of the library's code, but shares some of its sources. */
 #include "backend/helper/program/jobs.h"
-#include "base/embedded.h"
+#include "base/embedded/embedded.h"
 #include "base/signals.h"
 
 typedef struct {
@@ -30,5 +30,5 @@ static fr_error *handle(const fr_text *request, fr_text *answer)
 
 int main(int argc, char **argv)
 {
-    fr__serve_request(argc, argv, handle);
+    fr__serve_requests(argc, argv, handle);
 }

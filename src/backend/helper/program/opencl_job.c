@@ -1,6 +1,6 @@
 #include "backend/helper/program/jobs.h"
 #include "backend/opencl/opencl.h"
-#include "base/embedded.h"
+#include "base/embedded/embedded.h"
 
 #include <stdio.h>
 
@@ -49,6 +49,7 @@ static fr_error *describe_parameters(fr_cl_program program, const char *entry, f
     code = fr__cl.GetKernelInfo(kernel, FR_CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     for (uint32_t i = 0; i < count; i++)
         fr__text_printf(kinds, "%c", kind_of_parameter(kernel, i));
+    fr__cl.ReleaseKernel(kernel);
     return fr__cl_check(code, "clGetKernelInfo", FR_ERROR_COMPILE);
 }
 
@@ -57,7 +58,11 @@ static bool loads(fr_opencl_context *context, const fr_text *binary, const char 
     fr_cl_program program;
     int32_t code = FR_CL_INVALID_BINARY;
     fr_error *error = fr__opencl_build(context, binary, false, &program);
-    if (!error) fr__cl.CreateKernel(program, entry, &code);
+    if (!error) {
+        fr_cl_kernel kernel = fr__cl.CreateKernel(program, entry, &code);
+        if (code == FR_CL_SUCCESS) fr__cl.ReleaseKernel(kernel);
+        fr__cl.ReleaseProgram(program);
+    }
     fr__error_release(error);
     return code == FR_CL_SUCCESS;
 }
@@ -71,35 +76,50 @@ static void ask_for_machine_code(const uint32_t group[3])
     fr__set_variable("POCL_BINARY_SPECIALIZE_WG", form);
 }
 
+static fr_error *build(fr_opencl_context *context, const fr_compile_job *job,
+                       fr_cl_program *program)
+{
+    const char *source = job->texts[FR_JOB_SOURCE], *usual_options = context->build_options;
+    char options[128];
+    snprintf(options, sizeof options, "%s -cl-kernel-arg-info", usual_options);
+    if (job->numbers.is_native) context->build_options = options;
+    fr_text borrowed = {.data = (char *)source, .length = strlen(source)};
+    fr_error *error = fr__opencl_build(context, &borrowed, true, program);
+    context->build_options = usual_options;
+    return error;
+}
+
+/* Returns the note's first letter. PoCL runs most of its compiler only now. */
+static char give_binary(fr_opencl_context *context, const fr_compile_job *job,
+                        fr_cl_program program, fr_text *binary)
+{
+    fr_error *refusal = fr__opencl_append_binary(context, program, binary);
+    bool is_usable = !refusal && loads(context, binary, job->texts[FR_JOB_ENTRY]);
+    fr__error_release(refusal);
+    if (is_usable) return FR_NOTE_BINARY;
+    fr__text_free(binary);
+    fr__text_printf(binary, "%s", job->texts[FR_JOB_SOURCE]);
+    return FR_NOTE_SOURCE;
+}
+
 fr_error *fr__opencl_do_job(const fr_compile_job *job, fr_text *binary)
 {
-    const char *entry = job->texts[FR_JOB_ENTRY];
-    fr_opencl_context *context = NULL;
+    static fr_opencl_context *context;
     ask_for_machine_code(job->numbers.group);
     fr__cl_preferred_library = job->texts[FR_JOB_LIBRARY];
-    FR_TRY(fr__error_within(open_alike(job, &context), "ferrule-compiler cannot open the device"));
-
-    static fr_text options, source, note;
-    const char *usual_options = context->build_options;
-    fr__text_printf(&options, "%s -cl-kernel-arg-info", usual_options);
-    fr__text_printf(&source, "%s", job->texts[FR_JOB_SOURCE]);
-    fr__text_printf(&note, "%c", FR_NOTE_BINARY);
-    if (options.failed || source.failed || note.failed) return fr__no_memory();
-    if (job->numbers.is_native) context->build_options = options.data;
+    fr_error *error = context ? NULL : open_alike(job, &context);
+    if (error) return fr__error_within(error, "ferrule-compiler cannot open the device");
     fr_cl_program program;
-    FR_TRY(fr__opencl_build(context, &source, true, &program));
-    FR_TRY(describe_parameters(program, entry, &note));
-    if (note.failed) return fr__no_memory();
-
-    /* PoCL runs most of its compiler only now. */
-    fr_error *refusal = fr__opencl_append_binary(context, program, binary);
-    context->build_options = usual_options;
-    if (refusal || !loads(context, binary, entry)) {
-        fr__text_free(binary);
-        fr__text_append(binary, source.data, source.length);
-        note.data[0] = FR_NOTE_SOURCE;
+    FR_TRY(build(context, job, &program));
+    fr_text kinds = {0};
+    error = describe_parameters(program, job->texts[FR_JOB_ENTRY], &kinds);
+    if (!error && kinds.failed) error = fr__no_memory();
+    if (!error) {
+        char form[] = {give_binary(context, job, program, binary), 0};
+        fr__append_note(binary, form);
+        fr__text_printf(binary, "%s", fr__text_string(&kinds));
     }
-    fr__error_release(refusal);
-    fr__append_note(binary, note.data);
-    return NULL;
+    fr__text_free(&kinds);
+    fr__cl.ReleaseProgram(program);
+    return error;
 }

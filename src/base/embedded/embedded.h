@@ -1,6 +1,6 @@
 /* Running a program whose file the library carries in its own bytes; and being that program. */
-#ifndef FR_BASE_EMBEDDED_H
-#define FR_BASE_EMBEDDED_H
+#ifndef FR_BASE_EMBEDDED_EMBEDDED_H
+#define FR_BASE_EMBEDDED_EMBEDDED_H
 
 #include "base/file.h"
 #include "base/text.h"
@@ -14,6 +14,9 @@ typedef struct {
     const char *spare_folder;
     int most_milliseconds;
     const char *advice_on_time; /* For the error, when it meets that limit. */
+    /* A process stays this long after an answer, for another request of the same `kind`. */
+    int idle_milliseconds;
+    uint64_t kind;
 } fr_embedded_program;
 
 /* Appends each variable, as NAME=value and a NUL. */
@@ -28,7 +31,8 @@ fr_error *fr__run_embedded(const fr_embedded_program *program, const fr_text *re
 typedef fr_error *fr_request_handler(const fr_text *request, fr_text *answer);
 
 /* The whole of such a program's main. */
-__attribute__((noreturn)) void fr__serve_request(int argc, char **argv, fr_request_handler *handle);
+__attribute__((noreturn)) void fr__serve_requests(int argc, char **argv,
+                                                  fr_request_handler *handle);
 
 /* For such a program, before it loads a driver that reads the variable. */
 void fr__set_variable(const char *name, const char *value);
