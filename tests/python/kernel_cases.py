@@ -41,6 +41,7 @@ def type_name(dtype, shape):
     return C_NAMES[np.dtype(dtype).name] + (str(shape[1]) if len(shape) > 1 else "")
 
 
+@np.errstate(all="ignore")
 def wrong_places(got, want, ulps):
     if got.dtype.kind != "f":
         return got != want

@@ -6,13 +6,9 @@ from kernel_cases import C_NAMES, check, each_dtype, launch
 from support import DEVICE, cpu_or_full
 
 
+@cpu_or_full
 @pytest.mark.parametrize(
-    ("grid", "group"),
-    [
-        ((4, 6, 2), (2, 3, 1)),
-        pytest.param((5, 3), (2, 2), marks=cpu_or_full),
-        pytest.param((6,), (3,), marks=cpu_or_full),
-    ],
+    ("grid", "group"), [((4, 6, 2), (2, 3, 1)), ((5, 3), (2, 2)), ((6,), (3,))]
 )
 def test_work_items(grid, group):
     source = """
@@ -195,6 +191,7 @@ def test_atomics_of_opencl_2():
     assert out.tolist() == [1, 42, 45, 40, 43, 10, 9, -4, 2, 0, 8, 1, 9]
 
 
+@cpu_or_full
 def test_copies_by_a_group():
     source = """kernel void copy(global int3 *out, global const int3 *in) {
         local int3 shared[21];

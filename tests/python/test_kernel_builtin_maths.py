@@ -119,7 +119,7 @@ def test_gamma(dtype):
     check(cases, "int sign;", x=x)
 
 
-@each_dtype(FLOATS, everywhere=["float32"])
+@each_dtype(FLOATS)
 def test_integer_exponents(dtype):
     near_one = 1 + np.array([-9, -2, 3, 11], dtype) * np.finfo(dtype).eps
     sizes = np.array([1, 2, 3, 4, 7, 24, 127, 150, 277, 1075, 2098, 2**24 + 1, 2**27 + 7])
@@ -211,7 +211,7 @@ def test_blends_and_fused_products(dtype):
     check(cases, x=x, y=y, z=z)
 
 
-@each_dtype(FLOATS, everywhere=["float32"])
+@each_dtype(FLOATS)
 def test_geometry(dtype):
     info, rng = np.finfo(dtype), np.random.default_rng(5)
     p, q = rng.integers(-9, 10, (2, 300, 4)).astype(dtype)

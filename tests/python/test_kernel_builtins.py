@@ -37,7 +37,7 @@ def each(function, values):
     return np.array([function(value) for value in values], object)
 
 
-@each_dtype(INTEGERS, everywhere=["int8", "int64"])
+@each_dtype(INTEGERS, everywhere=["int64"])
 def test_integer_functions(dtype):
     inputs = dict(zip("xyz", combinations(*[edge_integers(dtype)] * 3), strict=True))
     x, y, z = (values.astype(object) for values in inputs.values())
@@ -100,7 +100,7 @@ def conversions_from(x):
                 yield f"{name}_sat{rounding}(x)", saturated(x.astype(object), dtype)
 
 
-@each_dtype(REALS, everywhere=["int64", "float64"])
+@each_dtype(REALS, everywhere=["int64"])
 def test_conversions(dtype):
     powers = [7, 8, 15, 16, 24, 25, 31, 32, 53, 54, 63, 64]
     near = np.array([s * 2**p + d for p in powers for d in range(-3, 4) for s in (1, -1)], object)
@@ -150,7 +150,7 @@ def test_shuffles(dtype):
     check(cases, x=x, y=y, mask=mask)
 
 
-@each_dtype(["uint8", "float32", "int64"], everywhere=["float32"])
+@each_dtype(["uint8", "float32", "int64"])
 def test_vectors_need_only_their_lanes_alignment(dtype):
     source = (
         f"typedef {C_NAMES[dtype]} T;"

@@ -25,7 +25,8 @@ def test_each_item_prints_in_its_own_order(capfd):
 
 
 # The log has 2^17 words, and a record takes one more than its values.
-@pytest.mark.parametrize("values", [2, pytest.param(3, marks=cpu_or_full)])
+@cpu_or_full
+@pytest.mark.parametrize("values", [2, 3])
 def test_what_does_not_fit_is_cut_and_reported(capfd, values):
     source = f"""kernel void flood(global int *x) {{
         int i = get_global_id(0);
