@@ -33,7 +33,7 @@ function(ferrule_add_nvrtc_test name)
                "libnvrtc.so.1[0-9]: cannot open shared object file")
 endfunction()
 
-foreach(name cuda_adopt cuda_backend cuda_events cuda_fft cuda_loading cuda_replay cuda_sharing cuda_solver cuda_trace)
+foreach(name cuda_adopt cuda_backend cuda_events cuda_fft cuda_loading cuda_native cuda_replay cuda_sharing cuda_solver cuda_trace)
   add_executable(mock_${name} test_${name}.c)
   target_link_libraries(mock_${name} PRIVATE test_support ferrule_static mock_cublaslt)
   add_dependencies(mock_${name} mock_cufft mock_cusolver)
@@ -44,7 +44,7 @@ ferrule_add_nvrtc_test(mock.event_failures unit_event_failures)
 set_property(TEST mock.event_failures APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
 
 # Users' kernels, through the helper process.
-foreach(program unit_custom_emit)
+foreach(program unit_custom_emit api_kernel_helper api_kernel_native)
   string(REGEX REPLACE "^[a-z]+_" "mock." name ${program})
   ferrule_add_nvrtc_test(${name} ${program})
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)

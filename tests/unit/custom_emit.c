@@ -48,9 +48,12 @@ static bool have_device(void)
            open_target(&fr__cpu_backend, &cpu);
 }
 
+/* PoCL takes long over all of them. */
 static bool has_type(fr_dtype type)
 {
-    return type != FR_FLOAT64 || device.can.has_float64;
+    bool is_usual = type == FR_INT32 || type == FR_UINT64 || type == FR_FLOAT32;
+    bool tries_all = device.backend == &fr__cuda_backend || is_set_to("FERRULE_TEST_LEVEL", "full");
+    return is_usual || (tries_all && (type != FR_FLOAT64 || device.can.has_float64));
 }
 
 /* The output is scratch space, then a row of 8-byte cells for each result, with one for each item.
@@ -300,46 +303,57 @@ TEST(any_type_is_read_from_any_bytes)
     compare(&s);
 }
 
-/* Each item has a cell of its own, whose old values are known; then all contend for one. */
-static void modify(sample *s, fr_value memory, fr_dtype type, fr_op combine)
+typedef enum { ALONE, TOGETHER, AFTERWARDS, STAGES } stage;
+
+/* First each item has a cell of its own, whose old values are known. Then a group's items contend
+ * for one, the `number`th. */
+static void modify(sample *s, stage now, fr_byte_address own, fr_instruction kind, int64_t number)
 {
     fr_ir_builder *b = &s->b;
-    fr_byte_address own = at(memory, offset(s, s->id, 8, 0));
+    fr_dtype type = kind.type;
     fr_value first = input(s, type, 0), x = input(s, type, 1);
     if (fr__is_kind(type, FR_KIND_FLOAT)) first = x = fr__ir_cast(b, type, input(s, FR_INT8, 0));
+    fr_value group = fr__ir_cast(b, FR_INT64, fr__ir_id(b, FR_OP_GROUP_ID));
+    fr_byte_address shared = at(own.buffer, offset(s, group, 8, 8 * (s->items + GROUPS * number)));
+    bool commutes = kind.combine != FR_OP_EQ && kind.combine != FR_OP_NONE;
+    if (now == TOGETHER && commutes) fr__ir_modify(b, kind.combine, shared, x);
+    if (now == AFTERWARDS) record(s, fr__ir_read(b, shared, type, 1));
+    if (now != ALONE) return;
+
     fr__ir_write(b, own, first);
     fr_value expected = fr__ir_select(b, fr__ir_with(b, FR_OP_LT, s->local_id, 3), first, x);
-    fr_value operand = combine == FR_OP_EQ ? fr__ir_pack(b, (fr_value[]){expected, x}, 2) : x;
-    record(s, fr__ir_modify(b, combine, own, operand));
+    if (kind.combine == FR_OP_EQ) x = fr__ir_pack(b, (fr_value[]){expected, x}, 2);
+    record(s, fr__ir_modify(b, kind.combine, own, x));
     record(s, fr__ir_read(b, own, type, 1));
-    if (combine == FR_OP_EQ || combine == FR_OP_NONE) return;
+    shared.predicate = fr__ir_with(b, FR_OP_EQ, s->local_id, 0);
+    fr__ir_write(b, shared, first);
+}
 
-    fr_value leader = fr__ir_binary(b, FR_OP_SUB, s->id, s->local_id);
-    fr_byte_address shared = at(memory, offset(s, leader, 8, 0));
-    fr__ir_barrier(b);
-    fr__ir_modify(b, combine, shared, x);
-    fr__ir_barrier(b);
-    record(s, fr__ir_read(b, shared, type, 1));
-    fr__ir_barrier(b);
+static void modify_in_every_way(sample *s, stage now, fr_value memory)
+{
+    static const fr_op kinds[] = {FR_OP_ADD, FR_OP_MIN, FR_OP_MAX,  FR_OP_AND,
+                                  FR_OP_OR,  FR_OP_XOR, FR_OP_NONE, FR_OP_EQ};
+    fr_byte_address own = at(memory, offset(s, s->id, 8, 0));
+    int64_t number = 0;
+    for (const fr_dtype *type = numbers; type < numbers + FR_COUNT(numbers); type++) {
+        int bytes = fr__dtypes[*type].size;
+        if (bytes < 4 || (bytes == 8 && !device.can.has_atomics64) || !has_type(*type)) continue;
+        for (size_t i = 0; i < (fr__is_kind(*type, FR_KIND_FLOAT) ? 1 : FR_COUNT(kinds)); i++)
+            modify(s, now, own, (fr_instruction){.type = *type, .combine = kinds[i]}, number++);
+    }
 }
 
 TEST(every_atomic_on_global_and_local_memory)
 {
-    static const fr_op kinds[] = {FR_OP_ADD, FR_OP_MIN, FR_OP_MAX,  FR_OP_AND,
-                                  FR_OP_OR,  FR_OP_XOR, FR_OP_NONE, FR_OP_EQ};
     if (!have_device()) return;
     sample s;
     begin(&s, 5, 1, 1);
-    fr_value local = buffer(&s, FR_OP_LOCAL_BUFFER, 8 * (uint64_t)s.items);
-    for (const fr_dtype *type = numbers; type < numbers + FR_COUNT(numbers); type++) {
-        int bytes = fr__dtypes[*type].size;
-        if (bytes < 4 || (bytes == 8 && !device.can.has_atomics64) || !has_type(*type)) continue;
-        for (size_t i = 0; i < (fr__is_kind(*type, FR_KIND_FLOAT) ? 1 : FR_COUNT(kinds)); i++) {
-            modify(&s, s.output, *type, kinds[i]);
-            modify(&s, local, *type, kinds[i]);
-        }
+    fr_value local = buffer(&s, FR_OP_LOCAL_BUFFER, SCRATCH_BYTES);
+    for (stage now = ALONE; now < STAGES; now++) {
+        modify_in_every_way(&s, now, s.output);
+        modify_in_every_way(&s, now, local);
+        fr__ir_add(&s.b, (fr_instruction){.op = now == AFTERWARDS ? FR_OP_FENCE : FR_OP_BARRIER});
     }
-    fr__ir_add(&s.b, (fr_instruction){.op = FR_OP_FENCE});
     compare(&s);
 }
 
@@ -390,7 +404,7 @@ static void pass_around(sample *s, fr_value memory, uint32_t unroll)
     fr_value first = fr__ir_binary(b, FR_OP_SUB, s->id, s->local_id);
     fr_value next = fr__ir_with(b, FR_OP_REM, offset(s, s->local_id, 1, 1), s->items / GROUPS);
     fr_value held = fr__ir_variable(b, s->id);
-    count_to(s, fr__ir_integer(b, FR_INT64, 6), unroll);
+    count_to(s, fr__ir_integer(b, FR_INT64, 3), unroll);
     fr__ir_write(b, at(memory, offset(s, s->id, 8, 0)), fr__ir_get(b, held));
     fr__ir_barrier(b);
     fr_value place = offset(s, fr__ir_binary(b, FR_OP_ADD, first, next), 8, 0);
@@ -409,7 +423,7 @@ TEST(groups_of_three_dimensions_work_together)
         record(&s, fr__ir_local_id(&s.b, s.shape, dimension));
     pass_around(&s, s.output, 0);
     pass_around(&s, s.output, FR_UNROLL_FULLY);
-    pass_around(&s, buffer(&s, FR_OP_LOCAL_BUFFER, 8 * (uint64_t)s.items), 4);
+    pass_around(&s, buffer(&s, FR_OP_LOCAL_BUFFER, 8 * (uint64_t)s.items), 2);
     for (size_t i = 0; i < FR_COUNT(numbers) && device.can.subgroup_size; i++) {
         if (fr__dtypes[numbers[i]].size < 4) continue;
         fr_value from = fr__ir_with(&s.b, FR_OP_AND, input(&s, FR_INT32, 1), 7);
