@@ -6,7 +6,7 @@
 
 /* Nothing tells how often a kernel's loops go round. On a CPU it is taken to be so long that a wait
  * for it can be interrupted, which costs little there. */
-static const double turns_of_a_loop = 256, least_looping_work_on_cpu = 1e9;
+static const double turns_of_a_loop = 16, least_looping_work_on_cpu = 1e9;
 
 static int word_of(const fr_term *argument)
 {
