@@ -3,6 +3,7 @@
 #include "base/fault.h"
 #include "mock.h"
 #include "support/arrays.h"
+#include "support/kernels.h"
 #include "support/tensors.h"
 #include "support/test.h"
 
@@ -265,6 +266,33 @@ TEST(recording_may_run_out_of_host_memory)
             CHECK(status == FR_OK ? seen_count == passes : status == FR_ERROR_NO_MEMORY);
         }
     }
+    end();
+}
+
+TEST(custom_kernels_are_replayed_with_new_grids_and_values)
+{
+    if (!begin()) return;
+    const fr_kernel kernels[] = {
+        test_kernel("kernel void f(global float *y, int a) { y[get_global_id(0)] += a; }"),
+        test_kernel_with(
+            "extern \"C\" __global__ void f(float *y, int a) { *y = a; }", "f",
+            &(fr_kernel_options){sizeof(fr_kernel_options), .language = FR_LANGUAGE_CUDA})};
+    for (int turn = 0; turn < 12; turn++) {
+        unsigned groups = 1 + turn % 3;
+        fr_array y = fr_empty(s, FR_SHAPE(SIDE, SIDE), FR_FLOAT32);
+        for (int i = 0; i < 5; i++) {
+            fr_array next = LAUNCH(kernels[i == 2], FR_INTS(32LL * groups), FR_INTS(32), ARRAY(y),
+                                   INTEGER(1000 + turn));
+            CHECK_OK(fr_array_release(y));
+            y = next;
+        }
+        CHECK(evaluate(y) == FR_OK && seen_count == 5);
+        for (int i = 0; i < 5; i++)
+            CHECK(seen[i].groups == groups && has_parameter(i, 1000 + (uint64_t)turn));
+        CHECK(!seen[2].starts_early && seen[4].starts_early);
+    }
+    CHECK(mock.instantiations == 1 && mock.graph_launches > 0);
+    CHECK(fr_kernel_release(kernels[0]) == FR_OK && fr_kernel_release(kernels[1]) == FR_OK);
     end();
 }
 
