@@ -23,9 +23,9 @@ static fr_device_info default_device(void)
 
 TEST(a_kernel_describes_its_parameters)
 {
-    fr_kernel k = test_kernel(SOURCE(
-        __attribute__((reqd_work_group_size(4, 2, 1))) kernel void described(
-            const global float4 *in, global int *out, local short *room, ulong n) {}));
+    fr_kernel k =
+        test_kernel(SOURCE(__attribute__((reqd_work_group_size(4, 2, 1))) kernel void described(
+            const global float4 *in, global int *out, local short *room, ulong n){}));
     fr_kernel_info info = {.struct_size = sizeof info};
     REQUIRE(CHECK_OK(fr_kernel_get_info(k, &info)));
     CHECK(strcmp(info.name, "described") == 0 && info.parameter_count == 4);
@@ -166,11 +166,15 @@ TEST(values_must_fit_and_arrive_whole)
 {
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     fr_kernel k = test_kernel(SOURCE(
-        typedef struct { char tag; int numbers[2]; } record;
+        typedef struct {
+            char tag;
+            int numbers[2];
+        } record;
         kernel void values(global long *out, char c, ushort u, long l, ulong big, float f, int3 v,
                            record r) {
             long all[] = {c, u, l, big, f, v.x, v.z, r.tag, r.numbers[1]};
-            for (int i = 0; i < 9; i++) out[i] = all[i];
+            for (int i = 0; i < 9; i++)
+                out[i] = all[i];
         }));
     int32_t v[4] = {7, 8, 9}, three[3] = {0};
     struct {
@@ -236,8 +240,8 @@ TEST(grids_and_groups_must_make_sense)
         REFUSED(TRY_LAUNCH(k, FR_INTS(128), FR_INTS(128), x), LIMIT, "128 work-items", "64");
     CHECK_OK(fr_kernel_release(k));
 
-    k = test_kernel(SOURCE(__attribute__((reqd_work_group_size(4, 2, 1))) kernel void together(
-        global int *x) { barrier(CLK_GLOBAL_MEM_FENCE); }));
+    k = test_kernel(SOURCE(__attribute__((reqd_work_group_size(4, 2, 1)))
+                           kernel void together(global int *x) { barrier(CLK_GLOBAL_MEM_FENCE); }));
     REFUSED(TRY_LAUNCH(k, FR_INTS(8, 8), FR_INTS(2, 4), x), SHAPE, "(2, 4)", "(4, 2, 1)");
     REFUSED(TRY_LAUNCH(k, FR_INTS(8), FR_ANY_GROUP, x), SHAPE, "(8,)", "(4, 2, 1)");
     REFUSED(TRY_LAUNCH(k, FR_INTS(8, 3), FR_ANY_GROUP, x), SHAPE, "together",
@@ -262,6 +266,21 @@ TEST(local_memory_must_fit_the_device)
             default_device().name);
     for (uint64_t bytes = 4; bytes < 400; bytes += 4) /* More variants than are kept. */
         LAUNCH_ALL(k, ONE, x, LOCAL(bytes));
+    CHECK_OK(fr_kernel_release(k));
+    CHECK_OK(fr_scope_close(s));
+}
+
+TEST(a_chosen_group_leaves_room_for_private_memory)
+{
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    fr_kernel k = test_kernel(SOURCE(kernel void f(global int *x) {
+        int own[15000];
+        own[x[0]] = 1;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        x[0] = own[x[1]];
+    }));
+    for (int turn = 0; turn < 2; turn++)
+        LAUNCH_ALL(k, FR_INTS(1024), FR_ANY_GROUP, ZEROS(FR_INT32, 2));
     CHECK_OK(fr_kernel_release(k));
     CHECK_OK(fr_scope_close(s));
 }

@@ -46,7 +46,22 @@ static bool runs_its_own_twin(void)
            (is_on("cpu") || test_stats(FR_DEFAULT_DEVICE).kernels_compiled == twin_compilations);
 }
 
-/* This test comes first, while the children can still open the device. */
+static bool runs_a_twin_with_a_trace(void)
+{
+    return setenv("FERRULE_TRACE", "trace", 1) == 0 && twin_gives(test_open_lane("cpu").scope, 1);
+}
+
+/* These two tests come first, while the library is still unused. */
+TEST(a_trace_names_the_kernel)
+{
+    scratch_enter();
+    REQUIRE(scratch_in_child(runs_a_twin_with_a_trace, false));
+    size_t count;
+    char *trace = scratch_read("trace", &count);
+    CHECK(trace && strstr(trace, "\"cat\":\"kernel\",\"name\":\"twin\""));
+    free(trace);
+}
+
 TEST(kernels_with_one_name_run_their_own_code)
 {
     char cache[4200];
@@ -89,8 +104,7 @@ static const char census_source[] = SOURCE(kernel void census(global int *seen, 
 static int64_t take_census(fr_scope s, fr_kernel k, fr_ints grid)
 {
     int64_t items = test_shape_size(grid);
-    test_results r =
-        LAUNCH_ALL(k, grid, FR_ANY_GROUP, ZEROS(FR_INT32, items), EMPTY(FR_INT32, 1));
+    test_results r = LAUNCH_ALL(k, grid, FR_ANY_GROUP, ZEROS(FR_INT32, items), EMPTY(FR_INT32, 1));
     fr_array is_once = fr_all(s, fr_equal(s, r.at[0], fr_int(s, 1)), FR_ALL_AXES, false);
     CHECK(test_read_one(is_once) == 1);
     return (int64_t)test_read_one(r.at[1]);
@@ -128,10 +142,9 @@ TEST(chosen_groups_cover_the_grid_and_are_of_few_shapes)
 TEST(empty_grids_run_nothing_and_empty_arrays_have_no_elements)
 {
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
-    fr_kernel k = test_kernel(SOURCE(kernel void pick(const global int *in, global int *unused,
-                                                      global int *out, int n) {
-        *out = n ? in[0] : 7;
-    }));
+    fr_kernel k =
+        test_kernel(SOURCE(kernel void pick(const global int *in, global int *unused,
+                                            global int *out, int n) { *out = n ? in[0] : 7; }));
     fr_argument none = ZEROS(FR_INT32, 0, 3);
     fr_argument five = ARRAY(fr_from_host(s, &(int32_t){5}, 4, FR_SHAPE(1), FR_INT32));
     uint64_t before = test_stats(FR_DEFAULT_DEVICE).kernels_launched;
@@ -218,6 +231,46 @@ TEST(a_launch_without_results_starts_at_once_and_reports_to_its_stream)
     FAILS_WITH(TRY_LAUNCH(k, ONE, traced, INTEGER(0)).status, PLACEHOLDER, "peek", "no results");
     CHECK_OK(fr_kernel_release(k));
     test_close_lane(lane);
+}
+
+TEST(pending_launches_that_print_keep_few_logs)
+{
+    test_lane cpu = test_open_lane("cpu");
+    fr_scope s = cpu.scope;
+    fr_device device;
+    REQUIRE(CHECK_OK(fr_device_open("cpu", &device)));
+    CHECK_OK(fr_device_set_memory_limit(device, 128 << 20));
+    fr_kernel k = test_kernel("kernel void f(global int *x) { if (++*x < 0) printf(\"?\"); }");
+    fr_array x = fr_zeros(s, FR_SHAPE(1), FR_INT32);
+    for (int i = 0; i < 400; i++)
+        x = LAUNCH(k, ONE, ARRAY(x));
+    HOLDS(x, 400);
+    CHECK(fr_device_set_memory_limit(device, 0) == FR_OK && fr_device_release(device) == FR_OK);
+    CHECK_OK(fr_kernel_release(k));
+    test_close_lane(cpu);
+}
+
+TEST(a_kernel_may_have_many_inputs_and_results)
+{
+    enum { PAIRS = 25 };
+    char source[4096] = "kernel void many(", body[2048] = "";
+    test_lane cpu = test_open_lane("cpu");
+    fr_scope s = cpu.scope;
+    fr_argument arguments[2 * PAIRS], *next = arguments;
+    for (int i = 0; i < PAIRS; i++) {
+        (void)sprintf(strchr(source, 0), "%s const global int *x%d, global int *y%d", i ? "," : "",
+                      i, i);
+        (void)sprintf(strchr(body, 0), "*y%d += *x%d;", i, PAIRS - 1 - i);
+        *next++ = ARRAY(fr_full(s, FR_SHAPE(1), fr_int(s, i), FR_INT32));
+        *next++ = ARRAY(fr_full(s, FR_SHAPE(1), fr_int(s, 100LL * i), FR_INT32));
+    }
+    (void)sprintf(strchr(source, 0), ") { %s }", body);
+    fr_kernel k = test_kernel(source);
+    test_results r = test_try_launch(s, k, ONE, arguments, (size_t)(next - arguments));
+    for (int i = PAIRS - 1; i >= 0; i--)
+        HOLDS(r.at[i], 100 * i + PAIRS - 1 - i);
+    CHECK_OK(fr_kernel_release(k));
+    test_close_lane(cpu);
 }
 
 TEST(a_source_sees_whether_the_device_has_float64)
