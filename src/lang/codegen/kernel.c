@@ -118,7 +118,7 @@ static void bind_record(fr_codegen *g, const fr_variable *parameter, uint32_t fi
     fr_object record = fr__variable_object(g, parameter);
     int64_t bytes = fr__size_of(parameter->type);
     for (int64_t byte = 0, width; byte < bytes; byte += width) {
-        width = fr__floor_pow2(fr__lesser(bytes - byte, WORD_BYTES));
+        width = fr__scalar_size_at(g, parameter->type, byte);
         fr_operand piece = {.type = fr__number_type(fr__unsigned_of_size(width), 1)};
         piece.lanes[0] = part_of_argument(g, first_word, byte, piece.type->dtype);
         fr_object target = fr__object_within(g, &record, piece.type, byte);

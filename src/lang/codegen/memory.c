@@ -1,7 +1,7 @@
 /* Accesses to memory, each as wide as its alignment allows. */
 #include "lang/codegen/state.h"
 
-enum { MOST_PACKED_LANES = 4, MOST_UNROLLED_PIECES = 16 };
+enum { MOST_PACKED_LANES = 4, MOST_UNROLLED_PIECES = 32 };
 
 fr_dtype fr__unsigned_of_size(int64_t bytes)
 {
@@ -167,54 +167,106 @@ void fr__write_numbers(fr_codegen *g, const fr_location *at, fr_dtype dtype, uns
     }
 }
 
-/* ---- Runs of bytes. */
+/* ---- Arrays and records. */
 
-/* Copies `width` bytes, `offset` on from both addresses. Without a source, it writes zeros. */
-static void copy_piece(fr_ir_builder *b, fr_byte_address to, fr_byte_address from, fr_value offset,
-                       int64_t width)
+/* NULL if `*offset` is padding. Otherwise it becomes the offset within the part. */
+static const fr_type *part_at(fr_codegen *g, const fr_type *type, int64_t *offset)
 {
-    int64_t size = fr__lesser(width, sizeof(uint32_t));
+    if (type->kind == FR_TYPE_ARRAY) {
+        *offset %= fr__size_of(type->target);
+        return type->target;
+    }
+    for (size_t i = 0; i < type->record->field_count; i++) {
+        const fr_field *field = &type->record->fields[i];
+        fr__take_step(g, g->state->place);
+        if (*offset < field->offset || *offset >= field->offset + fr__size_of(field->type))
+            continue;
+        *offset -= field->offset;
+        return field->type;
+    }
+    return NULL;
+}
+
+int64_t fr__scalar_size_at(fr_codegen *g, const fr_type *type, int64_t offset)
+{
+    int64_t within = offset;
+    while (type && fr__is_aggregate(type))
+        type = part_at(g, type, &within);
+    if (!type) return 1;
+    int64_t size = type->kind == FR_TYPE_POINTER ? FR_POINTER_BYTES : fr__dtypes[type->dtype].size;
+    return fr__pow2_factor(offset | within, size);
+}
+
+/* Without a source, it writes zeros. */
+typedef struct {
+    fr_byte_address to, from;
+} copying;
+
+/* Copies `width` bytes at `offset`, as lanes of `size` bytes. */
+static void copy_piece(fr_ir_builder *b, copying c, fr_value offset, int64_t width, int64_t size)
+{
     fr_dtype dtype = fr__unsigned_of_size(size);
     int length = (int)(width / size);
     fr_value lanes[MOST_PACKED_LANES] = {0};
-    if (from.buffer) {
-        from.offset = fr__ir_binary(b, FR_OP_ADD, from.offset, offset);
-        read_piece(b, from, dtype, length, lanes);
+    if (c.from.buffer) {
+        c.from.offset = fr__ir_binary(b, FR_OP_ADD, c.from.offset, offset);
+        read_piece(b, c.from, dtype, length, lanes);
     }
-    for (int i = 0; !from.buffer && i < length; i++)
+    for (int i = 0; !c.from.buffer && i < length; i++)
         lanes[i] = fr__ir_constant(b, dtype, 0);
-    to.offset = fr__ir_binary(b, FR_OP_ADD, to.offset, offset);
-    write_piece(b, to, size, length, lanes);
+    c.to.offset = fr__ir_binary(b, FR_OP_ADD, c.to.offset, offset);
+    write_piece(b, c.to, size, length, lanes);
 }
 
-static void copy_in_loop(fr_codegen *g, fr_byte_address to, fr_byte_address from, int64_t pieces,
-                         int64_t width)
+static void copy_in_loop(fr_codegen *g, copying c, int64_t pieces, int64_t width)
 {
     fr_ir_builder *b = g->b;
     fr_value counter = fr__ir_variable(b, fr__ir_integer(b, FR_INT64, 0));
     fr_value loop = fr__open_repeat(g, 0);
     fr_value piece = fr__ir_get(b, counter);
     fr__ir_leave_if(b, fr__opposite(b, fr__ir_with(b, FR_OP_LT, piece, pieces)), loop);
-    copy_piece(b, to, from, fr__ir_with(b, FR_OP_MUL, piece, width), width);
+    copy_piece(b, c, fr__ir_with(b, FR_OP_MUL, piece, width), width, fr__lesser(width, 4));
     fr__ir_set(b, counter, fr__ir_with(b, FR_OP_ADD, piece, 1));
     fr__end_region(g);
 }
 
-void fr__copy_memory(fr_codegen *g, const fr_location *to, const fr_location *from, int64_t bytes,
-                     fr_place place)
+/* How many of the `width` bytes at `offset` make one piece of lanes that are all of `size` bytes.
+ */
+static int64_t even_width(fr_codegen *g, const fr_type *type, int64_t offset, int64_t width,
+                          int64_t size)
 {
-    fr_byte_address target = address_at(g, FR_OP_WRITE, to, place), source = {0};
-    int64_t width = fr__lesser(to->alignment, FR_MAX_ACCESS_BYTES), done = 0;
+    int64_t even = size;
+    while (even < fr__lesser(width, MOST_PACKED_LANES * size) &&
+           fr__scalar_size_at(g, type, offset + even) == size)
+        even += size;
+    return fr__floor_pow2(even);
+}
+
+/* A private object can be put in registers if every access cuts it into the same scalars, so a copy
+ * follows its fields. For shared memory, width matters more. */
+void fr__copy_memory(fr_codegen *g, const fr_location *to, const fr_location *from,
+                     const fr_type *type, fr_place place)
+{
+    copying c = {.to = address_at(g, FR_OP_WRITE, to, place)};
+    int64_t bytes = fr__size_of(type), done = 0;
+    int64_t widest = fr__lesser(to->alignment, FR_MAX_ACCESS_BYTES);
+    bool is_private = to->space == FR_SPACE_PRIVATE;
     if (from) {
-        source = address_at(g, FR_OP_READ, from, place);
-        width = fr__lesser(width, from->alignment);
+        c.from = address_at(g, FR_OP_READ, from, place);
+        widest = fr__lesser(widest, from->alignment);
+        is_private &= from->space == FR_SPACE_PRIVATE;
     }
-    if (bytes / width > MOST_UNROLLED_PIECES) {
-        copy_in_loop(g, target, source, bytes / width, width);
-        done = bytes / width * width;
+    if (bytes / widest > MOST_UNROLLED_PIECES) {
+        copy_in_loop(g, c, bytes / widest, widest);
+        done = bytes / widest * widest;
     }
-    for (; done < bytes; done += width) {
-        width = fr__floor_pow2(fr__lesser(width, bytes - done));
-        copy_piece(g->b, target, source, fr__ir_integer(g->b, FR_INT64, done), width);
+    for (int64_t width; done < bytes; done += width) {
+        width = fr__pow2_factor(done, fr__floor_pow2(fr__lesser(widest, bytes - done)));
+        int64_t size = fr__lesser(fr__scalar_size_at(g, type, done), width);
+        if (is_private)
+            width = even_width(g, type, done, width, size);
+        else
+            size = fr__greater(size, width / MOST_PACKED_LANES);
+        copy_piece(g->b, c, fr__ir_integer(g->b, FR_INT64, done), width, size);
     }
 }

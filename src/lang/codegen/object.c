@@ -73,7 +73,7 @@ static void choose_lane(fr_codegen *g, fr_object *object, const fr_type *type, f
 static fr_object copy_to_temporary(fr_codegen *g, const fr_object *record, fr_place place)
 {
     fr_object copy = fr__temporary_object(g, record->type, false);
-    fr__copy_memory(g, &copy.location, &record->location, fr__size_of(record->type), place);
+    fr__copy_memory(g, &copy.location, &record->location, record->type, place);
     return copy;
 }
 
@@ -194,7 +194,7 @@ static void store_in_memory(fr_codegen *g, const fr_object *object, const fr_ope
     require_private_pointers(g, object, place);
     if (type->kind == FR_TYPE_RECORD) {
         fr_location from = fr__location_of(value, value->type);
-        fr__copy_memory(g, &object->location, &from, fr__size_of(type), place);
+        fr__copy_memory(g, &object->location, &from, type, place);
     } else if (type->kind == FR_TYPE_POINTER) {
         lanes[0] = pack_pointer(g->b, value);
         fr__write_numbers(g, &object->location, FR_INT64, 1, lanes, place);

@@ -36,6 +36,11 @@ typedef struct {
     fr_location location;
 } fr_object;
 
+static inline bool fr__is_aggregate(const fr_type *type)
+{
+    return type->kind == FR_TYPE_ARRAY || type->kind == FR_TYPE_RECORD;
+}
+
 /* How many values make up a number or a pointer. */
 static inline int fr__part_count_of(const fr_type *type)
 {
@@ -127,9 +132,13 @@ void fr__read_numbers(fr_codegen *g, const fr_location *at, fr_dtype dtype, unsi
 void fr__write_numbers(fr_codegen *g, const fr_location *at, fr_dtype dtype, unsigned mask,
                        const fr_value *lanes, fr_place place);
 
-/* Writes zeros if `from` is NULL. */
-void fr__copy_memory(fr_codegen *g, const fr_location *to, const fr_location *from, int64_t bytes,
-                     fr_place place);
+/* Copies an array or a record, or clears it if `from` is NULL. */
+void fr__copy_memory(fr_codegen *g, const fr_location *to, const fr_location *from,
+                     const fr_type *type, fr_place place);
+
+/* The size of the scalar at this offset of an object, or less if it is not aligned; 1 for padding.
+ */
+int64_t fr__scalar_size_at(fr_codegen *g, const fr_type *type, int64_t offset);
 
 /* For 1, 2, 4 or 8 bytes. */
 fr_dtype fr__unsigned_of_size(int64_t bytes);

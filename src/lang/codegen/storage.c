@@ -96,14 +96,9 @@ static fr_object object_in(fr_codegen *g, fr_value buffer, const fr_type *type)
     return fr__object_at(type, location);
 }
 
-static bool is_aggregate(const fr_type *type)
-{
-    return type->kind == FR_TYPE_ARRAY || type->kind == FR_TYPE_RECORD;
-}
-
 static bool lives_in_cells(const fr_variable *variable)
 {
-    return variable->type->space == FR_SPACE_PRIVATE && !is_aggregate(variable->type) &&
+    return variable->type->space == FR_SPACE_PRIVATE && !fr__is_aggregate(variable->type) &&
            !variable->is_addressed;
 }
 
@@ -211,9 +206,8 @@ static void initialise_aggregate(fr_codegen *g, const fr_variable *variable,
                                  const fr_initialiser *initialiser)
 {
     fr_object whole = fr__variable_object(g, variable);
-    int64_t bytes = fr__size_of(variable->type);
-    if (leaves_gaps(initialiser, bytes))
-        fr__copy_memory(g, &whole.location, NULL, bytes, variable->place);
+    if (leaves_gaps(initialiser, fr__size_of(variable->type)))
+        fr__copy_memory(g, &whole.location, NULL, variable->type, variable->place);
     for (size_t i = 0; i < initialiser->count; i++) {
         const struct fr_initial_part *part = &initialiser->parts[i];
         fr_operand value = fr__generate_value(g, part->value);
@@ -225,7 +219,7 @@ static void initialise_aggregate(fr_codegen *g, const fr_variable *variable,
 void fr__declare_variable(fr_codegen *g, const fr_variable *variable,
                           const fr_initialiser *initialiser)
 {
-    if (is_aggregate(variable->type)) {
+    if (fr__is_aggregate(variable->type)) {
         if (initialiser && is_fixed_array(g, variable, initialiser))
             share_fixed_array(g, variable, initialiser);
         else if (initialiser)
