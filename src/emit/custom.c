@@ -93,15 +93,26 @@ static void write_buffers(const fr_emitter *w, fr_op kind)
     }
 }
 
+/* A narrow value that may not be read would otherwise be widened twice. Expressions cannot tell,
+ * since C promotes it to int anyway. */
+static fr_dtype declared_type(const fr_instruction *at)
+{
+    bool is_narrow = at->lanes == 1 && fr__dtypes[at->type].size < 4;
+    return at->op == FR_OP_READ && at->in[2] && is_narrow ? FR_INT32 : at->type;
+}
+
 static void declare_variables(const fr_emitter *w, fr_dtype type, int lanes)
 {
     uint32_t declared = 0;
     for (fr_value value = 1; value < w->ir->count; value++) {
         const fr_instruction *at = &w->ir->code[value];
-        if (at->type != type || at->lanes != lanes || !is_variable(at)) continue;
+        if (declared_type(at) != type || at->lanes != lanes || !is_variable(at)) continue;
         bool starts_line = declared % (2 * ITEMS_A_LINE) == 0;
         if (starts_line && declared) fr__write(w, ";\n");
-        fr__write_pattern(w, !starts_line ? ", $v" : lanes > 1 ? "    $M $v" : "    $T $v", value);
+        if (starts_line && lanes == 1)
+            fr__text_printf(w->source, "    %s v%u", w->dialect->types[type].name, value);
+        else
+            fr__write_pattern(w, starts_line ? "    $M $v" : ", $v", value);
         declared++;
     }
     if (declared) fr__write(w, ";\n");
