@@ -8,6 +8,7 @@ import numpy as np
 
 OUT_OF_ORDER = 1
 _ALL_DEVICES, _DEVICE_NAME, _COPY_HOST_PTR = 0xFFFFFFFF, 0x102B, 1 << 5
+_PLATFORM_NAME, _BUILD_LOG = 0x0902, 0x1183
 
 
 @functools.cache
@@ -28,19 +29,37 @@ def _create(name, *arguments):
     return c_void_p(handle)
 
 
-def find_device(description):
-    """The device that Ferrule describes so."""
+def _name(kind, handle, query):
+    name = ctypes.create_string_buffer(1024)
+    _call(f"clGet{kind}Info", handle, query, c_size_t(len(name)), name, None)
+    return name.value.decode().strip()
+
+
+def _devices():
+    """Each with its platform. Having no platform is an error to the loader."""
     platforms, count = (c_void_p * 16)(), c_uint32()
-    _call("clGetPlatformIDs", 16, platforms, byref(count))
+    _library().clGetPlatformIDs(16, platforms, byref(count))
     for platform in map(c_void_p, platforms[: count.value]):
         devices, found = (c_void_p * 16)(), c_uint32()
         _library().clGetDeviceIDs(platform, c_uint64(_ALL_DEVICES), 16, devices, byref(found))
         for device in map(c_void_p, devices[: found.value]):
-            name = ctypes.create_string_buffer(1024)
-            _call("clGetDeviceInfo", device, _DEVICE_NAME, c_size_t(len(name)), name, None)
-            if name.value.decode().strip()[:40] in description:
-                return device
+            yield platform, device
+
+
+def find_device(description):
+    """The device that Ferrule describes so."""
+    for _, device in _devices():
+        if _name("Device", device, _DEVICE_NAME)[:40] in description:
+            return device
     raise LookupError(description)
+
+
+def find_platform_device(name):
+    """The first device of the platform with this name."""
+    for platform, device in _devices():
+        if _name("Platform", platform, _PLATFORM_NAME) == name:
+            return device
+    raise LookupError(name)
 
 
 class _Object:
@@ -91,26 +110,51 @@ class Queue(_Object):
     def finish(self):
         _call("clFinish", self.handle)
 
-    def read(self, memory, count, offset=0):
-        """Float32 values, after all the work so far."""
-        self.finish()
-        values = np.empty(count, np.float32)
+    def _read_into(self, values, memory, offset=0):
         extent = c_size_t(offset), c_size_t(values.nbytes)
         arguments = self.handle, c_void_p(memory), 1, *extent, values.ctypes, 0, None, None
         _call("clEnqueueReadBuffer", *arguments)
-        return values.tolist()
+        return values
+
+    def _launch(self, source, options, arguments, grid, group=None):
+        """Queues a source's only kernel. The arguments are ctypes' objects."""
+        text = byref(c_char_p(source.encode()))
+        program = _create("clCreateProgramWithSource", self.context.handle, 1, text, None)
+        if _library().clBuildProgram(program, 0, None, options.encode(), None, None):
+            log = ctypes.create_string_buffer(1 << 20)
+            query = self.context.device, _BUILD_LOG, c_size_t(len(log)), log, None
+            _call("clGetProgramBuildInfo", program, *query)
+            raise AssertionError(log.value.decode())
+        kernel = c_void_p()
+        _call("clCreateKernelsInProgram", program, 1, byref(kernel), None)
+        for index, value in enumerate(arguments):
+            _call("clSetKernelArg", kernel, index, c_size_t(ctypes.sizeof(value)), byref(value))
+        sizes = [shape and (c_size_t * len(shape))(*shape) for shape in (grid, group)]
+        _call("clEnqueueNDRangeKernel", self.handle, kernel, len(grid), None, *sizes, 0, None, None)
+        _call("clReleaseKernel", kernel)
+        _call("clReleaseProgram", program)
+
+    def read(self, memory, count, offset=0):
+        """Float32 values, after all the work so far."""
+        self.finish()
+        return self._read_into(np.empty(count, np.float32), memory, offset).tolist()
 
     def double(self, memory, count, offset=0):
         """Queues a kernel that doubles float32 values, and does not wait."""
-        source = c_char_p(
-            b"kernel void twice(global float *x, uint first) { x[first + get_global_id(0)] *= 2; }"
+        source = (
+            "kernel void twice(global float *x, uint first) { x[first + get_global_id(0)] *= 2; }"
         )
-        program = _create("clCreateProgramWithSource", self.context.handle, 1, byref(source), None)
-        _call("clBuildProgram", program, 0, None, None, None, None)
-        kernel = _create("clCreateKernel", program, b"twice")
-        for index, value in enumerate([c_void_p(memory), c_uint32(offset // 4)]):
-            _call("clSetKernelArg", kernel, index, c_size_t(ctypes.sizeof(value)), byref(value))
-        grid = byref(c_size_t(count))
-        _call("clEnqueueNDRangeKernel", self.handle, kernel, 1, None, grid, None, 0, None, None)
-        _call("clReleaseKernel", kernel)
-        _call("clReleaseProgram", program)
+        self._launch(source, "", [c_void_p(memory), c_uint32(offset // 4)], (count,))
+
+    def run(self, source, options, arguments, grid, group):
+        """Runs a kernel on copies of NumPy's arrays and on its scalars, and returns the copies."""
+        buffers = {i: Buffer(self.context, a) for i, a in enumerate(arguments) if a.ndim}
+        values = [
+            buffers[i].handle if a.ndim else np.ctypeslib.as_ctypes_type(a.dtype)(a.item())
+            for i, a in enumerate(arguments)
+        ]
+        self._launch(source, options, values, grid, group)
+        copies = [self._read_into(arguments[i].copy(), b.int_ptr) for i, b in buffers.items()]
+        for buffer in buffers.values():
+            buffer.release()
+        return copies
