@@ -1,8 +1,8 @@
 /* Guards the accesses that are in doubt, with no branches.
  *
- * Each becomes predicated on its test. Until a test fails, the item notes every such access in
- * variables, so what they hold at the kernel's end is its first mishap, and it reports that there.
- * A note is a constant that describes the access, and its offset or the 32-bit index behind it. */
+ * Each becomes predicated on its test. The item notes its first mishap in variables, and reports it
+ * at the kernel's end. A note is a constant that describes the access, and its offset or the 32-bit
+ * index behind it. */
 #include "ir/custom/checks.h"
 
 #include <stddef.h>
@@ -34,7 +34,7 @@ typedef struct {
     const uint8_t *doubts;
     int site_bits, label_bits;
     fr_dtype description_type;
-    fr_value is_fine, description, index, offset; /* Variables. */
+    fr_value description, index, offset; /* Variables. */
 } checker;
 
 /* ---- Tests */
@@ -122,9 +122,15 @@ static fr_value describe(const checker *c, fr_value access, address a, fr_mishap
                                (uint64_t)a.displacement << DISPLACEMENT_AT | place << SITE_AT);
 }
 
-static void note(fr_ir_builder *b, fr_value is_fine, fr_value variable, fr_value x)
+/* With 0, which it is until there is a mishap. GPUs keep a bool variable less cheaply. */
+static fr_value compare_description(const checker *c, fr_op op)
 {
-    fr__ir_set(b, variable, fr__ir_select(b, is_fine, x, fr__ir_get(b, variable)));
+    return fr__ir_with(c->b, op, fr__ir_get(c->b, c->description), 0);
+}
+
+static void note(fr_ir_builder *b, fr_value is_first, fr_value variable, fr_value x)
+{
+    fr__ir_set(b, variable, fr__ir_select(b, is_first, x, fr__ir_get(b, variable)));
 }
 
 /* Returns the access's new predicate. */
@@ -147,12 +153,10 @@ static fr_value guard(const checker *c, fr_value access, fr_instruction at)
         fr_value excess = fr__fold_with(b, FR_OP_AND, low, at.alignment - 1);
         is_right = fr__ir_both(b, is_right, fr__fold_with(b, FR_OP_EQ, excess, 0));
     }
-    fr_value is_fine = fr__ir_get(b, c->is_fine);
-    note(b, is_fine, c->description, description);
-    note(b, is_fine, a.form == WHOLE_OFFSET ? c->offset : c->index, place);
-    fr_value is_harmless =
-        at.in[2] ? fr__fold_binary(b, FR_OP_OR, is_right, fr__fold_not(b, at.in[2])) : is_right;
-    fr__ir_set(b, c->is_fine, fr__ir_both(b, is_fine, is_harmless));
+    fr_value is_wrong = fr__ir_both(b, at.in[2], fr__fold_not(b, is_right));
+    fr_value is_first = fr__ir_both(b, is_wrong, compare_description(c, FR_OP_EQ));
+    note(b, is_first, c->description, description);
+    note(b, is_first, a.form == WHOLE_OFFSET ? c->offset : c->index, place);
     return fr__ir_both(b, at.in[2], is_right);
 }
 
@@ -191,7 +195,7 @@ static void fill_in(fr_ir_builder *b, size_t offset, fr_value x)
 static void report_mishap(const checker *c)
 {
     fr_ir_builder *b = c->b;
-    fr__ir_open(b, FR_OP_IF, fr__fold_not(b, fr__ir_get(b, c->is_fine)));
+    fr__ir_open(b, FR_OP_IF, compare_description(c, FR_OP_NE));
     fr_value none = fr__ir_constant(b, FR_UINT32, FR_MISHAP_NONE);
     fr_value swap = fr__ir_pack(b, (fr_value[]){none, field(c, FR_UINT32, 0, MISHAP_BITS)}, 2);
     fr_value earlier = fr__ir_modify(b, FR_OP_EQ, in_report(b, offsetof(fr_report, mishap)), swap);
@@ -230,7 +234,6 @@ static bool prepare(checker *c)
     c->site_bits = bits_for(sites);
     c->label_bits = bits_for(labels);
     c->description_type = SITE_AT + c->site_bits + c->label_bits <= 32 ? FR_UINT32 : FR_UINT64;
-    c->is_fine = fr__ir_variable(b, fr__ir_constant(b, FR_BOOL, true));
     c->description = fr__ir_variable(b, fr__ir_constant(b, c->description_type, 0));
     c->index = fr__ir_variable(b, fr__ir_constant(b, FR_UINT32, 0));
     c->offset = fr__ir_variable(b, fr__ir_constant(b, FR_UINT64, 0));
@@ -239,10 +242,10 @@ static bool prepare(checker *c)
 
 static void open_loop_with_escape(const checker *c, fr_value loop, fr_escape escape)
 {
-    fr_value is_fine = fr__ir_get(c->b, c->is_fine);
+    fr_value has_failed = compare_description(c, FR_OP_NE);
     fr__custom_copy(c->rewrite, loop);
-    if (escape == FR_ESCAPE_EACH_TURN) is_fine = fr__ir_get(c->b, c->is_fine);
-    fr__ir_leave_if(c->b, fr__fold_not(c->b, is_fine), c->rewrite->renamed[loop]);
+    if (escape == FR_ESCAPE_EACH_TURN) has_failed = compare_description(c, FR_OP_NE);
+    fr__ir_leave_if(c->b, has_failed, c->rewrite->renamed[loop]);
 }
 
 static void add_checks(fr_custom_rewrite *rewrite)
