@@ -176,11 +176,14 @@ fr_error *fr__custom_rewrite(fr_ir *ir, const char *name, void (*pass)(fr_custom
  * and branches on them, turns REFERENT(REFERENCE(x)) into x, and drops what has no effect. */
 fr_error *fr__custom_simplify(fr_ir *ir);
 
+/* Checks cost less if no BUFFER is longer than this. */
+enum { FR_MAX_SHORT_BYTES = INT32_MAX - 255 };
+
 /* Guards each access that has a site and is not proven right, so that a wrong one touches nothing
  * and is reported. The item goes on, but skips loops whose end depends on memory, unless they hold
  * a BARRIER or SHUFFLE. The kernel is to be simplified and have no REFERENT, and its sites and
  * labels are below 2^25. Afterwards no access has a site. */
-fr_error *fr__custom_check_accesses(fr_ir *ir);
+fr_error *fr__custom_check_accesses(fr_ir *ir, bool has_long_buffers);
 
 /* Replaces SHUFFLE by local memory and barriers, for devices that have no such instruction. */
 fr_error *fr__custom_emulate_subgroups(fr_ir *ir);

@@ -57,8 +57,9 @@ void fr__set_grid_words(const int64_t grid[3], const uint32_t group[3], uint64_t
 typedef struct {
     int dimensions;
     uint32_t group[3];
-    bool is_ragged;    /* The groups overhang the grid, and the items beyond do nothing. */
-    bool has_shuffles; /* The device has subgroups of FR_SUBGROUP_SIZE. */
+    bool is_ragged;       /* The groups overhang the grid, and the items beyond do nothing. */
+    bool has_shuffles;    /* The device has subgroups of FR_SUBGROUP_SIZE. */
+    bool has_long_arrays; /* It is checked, and an array has more than FR_MAX_SHORT_BYTES. */
     const uint64_t *local_bytes; /* By parameter; only those of local pointers are read. */
 } fr_variant_request;
 

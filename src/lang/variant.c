@@ -51,7 +51,8 @@ static void lower_portable(fr_translation *t, void *context)
     fr__resolve_pointers(t, variant);
     if (l->is_trial) return;
     require(t, fr__custom_simplify(&variant->ir));
-    if (variant->program->is_checked) require(t, fr__custom_check_accesses(&variant->ir));
+    if (variant->program->is_checked)
+        require(t, fr__custom_check_accesses(&variant->ir, l->g.request->has_long_arrays));
     if (!l->g.request->has_shuffles) require(t, fr__custom_emulate_subgroups(&variant->ir));
 }
 

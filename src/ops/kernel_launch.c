@@ -100,12 +100,15 @@ static fr_error *read_arguments(launching *l)
     if (!l->local_bytes && !(l->local_bytes = fr__alloc(l->argument_count * sizeof(uint64_t))))
         return fr__no_memory();
     l->request.local_bytes = l->local_bytes;
+    l->request.has_long_arrays = false;
     for (size_t i = 0; i < l->argument_count; i++) {
         const fr_argument *a = &l->arguments[i];
         fr_error *error = fr__read_argument(&program->parameters[i], a, array_at(l, i),
                                             l->words + program->first_words[i]);
         FR_TRY(fr__about_argument(error, program, i));
         l->local_bytes[i] = a->kind == FR_ARGUMENT_LOCAL ? a->size : 0;
+        l->request.has_long_arrays |= program->is_checked && a->kind == FR_ARGUMENT_ARRAY &&
+                                      l->words[program->first_words[i] + 1] > FR_MAX_SHORT_BYTES;
     }
     return NULL;
 }

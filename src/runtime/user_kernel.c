@@ -148,6 +148,7 @@ static bool serves(const fr_user_variant *variant, const fr_device_state *device
     return variant->kernel->device == device && own->dimensions == wanted->dimensions &&
            memcmp(own->group, wanted->group, sizeof own->group) == 0 &&
            own->is_ragged == wanted->is_ragged && own->has_shuffles == wanted->has_shuffles &&
+           own->has_long_arrays == wanted->has_long_arrays &&
            memcmp(own->local_bytes, wanted->local_bytes,
                   fr__program_of(variant)->parameter_count * sizeof(uint64_t)) == 0;
 }

@@ -79,7 +79,7 @@ TEST(catch_every_wrong_access_of_random_kernels)
         fr_ir plain = random_sample(seed), checked = random_sample(seed);
         CHECK_OK(fr__custom_simplify(&plain));
         CHECK_OK(fr__custom_simplify(&checked));
-        CHECK_OK(fr__custom_check_accesses(&checked));
+        CHECK_OK(fr__custom_check_accesses(&checked, seed % 3 == 0));
         const char *fault = NULL;
         bool may_escape = has_escapes(&plain);
         for (uint64_t i = 0, state = seed; i < 6 && !fault; i++) {
@@ -108,7 +108,7 @@ static bool lets_through(fr_dtype type, int64_t index, uint64_t bytes)
     at.is_volatile = true;
     fr__ir_read(&b, at, FR_INT32, 1);
     fr_ir ir = finish_sample(&b);
-    CHECK_OK(fr__custom_check_accesses(&ir));
+    CHECK_OK(fr__custom_check_accesses(&ir, bytes > FR_MAX_SHORT_BYTES));
     for (fr_value value = 1; value < ir.count; value++)
         if (ir.code[value].op == FR_OP_READ) ir.code[value].op = FR_OP_GET; /* Touches nothing. */
     sample_run run = {.words = {[ARRAY_WORD + 1] = bytes, [WIDE_WORD] = (uint64_t)index}};
@@ -149,7 +149,7 @@ TEST(survive_deep_loops)
         for (int level = 0; level < depths[d]; level++)
             fr__ir_end(&b);
         fr_ir ir = finish_sample(&b);
-        CHECK_OK(fr__custom_check_accesses(&ir));
+        CHECK_OK(fr__custom_check_accesses(&ir, false));
         fr_value first = 1;
         while (ir.code[first].op != FR_OP_WRITE)
             first++;

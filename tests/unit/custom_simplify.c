@@ -84,6 +84,19 @@ TEST(folds_branches)
     BECOMES(&b, "lt ne and cast write");
 }
 
+TEST(merges_a_branch_into_a_predicate)
+{
+    fr_ir_builder b = sample_builder();
+    fr_value x = fr__ir_variable(&b, int32_constant(&b, 0));
+    fr__ir_open(&b, FR_OP_IF, fr__ir_with(&b, FR_OP_LT, unknown(&b), 9));
+    fr_byte_address at = element(&b, sample_buffer(&b, ARRAY_LABEL, 0), int32_constant(&b, 1));
+    at.predicate = fr__ir_with(&b, FR_OP_NE, unknown(&b), 3);
+    fr__ir_set(&b, x, fr__ir_read(&b, at, FR_INT32, 1));
+    fr__ir_end(&b);
+    put(&b, fr__ir_get(&b, x));
+    BECOMES(&b, "lt ne and read write");
+}
+
 TEST(narrows_arithmetic)
 {
     fr_ir_builder b = sample_builder();

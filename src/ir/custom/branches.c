@@ -1,9 +1,13 @@
 /* Replaces a short branch that only sets variables by choices between values. That is the shape of
  * &&, || and ?:, whose results can then be forwarded and reasoned about. No operation traps, so
- * doing one needlessly is harmless. */
+ * doing one needlessly is harmless.
+ *
+ * A read that has a predicate already just gets a stricter one. With its bounds check, the branch
+ * in `i < n ? x[i] : 0` is too long for a GPU's compiler to remove, and it keeps loads from
+ * overlapping. */
 #include "ir/custom/passes.h"
 
-enum { MAX_ARM_LENGTH = 12 };
+enum { MAX_ARM_LENGTH = 12, MAX_READING_ARM_LENGTH = 32 };
 
 static bool is_cheap(const fr_instruction *at)
 {
@@ -14,26 +18,34 @@ static bool is_cheap(const fr_instruction *at)
 
 static bool is_short_arm(const fr_ir *ir, fr_value begin, fr_value end)
 {
-    if (end - begin > MAX_ARM_LENGTH) return false;
-    for (fr_value value = begin; value < end; value++)
-        if (!is_cheap(&ir->code[value])) return false;
-    return true;
+    if (end - begin > MAX_READING_ARM_LENGTH) return false;
+    bool reads = false;
+    for (fr_value value = begin; value < end; value++) {
+        const fr_instruction *at = &ir->code[value];
+        bool is_guarded_read = at->op == FR_OP_READ && at->in[2];
+        if (!is_guarded_read && !is_cheap(at)) return false;
+        reads |= is_guarded_read;
+    }
+    return reads || end - begin <= MAX_ARM_LENGTH;
 }
 
-/* Copies an arm, whose SETs are to count only where `condition` is `wanted`. */
+/* Copies an arm, whose SETs and READs are to count only where `condition` is `wanted`. */
 static void copy_arm(fr_custom_rewrite *rewrite, fr_value begin, fr_value end, fr_value condition,
                      bool wanted)
 {
     fr_ir_builder *b = &rewrite->builder;
     for (fr_value value = begin; value < end; value++) {
         fr_instruction at = fr__custom_operands(rewrite, value);
-        if (at.op != FR_OP_SET) {
+        if (at.op == FR_OP_READ) {
+            at.in[2] = fr__ir_both(b, at.in[2], wanted ? condition : fr__fold_not(b, condition));
+            rewrite->renamed[value] = fr__ir_add(b, at);
+        } else if (at.op != FR_OP_SET) {
             fr__custom_copy(rewrite, value);
-            continue;
+        } else {
+            fr_value fresh = at.in[1], old = fr__ir_get(b, at.in[0]);
+            fr__ir_set(b, at.in[0],
+                       fr__ir_select(b, condition, wanted ? fresh : old, wanted ? old : fresh));
         }
-        fr_value fresh = at.in[1], old = fr__ir_get(b, at.in[0]);
-        fr__ir_set(b, at.in[0],
-                   fr__ir_select(b, condition, wanted ? fresh : old, wanted ? old : fresh));
     }
 }
 

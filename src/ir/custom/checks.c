@@ -32,6 +32,7 @@ typedef struct {
     fr_ir_builder *b;
     const fr_instruction *code;
     const uint8_t *doubts;
+    bool has_long_buffers;
     int site_bits, label_bits;
     fr_dtype description_type;
     fr_value description, index, offset; /* Variables. */
@@ -70,17 +71,22 @@ static address address_of(const fr_instruction *code, const fr_instruction *acce
                      (int64_t)displacement};
 }
 
-static fr_value length_of(fr_ir_builder *b, const fr_instruction *buffer)
+/* An int32 if it is known to be short, and otherwise an int64. */
+static fr_value length_of(const checker *c, const fr_instruction *buffer)
 {
-    if (buffer->op == FR_OP_BUFFER) return fr__ir_word(b, FR_INT64, (uint32_t)buffer->bits + 1);
-    return fr__ir_constant(b, FR_INT64, fr__buffer_bytes(buffer));
+    fr_value length = buffer->op == FR_OP_BUFFER
+                          ? fr__ir_word(c->b, FR_INT64, (uint32_t)buffer->bits + 1)
+                          : fr__ir_constant(c->b, FR_INT64, fr__buffer_bytes(buffer));
+    bool is_short = buffer->op == FR_OP_BUFFER ? !c->has_long_buffers
+                                               : fr__buffer_bytes(buffer) <= FR_MAX_SHORT_BYTES;
+    return is_short ? fr__fold_cast(c->b, FR_INT32, length) : length;
 }
 
-/* An int64: how many indices, or whole offsets, from 0 up put the access inside its buffer. */
+/* How many indices, or whole offsets, from 0 up put the access inside its buffer. */
 static fr_value count_places(const checker *c, fr_value access, address a)
 {
     const fr_instruction *at = &c->code[access];
-    fr_value length = length_of(c->b, &c->code[at->in[0]]);
+    fr_value length = length_of(c, &c->code[at->in[0]]);
     int64_t size = at->alignment, slack = ((int64_t)1 << a.shift) - a.displacement - size;
     if (a.form == WHOLE_OFFSET && !(c->doubts[access] & FR_MAY_MISALIGN))
         return fr__fold_with(c->b, FR_OP_AND, length, -size);
@@ -99,9 +105,14 @@ typedef struct {
 static limit limit_of(const checker *c, fr_value access, address a)
 {
     fr_ir_builder *b = c->b;
-    fr_value count = fr__fold_cast(b, FR_UINT64, count_places(c, access, a));
+    fr_value count = count_places(c, access, a);
+    if (fr__ir_type(b, count) == FR_INT32) {
+        count = fr__fold_cast(b, FR_UINT32, count);
+        if (a.form != WHOLE_OFFSET) return (limit){FR_OP_LT, count, 0};
+    }
+    count = fr__fold_cast(b, FR_UINT64, count);
     if (a.form == WHOLE_OFFSET) return (limit){FR_OP_LT, count, 0};
-    if (a.form == SIGNED_INDEX || fr__ir_at(b, count)->op == FR_OP_CONSTANT) {
+    if (a.form == SIGNED_INDEX) {
         fr_value bound = fr__fold_with(b, FR_OP_MIN, count, (int64_t)INT32_MAX + 1);
         return (limit){FR_OP_LT, fr__fold_cast(b, FR_UINT32, bound), 0};
     }
@@ -257,6 +268,7 @@ static void add_checks(fr_custom_rewrite *rewrite)
     const uint8_t *doubts = escapes ? fr__find_doubts(arena, old, nesting, escapes) : NULL;
     if (!doubts) return;
     checker c = {.rewrite = rewrite, .b = &rewrite->builder, .code = old->code, .doubts = doubts};
+    c.has_long_buffers = *(const bool *)rewrite->context;
     bool has_checks = prepare(&c);
     for (fr_value value = 1; value < old->count; value++) {
         fr_instruction at = fr__custom_operands(rewrite, value);
@@ -273,8 +285,8 @@ static void add_checks(fr_custom_rewrite *rewrite)
     if (has_checks) report_mishap(&c);
 }
 
-fr_error *fr__custom_check_accesses(fr_ir *ir)
+fr_error *fr__custom_check_accesses(fr_ir *ir, bool has_long_buffers)
 {
-    FR_TRY(fr__custom_rewrite(ir, "check_accesses", add_checks, NULL));
+    FR_TRY(fr__custom_rewrite(ir, "check_accesses", add_checks, &has_long_buffers));
     return fr__custom_simplify(ir);
 }

@@ -101,6 +101,13 @@ static fr_value fold_choice_of_truths(fr_ir_builder *b, fr_value p, fr_value x, 
     return 0;
 }
 
+static bool implies(const fr_ir_builder *b, fr_value p, fr_value q)
+{
+    const fr_instruction *at = fr__ir_at(b, p);
+    return p == q || (at->op == FR_OP_AND && (at->in[0] == q || at->in[1] == q));
+}
+
+/* p ? (q ? x : y) : y => p && q ? x : y and the like. A READ gives 0 by itself. */
 static fr_value fold_choice(fr_ir_builder *b, fr_instruction at)
 {
     fr_value p = at.in[0], x = at.in[1], y = at.in[2];
@@ -109,6 +116,9 @@ static fr_value fold_choice(fr_ir_builder *b, fr_instruction at)
     if (test.op == FR_OP_NOT) return fr__fold_select(b, test.in[0], y, x);
     if (yes.op == FR_OP_SELECT && yes.in[0] == p) return fr__fold_select(b, p, yes.in[1], y);
     if (no.op == FR_OP_SELECT && no.in[0] == p) return fr__fold_select(b, p, x, no.in[2]);
+    if (yes.op == FR_OP_READ && equals(b, y, 0) && implies(b, yes.in[2], p)) return x;
+    if (yes.op == FR_OP_SELECT && yes.in[2] == y)
+        return fr__fold_select(b, fr__fold_binary(b, FR_OP_AND, p, yes.in[0]), yes.in[1], y);
     return at.type == FR_BOOL ? fold_choice_of_truths(b, p, x, y) : 0;
 }
 
