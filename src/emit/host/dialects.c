@@ -203,8 +203,8 @@ bool fr__has_scalar_spelling(const fr_host_plan *p, fr_value value)
     return fr__find_spelling(&fr__host_scalars, p->ir, at)->op == at->op;
 }
 
-/* Resizes the integers `x` by doubling or halving, since GCC takes longer steps lane by lane. */
-static void write_resized(const fr_host_plan *p, const char *x, char sign, int from, int to)
+/* By doubling or halving, since GCC takes longer steps lane by lane. */
+void fr__write_resized(const fr_host_plan *p, const char *x, char sign, int from, int to)
 {
     for (int size = from; size != to; size = size < to ? 2 * size : size / 2)
         FR_PUT(p, "CONVERT(");
@@ -227,8 +227,8 @@ static void write_conversion(const fr_host_plan *p, fr_value value)
     }
     fr__write_pattern(&p->vectors, "({ $S n = $0; CONVERT(", value);
     if (gives_floats) FR_PUT(p, "(vi32)");
-    write_resized(p, "n", fr__is_kind(from, FR_KIND_SIGNED) ? 'i' : 'u', size,
-                  gives_floats ? 4 : fr__dtypes[at->type].size);
+    fr__write_resized(p, "n", fr__is_kind(from, FR_KIND_SIGNED) ? 'i' : 'u', size,
+                      gives_floats ? 4 : fr__dtypes[at->type].size);
     fr__write_pattern(&p->vectors, ", $T); })", value);
 }
 
@@ -241,32 +241,36 @@ void fr__write_vector_expression(const fr_host_plan *p, fr_value value)
         write_conversion(p, value);
 }
 
-static void write_vector_types(const fr_host_plan *p)
-{
-    FR_PUT(p, "typedef i%d mask;\n", 8 * p->mask_size);
-    for (int type = 0; type < FR_DTYPE_COUNT; type++) {
-        const char *name = fr__host_vectors.types[type].name;
-        if (!name) continue;
-        int size = fr__lane_bytes(p, type);
-        FR_PUT(p, "typedef %s", type == FR_BOOL ? "mask" : fr__host_scalars.types[type].name);
-        FR_PUT(p, " %s __attribute__((vector_size(%d), aligned(1)));\n", name, size * p->width);
-        FR_PUT(p, "#define MASK_OF_%s(m) ", name);
-        write_resized(p, "m", 'i', size, p->mask_size);
-        FR_PUT(p, "\n#define MASK_FOR_%s(m) ", name);
-        write_resized(p, "m", 'i', p->mask_size, size);
-        FR_PUT(p, "\n");
-    }
-    FR_PUT(p, "typedef u64 pairs __attribute__((vector_size(%d)));\n", 4 * p->width);
-}
-
-void fr__write_host_prelude(const fr_host_plan *p)
+void fr__write_common_host_prelude(const fr_host_plan *p)
 {
     fr__write(&p->scalars, prelude);
     fr__write(&p->scalars, isa_preludes[p->isa]);
     FR_PUT(p, "#define WIDTH %d\n#define LANES(f, x) f(0, x)", p->width);
     for (int lane = 1; lane < p->width; lane++)
         FR_PUT(p, ", f(%d, x)", lane);
-    FR_PUT(p, "\n");
-    write_vector_types(p);
+    FR_PUT(p, "\n#define VECTOR(T, name) "
+              "typedef T name __attribute__((vector_size(sizeof(T) * WIDTH), aligned(1)))\n");
+    for (int type = 0; type < FR_DTYPE_COUNT; type++) {
+        const char *name = fr__host_scalars.types[type].name;
+        if (name && type != FR_BOOL) FR_PUT(p, "VECTOR(%s, v%s);\n", name, name);
+    }
+    if (p->width > 1)
+        FR_PUT(p, "typedef u64 pairs __attribute__((vector_size(%d)));\n", 4 * p->width);
     fr__write_helpers(&p->scalars);
+}
+
+void fr__write_host_prelude(const fr_host_plan *p)
+{
+    fr__write_common_host_prelude(p);
+    FR_PUT(p, "typedef i%d mask;\nVECTOR(mask, vbool);\n", 8 * p->mask_size);
+    for (int type = 0; type < FR_DTYPE_COUNT; type++) {
+        const char *name = fr__host_vectors.types[type].name;
+        if (!name) continue;
+        int size = fr__lane_bytes(p, type);
+        FR_PUT(p, "#define MASK_OF_%s(m) ", name);
+        fr__write_resized(p, "m", 'i', size, p->mask_size);
+        FR_PUT(p, "\n#define MASK_FOR_%s(m) ", name);
+        fr__write_resized(p, "m", 'i', p->mask_size, size);
+        FR_PUT(p, "\n");
+    }
 }

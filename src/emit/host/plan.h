@@ -80,6 +80,10 @@ fr_bounds fr__bounds_of_effect(const fr_host_plan *p, fr_value value);
 /* dialects.c */
 extern const fr_dialect fr__host_scalars, fr__host_vectors;
 void fr__write_host_prelude(const fr_host_plan *p);
+/* All of that but vbool, MASK_OF_* and MASK_FOR_*, which custom kernels have their own of. */
+void fr__write_common_host_prelude(const fr_host_plan *p);
+/* The vector of integers `x`, with its lanes' size in bytes changed. `sign` is 'i' or 'u'. */
+void fr__write_resized(const fr_host_plan *p, const char *x, char sign, int from, int to);
 bool fr__has_scalar_spelling(const fr_host_plan *p, fr_value value);
 bool fr__has_vector_spelling(const fr_host_plan *p, fr_value value);
 void fr__write_vector_expression(const fr_host_plan *p, fr_value value);

@@ -1,0 +1,121 @@
+/* How gangs take turns. `from` is the barrier that they go on from, and `stop` the one that a gang
+ * has come to; 0 stands for the kernel's start, and for its end. */
+#include "emit/host_custom/plan.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+
+static void write_move(const fr_gang_plan *p, const char *type, char stem, fr_value v, int part,
+                       uint32_t place, bool is_saving)
+{
+    fr_term which = fr__part_term(p, v, part);
+    if (is_saving)
+        FR_SAY(p, "KEPT(%s, %u) = %c%u%s; ", type, place, stem, v, which.text);
+    else
+        FR_SAY(p, "%c%u%s = KEPT(%s, %u); ", stem, v, which.text, type, place);
+}
+
+/* To or from the gang's record. */
+static void write_moves(const fr_gang_plan *p, fr_value v, bool is_saving)
+{
+    const fr_instruction *at = &p->code[v];
+    const fr_gang_facts *facts = &p->values[v];
+    bool is_vector = fr__is_varying(p, v);
+    const char *type = (is_vector ? &fr__host_vectors : &fr__host_scalars)->types[at->type].name;
+    uint32_t word = sizeof(uint64_t), place = facts->place;
+    uint32_t part_bytes = is_vector ? fr__dtypes[at->type].size * (uint32_t)p->host.width : word;
+    for (int part = 0; part < at->lanes; part++, place += part_bytes)
+        write_move(p, type, is_vector ? 'x' : 'v', v, part, place, is_saving);
+    if (!fr__steps(p, v)) return;
+    if (!facts->has_known_stride) write_move(p, "i64", 's', v, 0, place, is_saving);
+    if (facts->variation == FR_MOSTLY_STEPPING)
+        write_move(p, "bool", 'e', v, 0, place + word, is_saving);
+}
+
+/* Only a variable changes, so any other value is saved once, as it is made. */
+void fr__write_keeping(const fr_gang_plan *p, fr_value value)
+{
+    if (p->values[value].is_kept && p->code[value].op != FR_OP_VARIABLE)
+        write_moves(p, value, true);
+}
+
+/* A gang goes on only if all its items came, so then none waits anywhere. */
+void fr__write_gang_barrier(fr_gang_plan *p, fr_value barrier)
+{
+    const uint64_t *live = p->values[barrier].live;
+    fr_value *previous = &p->values[p->values[barrier].region].last_write;
+    for (fr_value v = 1; v < barrier; v++)
+        if (p->code[v].op == FR_OP_VARIABLE && fr__set_has(live, v) &&
+            p->values[v].last_write > *previous)
+            write_moves(p, v, true);
+    *previous = barrier;
+    FR_SAY(p, "stop = %u; goto stopped;\nresume%u:; ", barrier, barrier);
+    for (fr_value v = 1; v < barrier; v++)
+        if (p->values[v].is_kept && fr__set_has(live, v)) write_moves(p, v, false);
+    for (fr_value r = fr__parking_around(p, barrier); r; r = fr__parking_around(p, r))
+        FR_SAY(p, "r%u = m; ", r);
+}
+
+static const char divergence_helper[] =
+    "static __attribute__((noinline)) void diverge(char *report, u32 group, const stay *stays)\n"
+    "{\n"
+    "    u32 stop = -1, gang = 0, absent, none = 0;\n"
+    "    for (u32 i = 0; i < GANGS; i++)\n"
+    "        if (stays[i].stop && stays[i].stop < stop) stop = stays[i].stop;\n"
+    "    while (!(absent = WHOLE(gang) & ~(stays[gang].stop == stop ? stays[gang].lanes : 0)))\n"
+    "        gang++;\n"
+    "    if (!__atomic_compare_exchange_n(&FIELD(MISHAP), &none, DIVERGENT, 0, __ATOMIC_ACQ_REL, "
+    "__ATOMIC_ACQUIRE)) return;\n"
+    "    FIELD(SITE) = site_of(stop);\n"
+    "    FIELD(GROUP) = group;\n"
+    "    FIELD(ITEM) = gang / ROW_GANGS * ROW_ITEMS + gang % ROW_GANGS * WIDTH + "
+    "__builtin_ctz(absent);\n"
+    "}\n";
+
+void fr__write_divergence_helper(const fr_gang_plan *p)
+{
+    uint32_t last_items = p->row_items - (p->row_gangs - 1) * (uint32_t)p->host.width;
+    FR_SAY(p, "enum { GANGS = %u, ROW_GANGS = %u, ROW_ITEMS = %u };\n", p->gangs, p->row_gangs,
+           p->row_items);
+    FR_SAY(p, "#define WHOLE(gang) (gang %% ROW_GANGS == ROW_GANGS - 1 ? %uu : ALL)\n",
+           (1u << last_items) - 1);
+    if (!p->barriers) return;
+    FR_SAY(p, "typedef struct { u32 stop, lanes; } stay;\n");
+    FR_SAY(p, "enum { MISHAP = %zu, SITE = %zu, GROUP = %zu, ITEM = %zu, DIVERGENT = %d };\n",
+           offsetof(fr_report, mishap), offsetof(fr_report, site), offsetof(fr_report, group),
+           offsetof(fr_report, item), FR_MISHAP_DIVERGENT);
+    FR_SAY(p, "#define FIELD(at) (*(u32 *)(report + at))\n#define site_of(stop) (");
+    for (fr_value v = 1; v < p->count; v++)
+        if (p->code[v].op == FR_OP_BARRIER) FR_SAY(p, "(stop == %u) * %uu + ", v, p->code[v].site);
+    FR_SAY(p, "0)\n%s", divergence_helper);
+}
+
+void fr__write_gang_start(const fr_gang_plan *p)
+{
+    FR_SAY(p, "u32 gang = 0, from = 0, stop, differs = 0;\nnext:;\nu32 m = WHOLE(gang);\n");
+    FR_SAY(p, "char *record = scratch + %" PRIu64 " + gang * %" PRIu64 "ul;\n", p->records_at,
+           p->barriers ? p->record_bytes : 0);
+    if (!p->barriers) return;
+    FR_SAY(p, "switch (from) { ");
+    for (fr_value v = 1; v < p->count; v++)
+        if (p->code[v].op == FR_OP_BARRIER) FR_SAY(p, "case %u: goto resume%u; ", v, v);
+    FR_SAY(p, "}\n");
+}
+
+static const char turns[] = "stays[gang] = (stay){stop, m};\n"
+                            "differs |= (stop ^ stays[0].stop) | (m ^ WHOLE(gang));\n"
+                            "if (++gang < GANGS) goto next;\n"
+                            "gang = 0;\n"
+                            "from = stop;\n"
+                            "if (stop && !differs) goto next;\n";
+
+void fr__write_gang_stop(const fr_gang_plan *p)
+{
+    if (!p->barriers) {
+        FR_SAY(p, "if (++gang < GANGS) goto next;\n");
+        return;
+    }
+    FR_SAY(p, "stop = 0;\nstopped:;\nstay *stays = (stay *)(scratch + %" PRIu64 ");\n%s",
+           p->stops_at, turns);
+    FR_SAY(p, "if (differs) diverge((char *)arguments[%d], group, stays);\n", FR_WORD_REPORT);
+}
