@@ -105,6 +105,22 @@ add_executable(conformance_compiled EXCLUDE_FROM_ALL ${conformance_sources} unit
 target_include_directories(conformance_compiled PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(conformance_compiled PRIVATE test_support ferrule_static)
 
+# The same for custom kernels: building kernels_compiled runs each of their tests in that way.
+add_custom_target(kernels_compiled)
+file(GLOB kernel_sources CONFIGURE_DEPENDS api/kernel_*.c)
+foreach(source ${kernel_sources})
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(compiled_${name} EXCLUDE_FROM_ALL "${source}" unit/always/compile.c)
+  target_include_directories(compiled_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(compiled_${name} PRIVATE test_support ferrule_static)
+  add_custom_target(run_compiled_${name}
+    COMMAND "${CMAKE_COMMAND}" -E env FERRULE_DEVICE=cpu
+            "FERRULE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-caches/ferrule"
+            "$<TARGET_FILE:compiled_${name}>")
+  add_dependencies(run_compiled_${name} compiled_${name})
+  add_dependencies(kernels_compiled run_compiled_${name})
+endforeach()
+
 if(FERRULE_TEST_PYTHON)
   if(NOT TARGET ferrule_python)
     message(FATAL_ERROR "The Python tests need Python 3.11 or later, with its headers")

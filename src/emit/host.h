@@ -31,7 +31,7 @@ typedef void fr_host_kernel(const uint64_t *arguments, uint32_t first, uint32_t 
  * around within a group. */
 fr_error *fr__emit_for_host(fr_isa isa, const fr_ir *ir, fr_text *source, size_t *scratch_bytes);
 
-/* The same two for a custom kernel, which has no SHUFFLE. `data` is the IR's, aligned to 16 bytes.
+/* The same two for a custom kernel, which has no SHUFFLE. `data` is the IR's, aligned to 8 bytes.
  * A group of which only part reaches a barrier is reported, and goes no further. */
 typedef void fr_custom_host_kernel(const uint64_t *arguments, uint32_t first, uint32_t end,
                                    char *scratch, fr_host_call *const *calls, const char *data);

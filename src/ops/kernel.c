@@ -142,10 +142,11 @@ static fr_error *emit(const fr_custom_program *program, fr_target target, fr_int
     fr_custom_variant *variant;
     FR_TRY(shown_variant(program, target, group, &variant));
     fr_error *error = NULL;
+    size_t scratch_bytes;
     if (target == FR_TARGET_IR)
         fr__ir_print(&variant->ir, text);
     else if (target == FR_TARGET_C)
-        error = fr__error(FR_ERROR_UNSUPPORTED, "kernel_emit: there is no emitter of host C");
+        error = fr__emit_custom_for_host(FR_ISA_PORTABLE, &variant->ir, text, &scratch_bytes);
     else
         fr__emit(target == FR_TARGET_CUDA ? &fr__cuda_c : &fr__opencl_c, &variant->ir, text);
     fr__variant_free(variant);

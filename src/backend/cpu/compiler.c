@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_MILLISECONDS = 60000, MOST_FAILURES = 3, MOST_OPTIONS = 32 };
+enum { MOST_MILLISECONDS = 60000, MOST_FAILURES = 3, MOST_OPTIONS = 40 };
 
 /* The source is vectorised already, so the quickest level of optimisation will do. */
 static const char *const common_options[] = {
@@ -18,6 +18,10 @@ static const char *const common_options[] = {
     "-fwrapv",
     "-ffp-contract=off",
     "-fno-strict-aliasing",
+    "-fno-math-errno",
+#ifdef __aarch64__
+    "-mno-outline-atomics",
+#endif
     "-fPIC",
     "-shared",
     "-nostdlib",

@@ -1,6 +1,7 @@
 #include "backend/cpu/tier.h"
 
 #include "backend/cpu/compiler.h"
+#include "backend/cpu/custom/calls.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "base/thread.h"
@@ -58,22 +59,50 @@ void fr__prepare_tiers(void)
     fr__once(&once, prepare);
 }
 
+/* One block holds it, and its copies of the code, the data and the calls. NULL without memory. */
+static fr_tier *new_tier(fr_isa isa, const fr_ir *ir)
+{
+    size_t code_bytes = ir->count * sizeof *ir->code;
+    size_t data_bytes = (ir->data.length + sizeof(fr_instruction) - 1) & -sizeof(fr_instruction);
+    fr_tier *tier = fr__alloc_zeroed(1, sizeof *tier + code_bytes + data_bytes +
+                                            ir->count * sizeof(fr_host_call *));
+    if (!tier) return NULL;
+    tier->refs = 1;
+    tier->loaded_at = fr__now();
+    tier->isa = isa;
+    tier->ir = *ir;
+    tier->ir.code = memcpy(tier + 1, ir->code, code_bytes);
+    char *data = (char *)tier->ir.code + code_bytes;
+    tier->compiled.data = tier->ir.data.data =
+        memcpy(data, fr__text_string(&ir->data), ir->data.length);
+    tier->compiled.calls = (fr_host_call **)(data + data_bytes);
+    return tier;
+}
+
+fr_error *fr__tier_for_custom(const fr_loops *loops, const fr_ir *ir, fr_tier **tier)
+{
+    *tier = NULL;
+    fr__prepare_tiers();
+    if (!fr__has_compiler()) return NULL;
+    if (!(*tier = new_tier(loops->isa, ir))) return fr__no_memory();
+    for (fr_value v = 1; v < ir->count; v++) {
+        fr_op op = ir->code[v].op;
+        if (fr__is_arithmetic(op) || op == FR_OP_CALL || op == FR_OP_FROM_HALF ||
+            op == FR_OP_TO_HALF)
+            (*tier)->compiled.calls[v] = fr__custom_arithmetic(loops, ir, v).loops->lanes;
+    }
+    return NULL;
+}
+
 fr_error *fr__tier_attach(fr_program *program, const fr_ir *ir)
 {
     fr__prepare_tiers();
     if (!fr__has_compiler()) return NULL;
-    fr_tier *tier =
-        fr__alloc_zeroed(1, sizeof *tier + ir->count * (sizeof *ir->code + sizeof(fr_host_call *)));
+    fr_tier *tier = new_tier(program->loops->isa, ir);
     if (!tier || !(tier->compiled.scales = fr__make_scales(program, ir))) {
         fr__free(tier);
         return fr__no_memory();
     }
-    tier->refs = 1;
-    tier->loaded_at = fr__now();
-    tier->isa = program->loops->isa;
-    tier->ir = *ir;
-    tier->ir.code = memcpy(tier + 1, ir->code, ir->count * sizeof *ir->code);
-    tier->compiled.calls = (fr_host_call **)(tier->ir.code + ir->count);
     for (const fr_cpu_step *step = program->steps; step != program->end; step++)
         if (step->loops)
             tier->compiled.calls[step->out] =
@@ -96,7 +125,8 @@ static fr_error *obtain(fr_tier *tier, bool may_compile)
     fr_text source = {0};
     double start = fr__now();
     fr_error *error =
-        fr__emit_for_host(tier->isa, &tier->ir, &source, &tier->compiled.scratch_bytes);
+        (tier->ir.form == FR_IR_CUSTOM ? fr__emit_custom_for_host : fr__emit_for_host)(
+            tier->isa, &tier->ir, &source, &tier->compiled.scratch_bytes);
     bool is_cached = !error && fr__load_cached(tier->isa, source.data, &tier->code);
     if (!error && !is_cached && may_compile)
         error = fr__compile_and_load(tier->isa, source.data, &tier->code);

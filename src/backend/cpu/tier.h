@@ -8,10 +8,14 @@
 #include "emit/host.h"
 
 typedef struct {
-    fr_host_kernel *run;
+    union {
+        fr_host_kernel *run;
+        fr_custom_host_kernel *run_custom;
+    };
     fr_host_call **calls;
     size_t scratch_bytes;
-    fr_scales *scales;
+    fr_scales *scales; /* Of a lockstep kernel. */
+    const char *data;  /* Of a custom one. */
 } fr_compiled;
 
 /* Looks for the compiler, and prepares for fork. Call it as the device opens. */
@@ -19,6 +23,9 @@ void fr__prepare_tiers(void);
 
 /* Gives the program a tier, unless there is no compiler. `ir` is borrowed for the call. */
 fr_error *fr__tier_attach(fr_program *program, const fr_ir *ir);
+
+/* The same for a custom kernel. */
+fr_error *fr__tier_for_custom(const fr_loops *loops, const fr_ir *ir, fr_tier **tier);
 
 /* Accepts NULL. No launch is unfinished, but the compiler may be. */
 void fr__tier_release(fr_tier *tier);

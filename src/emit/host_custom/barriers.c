@@ -1,5 +1,10 @@
 /* How gangs take turns. `from` is the barrier that they go on from, and `stop` the one that a gang
- * has come to; 0 stands for the kernel's start, and for its end. */
+ * has come to; 0 stands for the kernel's start, and for its end.
+ *
+ * Gangs must also stop in the same turn of each loop. So a stop has a moment: for each REPEAT
+ * around the barrier, outermost first, its number, with the turns made in the low bits, which is
+ * t12; and then the barrier's number. Moments are in the order in which a group in lockstep would
+ * come to them. */
 #include "emit/host_custom/plan.h"
 
 #include <inttypes.h>
@@ -39,6 +44,22 @@ void fr__write_keeping(const fr_gang_plan *p, fr_value value)
         write_moves(p, value, true);
 }
 
+/* Returns how many words of the moment it has set. */
+static uint32_t write_turns(const fr_gang_plan *p, fr_value region)
+{
+    if (!region) return 0;
+    uint32_t outer = write_turns(p, p->values[region].region);
+    if (p->values[region].holds_barrier) FR_SAY(p, "stays[gang].moment[%u] = t%u; ", outer, region);
+    return outer + p->values[region].holds_barrier;
+}
+
+static void write_moment(const fr_gang_plan *p, fr_value barrier)
+{
+    for (uint32_t i = write_turns(p, p->values[barrier].region); i < p->moment_words; i++)
+        FR_SAY(p, "stays[gang].moment[%u] = FIRST_MOMENT(%u); ", i, barrier ? barrier : p->count);
+    FR_SAY(p, "stop = %u; ", barrier);
+}
+
 /* A gang goes on only if all its items came, so then none waits anywhere. */
 void fr__write_gang_barrier(fr_gang_plan *p, fr_value barrier)
 {
@@ -49,24 +70,35 @@ void fr__write_gang_barrier(fr_gang_plan *p, fr_value barrier)
             p->values[v].last_write > *previous)
             write_moves(p, v, true);
     *previous = barrier;
-    FR_SAY(p, "stop = %u; goto stopped;\nresume%u:; ", barrier, barrier);
+    write_moment(p, barrier);
+    FR_SAY(p, "goto stopped;\nresume%u:; ", barrier);
     for (fr_value v = 1; v < barrier; v++)
         if (p->values[v].is_kept && fr__set_has(live, v)) write_moves(p, v, false);
-    for (fr_value r = fr__parking_around(p, barrier); r; r = fr__parking_around(p, r))
-        FR_SAY(p, "r%u = m; ", r);
+    for (fr_value r = p->values[barrier].region; r; r = p->values[r].region) {
+        if (p->values[r].parks) FR_SAY(p, "r%u = m; ", r);
+        if (p->values[r].holds_barrier) FR_SAY(p, "t%u = FIRST_MOMENT(%u); ", r, r);
+    }
 }
 
 static const char divergence_helper[] =
+    "#define FIRST_MOMENT(value) ((u64)value << 48)\n"
+    "static int order(const stay *a, const stay *b)\n"
+    "{\n"
+    "    int i = 0;\n"
+    "    while (i < WORDS - 1 && a->moment[i] == b->moment[i]) i++;\n"
+    "    return ORDER(a->moment[i], b->moment[i]);\n"
+    "}\n"
     "static __attribute__((noinline)) void diverge(char *report, u32 group, const stay *stays)\n"
     "{\n"
-    "    u32 stop = -1, gang = 0, absent, none = 0;\n"
-    "    for (u32 i = 0; i < GANGS; i++)\n"
-    "        if (stays[i].stop && stays[i].stop < stop) stop = stays[i].stop;\n"
-    "    while (!(absent = WHOLE(gang) & ~(stays[gang].stop == stop ? stays[gang].lanes : 0)))\n"
+    "    const stay *first = stays;\n"
+    "    for (u32 i = 1; i < GANGS; i++)\n"
+    "        if (order(&stays[i], first) < 0) first = &stays[i];\n"
+    "    u32 gang = 0, absent, none = 0;\n"
+    "    while (!(absent = WHOLE(gang) & ~(order(&stays[gang], first) ? 0 : stays[gang].lanes)))\n"
     "        gang++;\n"
     "    if (!__atomic_compare_exchange_n(&FIELD(MISHAP), &none, DIVERGENT, 0, __ATOMIC_ACQ_REL, "
     "__ATOMIC_ACQUIRE)) return;\n"
-    "    FIELD(SITE) = site_of(stop);\n"
+    "    FIELD(SITE) = site_of(first->moment[WORDS - 1] >> 48);\n"
     "    FIELD(GROUP) = group;\n"
     "    FIELD(ITEM) = gang / ROW_GANGS * ROW_ITEMS + gang % ROW_GANGS * WIDTH + "
     "__builtin_ctz(absent);\n"
@@ -80,30 +112,31 @@ void fr__write_divergence_helper(const fr_gang_plan *p)
     FR_SAY(p, "#define WHOLE(gang) (gang %% ROW_GANGS == ROW_GANGS - 1 ? %uu : ALL)\n",
            (1u << last_items) - 1);
     if (!p->barriers) return;
-    FR_SAY(p, "typedef struct { u32 stop, lanes; } stay;\n");
+    FR_SAY(p, "enum { WORDS = %u };\ntypedef struct { u64 moment[WORDS], lanes; } stay;\n",
+           p->moment_words);
     FR_SAY(p, "enum { MISHAP = %zu, SITE = %zu, GROUP = %zu, ITEM = %zu, DIVERGENT = %d };\n",
            offsetof(fr_report, mishap), offsetof(fr_report, site), offsetof(fr_report, group),
            offsetof(fr_report, item), FR_MISHAP_DIVERGENT);
     FR_SAY(p, "#define FIELD(at) (*(u32 *)(report + at))\n#define site_of(stop) (");
     for (fr_value v = 1; v < p->count; v++)
-        if (p->code[v].op == FR_OP_BARRIER) FR_SAY(p, "(stop == %u) * %uu + ", v, p->code[v].site);
+        if (p->code[v].op == FR_OP_BARRIER)
+            FR_SAY(p, "((stop) == %u) * %uu + ", v, p->code[v].site);
     FR_SAY(p, "0)\n%s", divergence_helper);
 }
 
 void fr__write_gang_start(const fr_gang_plan *p)
 {
-    FR_SAY(p, "u32 gang = 0, from = 0, stop, differs = 0;\nnext:;\nu32 m = WHOLE(gang);\n");
+    FR_SAY(p, "u32 gang = 0, from = 0, stop;\nu64 differs = 0;\nnext:;\nu32 m = WHOLE(gang);\n");
     FR_SAY(p, "char *record = scratch + %" PRIu64 " + gang * %" PRIu64 "ul;\n", p->records_at,
            p->barriers ? p->record_bytes : 0);
     if (!p->barriers) return;
-    FR_SAY(p, "switch (from) { ");
+    FR_SAY(p, "stay *stays = (stay *)(scratch + %" PRIu64 ");\nswitch (from) { ", p->stops_at);
     for (fr_value v = 1; v < p->count; v++)
         if (p->code[v].op == FR_OP_BARRIER) FR_SAY(p, "case %u: goto resume%u; ", v, v);
     FR_SAY(p, "}\n");
 }
 
-static const char turns[] = "stays[gang] = (stay){stop, m};\n"
-                            "differs |= (stop ^ stays[0].stop) | (m ^ WHOLE(gang));\n"
+static const char turns[] = "differs |= (stays[gang].lanes = m) ^ WHOLE(gang);\n"
                             "if (++gang < GANGS) goto next;\n"
                             "gang = 0;\n"
                             "from = stop;\n"
@@ -115,7 +148,10 @@ void fr__write_gang_stop(const fr_gang_plan *p)
         FR_SAY(p, "if (++gang < GANGS) goto next;\n");
         return;
     }
-    FR_SAY(p, "stop = 0;\nstopped:;\nstay *stays = (stay *)(scratch + %" PRIu64 ");\n%s",
-           p->stops_at, turns);
-    FR_SAY(p, "if (differs) diverge((char *)arguments[%d], group, stays);\n", FR_WORD_REPORT);
+    write_moment(p, 0);
+    FR_SAY(p, "\nstopped:;\n");
+    for (uint32_t i = 0; i < p->moment_words; i++)
+        FR_SAY(p, "differs |= stays[gang].moment[%u] ^ stays[0].moment[%u];\n", i, i);
+    FR_SAY(p, "%sif (differs) diverge((char *)arguments[%d], group, stays);\n", turns,
+           FR_WORD_REPORT);
 }

@@ -73,6 +73,8 @@ static void write_mask_conversions(const fr_gang_plan *p, int bits)
     FR_SAY(p, "#define LANES_OF_%d(m) (vi%d)", bits, bits);
     if (has_mask_registers)
         FR_SAY(p, "__builtin_ia32_cvtmask2%c%d(m)\n", "dq"[is_long], 8 * bytes);
+    else if (bits / 8 > p->host.mask_size)
+        FR_SAY(p, "CONVERT(LANES_OF_32(m), vi64)\n");
     else
         FR_SAY(p, "(((vi%d){LANES(BIT, )} & (i32)(m)) != 0)\n", bits);
 }
@@ -114,7 +116,20 @@ static const fr_spelling scalar_instructions[] = {
 };
 
 static const char *const scalar_callees[FR_CALLEE_COUNT] = {
+    [FR_CALLEE_FMIN] = "$0 != $0 || $1 < $0 ? $1 : $0 == $1 ? $F($B($0) | $B($1)) : $0",
+    [FR_CALLEE_FMAX] = "$0 != $0 || $1 > $0 ? $1 : $0 == $1 ? $F($B($0) & $B($1)) : $0",
     [FR_CALLEE_CLZ] = "$0 ? __builtin_clz($0) : 32",
+};
+
+/* Operands that tie are merged, which orders zeros. */
+#define FIRST_LOSES(beats) "(($1 " beats " $0) | ($0 != $0))"
+#define SECOND_LOSES(beats) "(($0 " beats " $1) | (($1 != $1) & ($0 == $0)))"
+
+static const char *const vector_callees[FR_CALLEE_COUNT] = {
+    [FR_CALLEE_FMIN] =
+        "($T)((BITS($0) & ~" FIRST_LOSES("<") ") | (BITS($1) & ~" SECOND_LOSES("<") "))",
+    [FR_CALLEE_FMAX] =
+        "($T)((BITS($0) | " FIRST_LOSES(">") ") & (BITS($1) | " SECOND_LOSES(">") "))",
 };
 
 const char *fr__gang_scalar_pattern(const fr_gang_plan *p, fr_value value)
@@ -162,6 +177,7 @@ static bool divides_by_constant(const fr_gang_plan *p, const fr_instruction *at)
 const char *fr__gang_vector_pattern(const fr_gang_plan *p, fr_value value)
 {
     const fr_instruction *at = &p->code[value];
+    if (at->op == FR_OP_CALL) return vector_callees[at->bits];
     if (divides_by_constant(p, at)) return at->op == FR_OP_DIV ? "$0 / $1" : "$0 % $1";
     if (at->op == FR_OP_FMA && p->host.isa == FR_ISA_NEON &&
         fr__dtypes[at->type].size * p->host.width == 16)

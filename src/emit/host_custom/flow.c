@@ -30,6 +30,17 @@ static bool unite(const fr_gang_plan *p, fr_value_set to, const uint64_t *from)
     return added != 0;
 }
 
+static void note_barrier(fr_gang_plan *p, fr_value barrier)
+{
+    uint32_t words = 1;
+    for (fr_value r = p->values[barrier].region; r; r = p->values[r].region) {
+        p->values[r].holds_barrier = p->code[r].op == FR_OP_REPEAT;
+        words += p->values[r].holds_barrier;
+    }
+    p->barriers++;
+    p->moment_words = (uint32_t)fr__greater(p->moment_words, words);
+}
+
 static fr_error *find_regions(fr_gang_plan *p)
 {
     fr_value region = 0;
@@ -42,7 +53,7 @@ static fr_error *find_regions(fr_gang_plan *p)
             p->values[at->in[i]].is_used = true;
             p->values[at->in[i]].last_use = v;
         }
-        p->barriers += at->op == FR_OP_BARRIER;
+        if (at->op == FR_OP_BARRIER) note_barrier(p, v);
         if (at->op == FR_OP_BARRIER || fr__opens_region(at->op)) facts->live = new_set(p);
         if (at->op == FR_OP_REPEAT) facts->again = new_set(p);
         if (fr__opens_region(at->op)) region = v;

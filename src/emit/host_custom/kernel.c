@@ -29,6 +29,7 @@ static void write_opening(const fr_gang_plan *p, fr_value region)
     const fr_instruction *at = &p->code[region];
     bool parks = p->values[region].parks;
     if (parks) FR_SAY(p, "u32 r%u = m; ", region);
+    if (p->values[region].holds_barrier) FR_SAY(p, "u64 t%u = FIRST_MOMENT(%u); ", region, region);
     if (at->op == FR_OP_REPEAT) FR_SAY(p, "again%u:;", region);
     if (at->op != FR_OP_IF) return;
     if (parks)
@@ -48,6 +49,7 @@ static void write_leave(const fr_gang_plan *p, fr_value leave)
 
 static void write_end(const fr_gang_plan *p, fr_value region)
 {
+    if (p->values[region].holds_barrier) FR_SAY(p, "t%u++; ", region);
     if (p->code[region].op == FR_OP_REPEAT) FR_SAY(p, "goto again%u; ", region);
     FR_SAY(p, "end%u:; ", region);
     if (p->values[region].parks) FR_SAY(p, "m = r%u; ", region);

@@ -2,19 +2,37 @@
  * gang stopped, and the gangs' records. */
 #include "emit/host_custom/plan.h"
 
-/* What a compiler may have to keep on the stack. */
-enum { MAX_LIVE_BYTES = 48 << 10, LINE_BYTES = 64 };
+/* Of what a compiler may have to keep on the stack. */
+enum { MAX_LIVE_BYTES = 48 << 10 };
+enum { MAX_PASSES = 16, LINE_BYTES = 64 };
 
 static const uint64_t max_scratch_bytes = (uint64_t)1 << 30;
 
-/* The size of the widest type that the instruction needs whole vectors of. */
+/* Returns whether it has found more. */
+static bool trace_results(fr_gang_plan *p)
+{
+    bool has_found = false;
+    for (fr_value v = p->count - 1; v > 0; v--) {
+        const fr_instruction *at = &p->code[v];
+        bool *shapes = &p->values[v].shapes_results;
+        if (fr__is_byte_access(at->op)) *shapes = !fr__is_report(&p->code[at->in[0]]);
+        if (at->op == FR_OP_SET) *shapes = p->values[at->in[0]].shapes_results;
+        for (size_t i = 0; (*shapes || at->op == FR_OP_IF) && i < FR_COUNT(at->in); i++) {
+            has_found |= !p->values[at->in[i]].shapes_results;
+            p->values[at->in[i]].shapes_results = true;
+        }
+    }
+    return has_found;
+}
+
+/* The size of the widest type that the instruction needs whole vectors of. What only goes into a
+ * report is left to take two registers, lest every checked kernel have half the lanes. */
 static int64_t widest_type(const fr_gang_plan *p, fr_value v)
 {
     const fr_instruction *at = &p->code[v];
     int64_t size = fr__dtypes[at->type].size;
-    if (!fr__is_varying(p, v) || fr__compares_ends(p, v)) return 0;
-    if (fr__is_byte_access(at->op))
-        return p->values[v].is_used || fr__moves_vectors(p, v) ? size : 0;
+    if (!fr__is_varying(p, v) || !p->values[v].shapes_results || fr__compares_ends(p, v)) return 0;
+    if (fr__is_byte_access(at->op)) return fr__moves_vectors(p, v) ? size : 0;
     return fr__greater(size, fr__dtypes[p->code[at->in[0]].type].size);
 }
 
@@ -23,6 +41,8 @@ static void choose_width(fr_gang_plan *p)
 {
     fr_isa isa = p->host.isa;
     int64_t register_bytes = isa == FR_ISA_AVX512 ? 64 : isa == FR_ISA_AVX2 ? 32 : 16, widest = 4;
+    for (int pass = 0; pass < MAX_PASSES && trace_results(p);)
+        pass++;
     for (fr_value v = 1; v < p->count; v++)
         widest = fr__greater(widest, widest_type(p, v));
     p->host.mask_size = (int)widest;
@@ -96,7 +116,7 @@ static void place_values(fr_gang_plan *p)
             facts->place = (uint32_t)reserve(&p->record_bytes, bytes_of(p, v));
     }
     p->record_bytes = (p->record_bytes + LINE_BYTES - 1) & -(uint64_t)LINE_BYTES;
-    p->stops_at = reserve(&used, p->gangs * sizeof(uint64_t));
+    p->stops_at = reserve(&used, p->gangs * (p->moment_words + 1) * sizeof(uint64_t));
     p->records_at = reserve(&used, p->record_bytes * (p->barriers ? p->gangs : 1));
     p->scratch_bytes = used;
 }

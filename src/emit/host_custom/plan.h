@@ -36,9 +36,11 @@ typedef struct {
     bool is_used;
     bool is_in_offset;    /* Some access's offset is computed from it. */
     bool is_about_places; /* It is a bool that comes from comparing indices that step. */
+    bool shapes_results;  /* It is needed for more than a report or printf. */
     bool is_kept;         /* It is live at a barrier. */
     bool parks;           /* Of a region: some lanes may wait at its end for others. */
     bool loses_lanes;     /* Of one that parks: others may leave it for a region further out. */
+    bool holds_barrier;   /* Of a REPEAT. */
     bool is_blended;      /* Of a SET: waiting lanes still need the old value. */
     uint8_t granule; /* Of a private buffer: the lanes' copies alternate every so many bytes. */
     int64_t stride;
@@ -71,6 +73,7 @@ typedef struct {
     uint32_t row_gangs; /* The last of a row may be short. */
     uint32_t gangs;     /* Of a group. */
     uint32_t barriers;
+    uint32_t moment_words; /* One, and one for each REPEAT around the deepest barrier. */
     uint64_t stops_at, records_at, record_bytes, scratch_bytes;
     uint32_t scopes;
 } fr_gang_plan;
@@ -172,12 +175,18 @@ static inline bool fr__compares_ends(const fr_gang_plan *p, fr_value value)
            (worst == FR_MOSTLY_STEPPING || (worst == FR_STEPPING && is_wide));
 }
 
+static inline bool fr__is_report(const fr_instruction *buffer)
+{
+    return buffer->op == FR_OP_BUFFER && buffer->bits == FR_WORD_REPORT;
+}
+
 /* Whether an access may move whole vectors. */
 static inline bool fr__moves_vectors(const fr_gang_plan *p, fr_value access)
 {
     const fr_instruction *at = &p->code[access];
     fr_op space = p->code[at->in[0]].op;
     if (at->op == FR_OP_MODIFY || (at->is_volatile && space == FR_OP_BUFFER)) return false;
+    if (fr__is_report(&p->code[at->in[0]])) return false;
     return fr__is_shared(p, at->in[1]) == (space == FR_OP_PRIVATE_BUFFER);
 }
 
