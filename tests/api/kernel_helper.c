@@ -26,15 +26,20 @@ enum { MOST_TRIES = 50, PATIENCE_MILLISECONDS = 60000, HOSTS_DESCRIPTOR = 100 };
 static fr_scope s;
 static fr_device_info info = {.struct_size = sizeof info};
 
+/* It opens no device. */
+static bool skips_on_the_cpu(const char *device)
+{
+    bool is_cpu = device && strncmp(device, "cpu", 3) == 0;
+    if (is_cpu) test_skip("the CPU needs no vendor's compiler");
+    return is_cpu;
+}
+
 /* With no disk cache, each new kernel needs the helper. */
 static bool has_compiler(void)
 {
     setenv("FERRULE_CACHE_MAX_MB", "0", true);
     if (!s.id) s = fr_scope_open(FR_DEFAULT_STREAM);
-    if (!CHECK_OK(fr_device_get_info(FR_DEFAULT_DEVICE, &info))) return false;
-    if (strncmp(info.name, "cpu", 3) != 0) return true;
-    test_skip("the CPU needs no vendor's compiler");
-    return false;
+    return CHECK_OK(fr_device_get_info(FR_DEFAULT_DEVICE, &info)) && !skips_on_the_cpu(info.name);
 }
 
 static fr_kernel kernel_that_stores(int value)
@@ -178,6 +183,7 @@ static bool builds_from_a_folder(void)
 /* These two come first, since the child of a host that has used a GPU cannot. */
 TEST(the_helper_runs_from_a_file_where_it_cannot_from_memory)
 {
+    if (skips_on_the_cpu(getenv("FERRULE_DEVICE"))) return;
     scratch_enter();
     CHECK(scratch_in_child(builds_from_a_folder, false));
 }

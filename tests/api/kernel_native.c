@@ -5,9 +5,11 @@
 #include "support/scratch.h"
 #include "support/test.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static fr_scope s;
 static fr_language language;
@@ -72,33 +74,27 @@ TEST(every_kind_of_parameter_arrives)
 {
     if (!takes_native_kernels()) return;
     /* The first has C++ linkage, and each has a neighbour. */
-    fr_kernel kernel =
-        native("mix",
-               SOURCE(
-                   struct three { int a, b, c; }; __global__ void other(float *x) {
-                       *x = 1;
-                   } __global__ void mix(signed char small, const int *in, three t, int *out,
-                                         float2 pair, long long big) {
-                       extern __shared__ int room[];
-                       room[threadIdx.x] = in[threadIdx.x] * FACTOR;
-                       __syncthreads();
-                       if (threadIdx.x == 0)
-                           *out = room[1] + small + t.c + (int)pair.y + (int)(big >> 32);
-                   }),
-               SOURCE(
-                   typedef struct { int a, b, c; } three; kernel void other(global float *x) {
-                       *x = 1;
-                   } kernel void mix(char small, global const int *in, three t, global int *out,
-                                     float2 pair, long big, local int *room) {
-                       room[get_local_id(0)] = in[get_local_id(0)] * FACTOR;
-                       barrier(CLK_LOCAL_MEM_FENCE);
-                       if (get_local_id(0) == 0)
-                           *out = room[1] + small + t.c + (int)pair.y + (int)(big >> 32);
-                   }));
-    const int32_t three[] = {1, 2, 300};
+    fr_kernel kernel = native(
+        "blend",
+        "__global__ void other(float *x) { *x = 1; }\n"
+        "__global__ void blend(signed char small, const int *in, int4 four, int *out,\n"
+        "                      float2 pair, long long big) {\n"
+        "    extern __shared__ int room[];\n"
+        "    room[threadIdx.x] = in[threadIdx.x] * FACTOR;\n"
+        "    __syncthreads();\n"
+        "    if (threadIdx.x == 0) *out = room[1] + small + four.w + pair.y + (big >> 32);\n"
+        "}",
+        "kernel void other(global float *x) { *x = 1; }\n"
+        "kernel void blend(char small, global const int *in, int4 four, global int *out,\n"
+        "                  float2 pair, long big, local int *room) {\n"
+        "    room[get_local_id(0)] = in[get_local_id(0)] * FACTOR;\n"
+        "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+        "    if (get_local_id(0) == 0) *out = room[1] + small + four.w + pair.y + (big >> 32);\n"
+        "}");
+    const int32_t four[] = {1, 2, 3, 300};
     const float pair[] = {1, 4000};
     fr_array in = test_array(s, (const double[]){5, 7}, FR_SHAPE(2), FR_INT32);
-    gives(LAUNCH(kernel, FR_INTS(2), FR_INTS(2), INTEGER(-1), ARRAY(in), BYTES_OF(three),
+    gives(LAUNCH(kernel, FR_INTS(2), FR_INTS(2), INTEGER(-1), ARRAY(in), BYTES_OF(four),
                  ZEROS(FR_INT32, 1), BYTES_OF(pair), INTEGER(50000LL << 32), LOCAL(8)),
           54320);
     fr_kernel_release(kernel);
@@ -137,12 +133,19 @@ static fr_array launch_one(fr_kernel kernel)
     return result;
 }
 
-TEST(a_mistake_comes_with_the_compilers_log)
+TEST(a_mistake_comes_with_the_compilers_log_and_prints_nothing)
 {
     if (!takes_native_kernels()) return;
     fr_kernel kernel = native(NULL, "__global__ void f(int *x) { *x = no_such_name; }",
                               "kernel void f(global int *x) { *x = no_such_name; }");
+    scratch_enter();
+    int standard_error = dup(STDERR_FILENO), file = creat("printed", 0600);
+    REQUIRE(dup2(file, STDERR_FILENO) == STDERR_FILENO);
     ENDS_IN(launch_one(kernel), COMPILE, "no_such_name");
+    dup2(standard_error, STDERR_FILENO);
+    close(standard_error);
+    close(file);
+    CHECK(scratch_holds("printed", ""));
 }
 
 /* Only the vendor's compiler has these macros. */
