@@ -103,7 +103,8 @@ TEST(every_kind_of_parameter_arrives)
 TEST(launches_follow_other_work_each_time_they_are_repeated)
 {
     if (!takes_native_kernels()) return;
-    enum { ITEMS = 1 << 16, STEPS = 6, ROUNDS = 5 };
+    enum { MOST_ITEMS = 1 << 20, STEPS = 6, ROUNDS = 5 };
+    int items = info.is_gpu && has_values() ? MOST_ITEMS : 256;
     fr_kernel kernel = native(NULL, SOURCE(__global__ void add(const int *in, int *out, int a) {
                                   int i = blockIdx.x * blockDim.x + threadIdx.x;
                                   out[i] = in[gridDim.x * blockDim.x - 1 - i] + a;
@@ -113,13 +114,13 @@ TEST(launches_follow_other_work_each_time_they_are_repeated)
                                   out[i] = in[get_global_size(0) - 1 - i] + a;
                               }));
     for (int round = 1; round <= ROUNDS; round++) {
-        fr_array x = fr_zeros(s, FR_SHAPE(ITEMS), FR_INT32);
+        fr_array x = fr_zeros(s, FR_SHAPE(items), FR_INT32);
         for (int step = 0; step < STEPS; step++)
-            x = LAUNCH(kernel, FR_INTS(ITEMS), FR_INTS(64), ARRAY(fr_add(s, x, x)),
-                       ZEROS(FR_INT32, ITEMS), INTEGER(round));
-        static int32_t values[ITEMS];
-        int wrong = !READ_INTO(values, x);
-        for (int i = 0; i < ITEMS && has_values(); i++)
+            x = LAUNCH(kernel, FR_INTS(items), FR_INTS(64), ARRAY(fr_add(s, x, x)),
+                       ZEROS(FR_INT32, items), INTEGER(round));
+        static int32_t values[MOST_ITEMS];
+        int wrong = !CHECK_OK(fr_to_host(x, values, (size_t)items * sizeof *values));
+        for (int i = 0; i < items && has_values(); i++)
             wrong += values[i] != round * ((1 << STEPS) - 1);
         CHECK(wrong == 0);
     }

@@ -1,8 +1,12 @@
 /* What the driver is given for native and custom kernels, one by one and in graphs. */
 #include "backend/backend.h"
+#include "base/fault.h"
 #include "ir/custom.h"
 #include "mock.h"
+#include "support/scratch.h"
 #include "support/test.h"
+
+#include <sys/wait.h>
 
 enum { WORD_OUTPUT = FR_FIXED_WORDS, WORD_TRIPLE = WORD_OUTPUT + 2, WORDS = WORD_TRIPLE + 2 };
 enum { SHARED_BYTES = 100, MOST_SEEN = 4 };
@@ -107,4 +111,24 @@ TEST(a_graph_keeps_that_and_takes_another_grid)
     CHECK(works(cuda->recorder->replay(recording)));
     CHECK(seen[1].extents.grid[0] == 13 && seen[1].extents.grid[2] == 11 && !seen[1].starts_early);
     cuda->recorder->discard(recording);
+}
+
+TEST(a_compile_that_fails_at_any_step_leaves_no_process_or_descriptor)
+{
+    static const fr_fault kinds[] = {FR_FAULT_HOST_MEMORY, FR_FAULT_THREAD, FR_FAULT_FILE};
+    if (!begin()) return;
+    const fr_ir ir = {.form = FR_IR_CUSTOM};
+    int descriptors = scratch_count("/proc/self/fd");
+    for (size_t i = 0; i < FR_COUNT(kinds); i++) {
+        for (uint64_t nth = 1, has_fired = true; has_fired; nth++) {
+            fr_text binary = {0};
+            fr__fault_arm(kinds[i], nth, true);
+            fr_error *error = cuda->compile_apart(context, &ir, "__global__ void f() {}", &binary);
+            has_fired = fr__fault_disarm();
+            CHECK(error ? has_fired : binary.length > 0);
+            CHECK(waitpid(-1, NULL, WNOHANG) < 0 && scratch_count("/proc/self/fd") == descriptors);
+            fr__error_release(error);
+            fr__text_free(&binary);
+        }
+    }
 }

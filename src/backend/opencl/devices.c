@@ -271,7 +271,7 @@ static void pass_on_notice(const char *text, const void *details, size_t bytes, 
     (void)details;
     (void)bytes;
     const fr_opencl_context *c = context;
-    fr_notify *notify = c->notify;
+    fr_notify *notify = c ? c->notify : NULL; /* Oclgrind passes no context. */
     if (notify) notify(c->listener, text ? text : "an error");
 }
 
