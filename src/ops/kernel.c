@@ -114,8 +114,7 @@ static fr_error *shown_variant(const fr_custom_program *program, fr_target targe
                                   .has_shuffles =
                                       target == FR_TARGET_IR || target == FR_TARGET_CUDA};
     if (group.count) {
-        FR_TRY(fr__error_within(fr__read_group(program, group, request.group), "kernel_emit: %s",
-                                program->name));
+        FR_TRY(fr__read_group(program, group, request.group));
         request.dimensions = (int)group.count;
     } else if (program->required_group[0]) {
         memcpy(request.group, program->required_group, sizeof request.group);
@@ -139,9 +138,9 @@ static fr_error *emit(const fr_custom_program *program, fr_target target, fr_int
         return fr__error(FR_ERROR_UNSUPPORTED,
                          "kernel_emit: %s is a native kernel, which is passed on as it is",
                          program->name);
-    fr_custom_variant *variant;
-    FR_TRY(shown_variant(program, target, group, &variant));
-    fr_error *error = NULL;
+    fr_custom_variant *variant = NULL;
+    fr_error *error = shown_variant(program, target, group, &variant);
+    if (error) return fr__error_within(error, "kernel_emit: %s", program->name);
     size_t scratch_bytes;
     if (target == FR_TARGET_IR)
         fr__ir_print(&variant->ir, text);

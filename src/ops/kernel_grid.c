@@ -76,7 +76,7 @@ static void choose_group(fr_ints grid, uint32_t most, bool must_divide, uint32_t
     uint32_t rows = group[1] * group[2], fewest = (uint32_t)fr__lesser(FEWEST_ITEMS, most);
     if (items_of(group) >= (must_divide ? fewest / 2 : fewest)) return;
     group[0] = (must_divide ? most : fewest) / rows;
-    while (must_divide && grid.items[0] % group[0])
+    while (must_divide && group[0] > 1 && grid.items[0] % group[0])
         group[0]--;
 }
 
@@ -85,7 +85,8 @@ static bool needs_whole_groups(const fr_custom_program *program)
     return program->cooperates || program->language != FR_LANGUAGE_PORTABLE;
 }
 
-static fr_error *settle_group(const fr_custom_program *program, fr_ints grid, fr_ints group, uint32_t most, fr_variant_request *request)
+static fr_error *settle_group(const fr_custom_program *program, fr_ints grid, fr_ints group,
+                              uint32_t most, fr_variant_request *request)
 {
     const uint32_t *required = program->required_group;
     if (group.count) {

@@ -61,7 +61,7 @@ static fr_error *launch_step(const launcher *l, int index)
     uint64_t arguments[FR_MAX_ARGUMENTS];
     fr__step_arguments(step, l->values, arguments);
     return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded,
-                                   fr__step_groups(step, arguments), arguments);
+                                   fr__step_groups(step, l->values), arguments);
 }
 
 static void launch_unless_failed(const launcher *l, int index, fr_error **errors)

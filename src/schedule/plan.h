@@ -73,11 +73,13 @@ static inline void fr__step_arguments(const fr_step *step, const uint64_t *value
         arguments[i] = fr__argument_value(step->arguments[i], values);
 }
 
-static inline uint32_t fr__step_groups(const fr_step *step, const uint64_t *arguments)
+static inline uint32_t fr__step_groups(const fr_step *step, const uint64_t *values)
 {
     if (!step->custom) return step->groups;
-    const uint64_t *along = arguments + FR_WORD_GROUPS;
-    return (uint32_t)(along[0] * along[1] * along[2]);
+    uint64_t groups = 1;
+    for (int word = FR_WORD_GROUPS; word < FR_FIXED_WORDS; word++)
+        groups *= fr__argument_value(step->arguments[word], values);
+    return (uint32_t)groups;
 }
 
 /* A gather or scatter, which puts an index that is out of range in its own int32 of a region. */

@@ -160,7 +160,7 @@ static fr_error *bind_and_replay(fr_replay *replay, int first, const uint64_t *v
         bool has_changed = update_arguments(arguments, step, values);
         if (!s->recording || has_changed)
             s->launches[i] = (fr_launch){replay->plan->kernels[first + i]->loaded,
-                                         fr__step_groups(step, arguments), arguments};
+                                         fr__step_groups(step, values), arguments};
         if (s->recording && has_changed) FR_TRY(recorder->rebind(s->recording, i, &s->launches[i]));
         arguments += step->argument_count;
     }
