@@ -75,9 +75,10 @@ static void choose_group(fr_ints grid, uint32_t most, bool must_divide, uint32_t
     }
     uint32_t rows = group[1] * group[2], fewest = (uint32_t)fr__lesser(FEWEST_ITEMS, most);
     if (items_of(group) >= (must_divide ? fewest / 2 : fewest)) return;
-    group[0] = (must_divide ? most : fewest) / rows;
-    while (must_divide && group[0] > 1 && grid.items[0] % group[0])
-        group[0]--;
+    /* It is too small for a GPU, so it takes any width that will do. */
+    uint32_t widest = (must_divide ? most : fewest) / rows;
+    for (uint32_t width = group[0] + 1; width <= widest; width++)
+        if (!must_divide || grid.items[0] % width == 0) group[0] = width;
 }
 
 static bool needs_whole_groups(const fr_custom_program *program)
