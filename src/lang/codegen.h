@@ -25,6 +25,7 @@ typedef struct {
     const fr_variant_request *request;
     fr_custom_variant *variant; /* Its sites and labels grow. */
     bool cooperates, prints;    /* What has been met so far. */
+    uint32_t shuffle_count;
     struct fr_codegen_state *state;
 } fr_codegen;
 

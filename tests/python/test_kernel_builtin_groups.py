@@ -65,13 +65,14 @@ def check_subgroups(dtype, group):
         ("(y = sub_group_shuffle_down(x, 3), lane + 3 < size ? y : 0)", taken(lane + 3)),
         ("(shared[item] = x, sub_group_barrier(1), shared[item - lane / 2])", taken(-(-lane // 2))),
     ]
+    collectives = []
     for name, op, identity in (
         ("add", np.add, 0),
         ("min", np.fmin, greatest),
         ("max", np.fmax, least),
     ):
         scanned = in_each(op.accumulate)
-        cases += [
+        collectives += [
             (f"sub_group_reduce_{name}(x)", scanned[np.arange(len(x)) - lane + size - 1]),
             (f"sub_group_scan_inclusive_{name}(x)", scanned),
             (f"sub_group_scan_exclusive_{name}(x)", np.where(lane, np.roll(scanned, 1), identity)),
@@ -80,6 +81,7 @@ def check_subgroups(dtype, group):
         uint item = get_local_id(0), lane = get_sub_group_local_id();
         uint size = get_sub_group_size();"""
     check(cases, prelude, group=group, x=x)
+    check(collectives, group=group, x=x)
 
 
 @each_dtype(["float32", "int8", "uint32", "int64", "float64"])

@@ -1,7 +1,7 @@
 /* Subgroups, composed from SHUFFLE. Values combine in an order that is the same on every device. */
 #include "lang/builtins/compose.h"
 
-enum { LAST = FR_SUBGROUP_SIZE - 1 };
+enum { LAST = FR_SUBGROUP_SIZE - 1, FEW_SHUFFLES = 12 };
 
 static fr_value flat_id(const fr_codegen *g)
 {
@@ -54,6 +54,7 @@ static fr_value fetch(fr_codegen *g, fr_value x, fr_value source)
     x = fr__ir_cast(b, carrier, x);
     source = fr__ir_with(b, FR_OP_AND, source, LAST);
     g->cooperates = true;
+    g->shuffle_count++;
     return fr__ir_cast(b, dtype,
                        fr__ir_add(b, (fr_instruction){FR_OP_SHUFFLE, carrier, .in = {x, source}}));
 }
@@ -72,27 +73,49 @@ static fr_value combine(fr_ir_builder *b, fr_op op, fr_value x, fr_value y)
     return (op == FR_OP_MIN || op == FR_OP_MAX ? fr__extreme : fr__ir_binary)(b, op, x, y);
 }
 
-static int64_t longest(const fr_codegen *g)
-{
-    return fr__lesser(group_items(g), FR_SUBGROUP_SIZE);
-}
+typedef fr_value combining_step(fr_codegen *g, fr_op op, fr_value x, fr_value distance);
 
-/* Neighbouring blocks of 1, 2, 4 and so on combine. All of a block hold the same value, and if it
- * has any item it has its first. */
-static fr_value reduce(fr_ir_builder *b, fr_lane *in)
+/* Applies `step` for the distances 1, 2, 4 and so on. Emulated shuffles are barriers, and drivers
+ * are very slow to compile many of those. So past the first few it is a loop, which runs slower. */
+static fr_value in_doublings(fr_ir_builder *b, const fr_lane *in, combining_step *step)
 {
     fr_codegen *g = in->call->g;
-    fr_value x = in->x;
-    for (int block = 1; block < longest(g); block *= 2) {
-        fr_value partner = fr__ir_with(b, FR_OP_XOR, position(g), block), exists = 0;
-        if (!are_all_full(g)) {
-            partner = fr__ir_with(b, FR_OP_AND, partner, -block);
-            exists = is_less(b, partner, own_size(g));
-        }
-        x = fr__ir_select(b, exists, combine(b, in->call->row->op, x, fetch(g, x, partner)), x);
-    }
+    fr_op op = in->call->row->op;
+    int64_t size = fr__lesser(group_items(g), FR_SUBGROUP_SIZE);
     g->cooperates = true;
-    return x;
+    if (g->request->has_shuffles || g->shuffle_count < FEW_SHUFFLES || size == 1) {
+        fr_value x = in->x;
+        for (int distance = 1; distance < size; distance *= 2)
+            x = step(g, op, x, fr__ir_integer(b, FR_INT32, distance));
+        return x;
+    }
+    fr_value x = fr__ir_variable(b, in->x);
+    fr_value next = fr__ir_variable(b, fr__ir_integer(b, FR_INT32, 1));
+    fr_value loop = fr__ir_repeat(b, 1), distance = fr__ir_get(b, next);
+    fr__ir_set(b, x, step(g, op, fr__ir_get(b, x), distance));
+    distance = plus(b, distance, distance);
+    fr__ir_set(b, next, distance);
+    fr__ir_leave_if(b, is_at_most(b, fr__ir_integer(b, FR_INT32, size), distance), loop);
+    fr__ir_end(b);
+    return fr__ir_get(b, x);
+}
+
+/* Neighbouring blocks combine. All of a block hold the same value, and if it has any item it has
+ * its first. */
+static fr_value join_blocks(fr_codegen *g, fr_op op, fr_value x, fr_value block)
+{
+    fr_ir_builder *b = g->b;
+    fr_value partner = differing(b, position(g), block), exists = 0;
+    if (!are_all_full(g)) {
+        partner = both(b, partner, negated(b, block));
+        exists = is_less(b, partner, own_size(g));
+    }
+    return fr__ir_select(b, exists, combine(b, op, x, fetch(g, x, partner)), x);
+}
+
+static fr_value reduce(fr_ir_builder *b, fr_lane *in)
+{
+    return in_doublings(b, in, join_blocks);
 }
 
 static fr_value vote(fr_ir_builder *b, fr_lane *in)
@@ -101,17 +124,16 @@ static fr_value vote(fr_ir_builder *b, fr_lane *in)
     return reduce(b, in);
 }
 
+static fr_value take_in_earlier(fr_codegen *g, fr_op op, fr_value x, fr_value distance)
+{
+    fr_ir_builder *b = g->b;
+    fr_value combined = combine(b, op, fetch(g, x, minus(b, position(g), distance)), x);
+    return fr__ir_select(b, is_less(b, position(g), distance), x, combined);
+}
+
 static fr_value scan_inclusive(fr_ir_builder *b, fr_lane *in)
 {
-    fr_codegen *g = in->call->g;
-    fr_value x = in->x;
-    for (int distance = 1; distance < longest(g); distance *= 2) {
-        fr_value earlier = fetch(g, x, fr__ir_with(b, FR_OP_SUB, position(g), distance));
-        fr_value combined = combine(b, in->call->row->op, earlier, x);
-        x = fr__ir_select(b, fr__ir_with(b, FR_OP_LT, position(g), distance), x, combined);
-    }
-    g->cooperates = true;
-    return x;
+    return in_doublings(b, in, take_in_earlier);
 }
 
 static fr_value scan_exclusive(fr_ir_builder *b, fr_lane *in)
