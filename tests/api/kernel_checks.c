@@ -163,6 +163,8 @@ static const char *const close_calls[] = {
     "for (int d = 1; d < 64; d *= 2) if (id >= d - E) t[id] += t[id - d];",
     "int step = 1; for (int d = 64; d > 0; d >>= 1, step *= 2)"
     "    if (id < d + E) u[step * (2 * id + 2) - 1] += u[step * (2 * id + 1) - 1];",
+    /* An item that has had a mishap skips this loop. */
+    "int i = 63 + E; do i = 0; while (u[id]); t[i] = 1;",
     "*(local volatile int2 *)(u + (id & 62) + E) = 1;",
 };
 

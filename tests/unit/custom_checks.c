@@ -1,4 +1,5 @@
 /* Bounds checks catch every wrong access, and are left out where an access is provably right. */
+#include "base/fault.h"
 #include "custom_random.h"
 #include "ir/custom/checks.h"
 #include "ir/custom/ranges.h"
@@ -159,4 +160,25 @@ TEST(survive_deep_loops)
         CHECK(!ir.code[first].in[2] && ir.code[second].in[2]);
         fr__ir_free(&ir);
     }
+}
+
+TEST(leave_a_valid_kernel_without_memory)
+{
+    int failures = 0;
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        bool fired = true;
+        for (uint64_t nth = 1; fired; nth++) {
+            fr_ir ir = random_sample(seed);
+            fr__fault_arm(FR_FAULT_HOST_MEMORY, nth, seed % 2);
+            fr_error *error = fr__custom_simplify(&ir);
+            if (!error) error = fr__custom_check_accesses(&ir, false);
+            fired = fr__fault_disarm();
+            CHECK(!error || (fired && error->status == FR_ERROR_NO_MEMORY));
+            failures += error != NULL;
+            fr__error_release(error);
+            CHECK_OK(fr__ir_verify(&ir));
+            fr__ir_free(&ir);
+        }
+    }
+    CHECK(failures > 0);
 }

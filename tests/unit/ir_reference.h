@@ -103,7 +103,9 @@ static inline double float_result(fr_op op, double x, double y)
     case FR_OP_ATAN2: return atan2(x, y);
     case FR_OP_HYPOT: return hypot(x, y);
     case FR_OP_COPYSIGN: return copysign(x, y);
-    default: return unary[op](x);
+    default:
+        if (!unary[op]) abort();
+        return unary[op](x);
     }
 }
 
