@@ -2,6 +2,8 @@
  * to test; bits of lanes that are not active may be anything. */
 #include "emit/host_custom/plan.h"
 
+#include <inttypes.h>
+
 static const char prelude[] =
     "typedef u32 vbool;\n"
     "#define ALL ((1u << WIDTH) - 1)\n"
@@ -9,6 +11,8 @@ static const char prelude[] =
     "#define EACH_LANE(mask) for (u32 left = mask, j; left && (j = __builtin_ctz(left), 1); "
     "left &= left - 1)\n"
     "#define ROOM(T, n) ((T *)(scratch + (n) * ROOM_BYTES))\n"
+    "#define IN_MEMORY(V, n, x) ({ *ROOM(V, n) = x; __asm__(\"\" : \"+m\"(*ROOM(V, n))); "
+    "ROOM(void, n); })\n"
     "#define KEPT(T, place) (*(T *)(record + place))\n"
     "#define RAMP(T, first, stride) ((v##T){LANES(NUMBER, )} * (T)(stride) + (T)(first))\n"
     "#define LAST(x, stride) ((__typeof__(x))((x) + (stride) * (WIDTH - 1l)))\n"
@@ -88,6 +92,7 @@ void fr__write_gang_prelude(const fr_gang_plan *p)
     write_mask_conversions(p, 64);
     for (int type = 0; type < FR_DTYPE_COUNT; type++) {
         const char *name = fr__host_vectors.types[type].name;
+        const char *element = fr__host_scalars.types[type].name;
         if (!name || type == FR_BOOL) continue;
         int size = fr__dtypes[type].size, mask_size = size == 8 ? 8 : 4;
         FR_SAY(p, "#define MASK_OF_%s(m) BITS_OF_%d(", name, 8 * mask_size);
@@ -96,6 +101,9 @@ void fr__write_gang_prelude(const fr_gang_plan *p)
         fr__write_resized(&p->host, size == 8 ? "LANES_OF_64(m)" : "LANES_OF_32(m)", 'i', mask_size,
                           size);
         FR_SAY(p, ")\n");
+        if (!fr__is_kind(type, FR_KIND_INTEGER)) continue;
+        FR_SAY(p, "#define LEAST_%s (%s)%" PRIu64 "ul\n#define GREATEST_%s (%s)~LEAST_%s\n", name,
+               element, fr__identity_bits(FR_OP_MAX, type), name, element, name);
     }
 }
 
@@ -153,9 +161,11 @@ static const fr_spelling vector_spellings[] = {
     {FR_OP_CAST, FR_ONLY(FR_BOOL), "$0", .from_types = FR_ONLY(FR_BOOL)},
     /* What is out of range is converted as 0, and then replaced. */
     {FR_OP_CAST, FR_INTEGER_TYPES,
-     "({ __auto_type low = $0 <= SPLAT($S, $L); __auto_type high = $0 >= SPLAT($S, $G); "
+     "({ __auto_type low = $0 <= SPLAT($S, LEAST_$T); __auto_type high = $0 >= SPLAT($S, "
+     "GREATEST_$T); "
      "$T n = CONVERT(($S)(BITS($0) & ~(low | high) & ($0 == $0)), $T); "
-     "n | (($T)" WHERE("low") " & SPLAT($T, $L)) | (($T)" WHERE("high") " & SPLAT($T, $G)); })",
+     "n | (($T)" WHERE("low") " & SPLAT($T, LEAST_$T)) | (($T)" WHERE(
+         "high") " & SPLAT($T, GREATEST_$T)); })",
      .from_types = FR_FLOAT_TYPES},
     {FR_OP_POPCOUNT, FR_ALL_TYPES, .pattern = popcount},
     {0},

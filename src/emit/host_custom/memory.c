@@ -229,16 +229,19 @@ static void write_stepping_ways(const gang_access *a)
     write_unrolled(a, "STRIDED");
 }
 
-/* f12 is the first lane's offset. */
+/* f12 is the first lane's offset. The others come quickest by way of memory. Where some lane may
+ * read, the start of the buffer is there for the rest to read too. */
 static void write_varying_ways(const gang_access *a)
 {
     const fr_gang_plan *p = a->p;
     fr_value offset = a->at->in[1];
-    FR_SAY(p, "vi64 offsets = x%u; i64 f%u = offsets[0]; ", offset, offset);
-    FR_SAY(p, "bool is_dense = !(MASK_OF_vi64(offsets != RAMP(i64, f%u, %u)) & on); ", offset,
+    FR_SAY(p, "i64 f%u = x%u[0]; ", offset, offset);
+    FR_SAY(p, "bool is_dense = !(MASK_OF_vi64(x%u != RAMP(i64, f%u, %u)) & on); ", offset, offset,
            a->at->alignment);
     write_dense(a, "is_dense");
-    FR_SAY(p, "if (LIKELY(on == ALL)) { ");
+    FR_SAY(p, "if (LIKELY(%s)) { ", a->is_read ? "on == m" : "on == ALL");
+    FR_SAY(p, "i64 *offsets = IN_MEMORY(vi64, %d, x%u%s); ", FR_OPERAND_ROOM, offset,
+           a->is_read ? " & MASK_FOR_vi64(on)" : "");
     write_unrolled(a, "GATHERED");
 }
 
