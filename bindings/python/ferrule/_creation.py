@@ -24,8 +24,8 @@ def ones(shape: Shape, *, dtype: DType | None = None, device: DeviceLike = None)
 
 
 def empty(shape: Shape, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """The same as zeros, which costs nothing."""
-    return _core.zeros(shape, dtype, device)
+    """An array of any contents, which spares filling a custom kernel's output."""
+    return _core.empty(shape, dtype, device)
 
 
 def full(
@@ -61,8 +61,9 @@ def ones_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = N
 
 
 def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """The same as zeros_like, which costs nothing."""
-    return zeros_like(x, dtype=dtype, device=device)
+    """Any contents, with x's shape, and by default its type and device."""
+    like = zeros_like(x, dtype=dtype, device=device)
+    return _core.empty(like.shape, like.dtype, like.device)
 
 
 def full_like(

@@ -11,6 +11,7 @@ ROW(trim_memory, "~D", fr_device_trim(device))
 
 /* Creation. */
 ROW(placeholder, "stD", fr_placeholder(s, v[0].ints, v[1].dtype))
+ROW(empty, "stD", fr_empty(s, v[0].ints, v[1].dtype))
 ROW(zeros, "stD", fr_zeros(s, v[0].ints, v[1].dtype))
 ROW(ones, "stD", fr_ones(s, v[0].ints, v[1].dtype))
 ROW(full, "satD", fr_full(s, v[0].ints, v[1].array, v[2].dtype))
