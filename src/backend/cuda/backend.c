@@ -115,7 +115,8 @@ static fr_error *prepare_context(int index, fr_cuda_context *context, fr_capabil
         context->nvrtc.architecture >= FR_CUDA_EARLY_START_ARCHITECTURE;
     FR_TRY(identify_compiler(&context->nvrtc, capabilities));
     context->shared_bytes = capabilities->local_memory_bytes;
-    FR_TRY(fr__helper_setting_init(&context->helper, (void *)context->nvrtc.calls.nvrtcVersion));
+    FR_TRY(
+        fr__helper_setting_init(&context->helper, (void *)context->nvrtc.calls.nvrtcVersion, NULL));
     return FR_CUDA(cuDevicePrimaryCtxRetain, &context->primary, device);
 }
 

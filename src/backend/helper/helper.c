@@ -50,6 +50,7 @@ fr_error *fr__helper_compile(const fr_helper_setting *setting, fr_compile_job jo
     FR_TRY(read_time_limit(&program.most_milliseconds));
     fr_text request = {0}, cache = {0};
     job.texts[FR_JOB_LIBRARY] = fr__text_string(&setting->library);
+    job.texts[FR_JOB_DRIVER] = fr__text_string(&setting->driver);
     fr__text_append(&request, &job.numbers, sizeof job.numbers);
     for (int i = 0; i < FR_JOB_TEXTS; i++) {
         const char *text = job.texts[i] ? job.texts[i] : "";

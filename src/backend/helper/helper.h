@@ -14,14 +14,16 @@ typedef enum { FR_VENDOR_NVRTC, FR_VENDOR_OPENCL } fr_vendor;
 typedef struct {
     fr_text environment;
     fr_text library; /* The path of the vendor's. */
+    fr_text driver;  /* The path of the one behind an OpenCL loader; may be empty. */
 } fr_helper_setting;
 
-/* `function` is any of the library's. */
-fr_error *fr__helper_setting_init(fr_helper_setting *setting, const void *function);
+/* The functions are any of the library's, and any of the driver's or NULL. */
+fr_error *fr__helper_setting_init(fr_helper_setting *setting, const void *function,
+                                  const void *driver_function);
 void fr__helper_setting_free(fr_helper_setting *setting);
 
 /* The numbers travel as they are, followed by each text and its NUL. */
-enum { FR_JOB_LIBRARY, FR_JOB_IDENTITY, FR_JOB_ENTRY, FR_JOB_SOURCE, FR_JOB_TEXTS };
+enum { FR_JOB_LIBRARY, FR_JOB_DRIVER, FR_JOB_IDENTITY, FR_JOB_ENTRY, FR_JOB_SOURCE, FR_JOB_TEXTS };
 
 typedef struct {
     struct {
@@ -33,7 +35,8 @@ typedef struct {
     const char *texts[FR_JOB_TEXTS]; /* The identity is an OpenCL device's compiler_identity. */
 } fr_compile_job;
 
-/* Appends a noted binary. Fills in the job's library. The time limit is FERRULE_COMPILE_TIMEOUT. */
+/* Appends a noted binary. Fills in the job's library and driver. The time limit is
+ * FERRULE_COMPILE_TIMEOUT. */
 fr_error *fr__helper_compile(const fr_helper_setting *setting, fr_compile_job job, fr_text *binary);
 
 /* A noted binary is a driver's, then a NUL, then a text that the loader needs besides. */

@@ -316,6 +316,16 @@ static int index_of(listed_device wanted)
     return index;
 }
 
+/* Behind a loader, a platform begins with the address of its driver's table of functions. */
+static const void *function_of_driver(fr_cl_platform platform)
+{
+    enum { GET_PLATFORM_INFO = 1 };
+    const void *const *table = NULL, *function = NULL;
+    if (fr__peek(platform, &table, sizeof table) && table)
+        fr__peek(table + GET_PLATFORM_INFO, &function, sizeof function);
+    return function;
+}
+
 static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, const device_texts *t,
                                  fr_opencl_context *c)
 {
@@ -337,7 +347,8 @@ static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, co
     };
     device_fact(listed.device, FR_CL_DEVICE_MAX_WORK_ITEM_SIZES, c->longest_sides,
                 sizeof c->longest_sides);
-    FR_TRY(fr__helper_setting_init(&c->helper, (void *)fr__cl.GetPlatformIDs));
+    FR_TRY(fr__helper_setting_init(&c->helper, (void *)fr__cl.GetPlatformIDs,
+                                   function_of_driver(listed.platform)));
     return fr__call_keeping_handlers(create_context, &(opening){listed.platform, c});
 }
 

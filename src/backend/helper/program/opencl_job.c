@@ -1,13 +1,27 @@
 #include "backend/helper/program/jobs.h"
 #include "backend/opencl/opencl.h"
 #include "base/embedded/embedded.h"
+#include "base/system.h"
 
 #include <stdio.h>
+
+/* Khronos's loader splits this variable where it lies, so the host passes on only its first part.
+ */
+static void list_driver(const char *driver)
+{
+    const char *listed = fr__getenv("OCL_ICD_FILENAMES");
+    if (!listed || !*driver) return;
+    fr_text list = {0};
+    fr__text_printf(&list, "%s:%s", listed, driver);
+    if (!list.failed) fr__set_variable("OCL_ICD_FILENAMES", list.data);
+    fr__text_free(&list);
+}
 
 /* A context that the host made may be of a part of a device, which is not listed. Any device that
  * has the same compiler will do. */
 static fr_error *open_alike(const fr_compile_job *job, fr_opencl_context **context)
 {
+    list_driver(job->texts[FR_JOB_DRIVER]);
     int count;
     FR_TRY(fr__opencl_count_devices(&count));
     fr_error *first = NULL;
