@@ -7,6 +7,7 @@ enum {
     FR_MAX_INCLUDE_DEPTH = 64,
     FR_MAX_EXPANDED_TOKENS = 1 << 21, /* That macros make or pass on, in all. */
     FR_MAX_NESTING = 256, /* Of conditionals, macro calls, brackets, statements, types or calls. */
+    FR_MAX_LITERAL_BYTES = 512,    /* Of a number or a character, which macros may repeat. */
     FR_MAX_TREE_DEPTH = 4096,      /* Of an expression, as in a + b + c + ... */
     FR_MAX_TREE_BYTES = 256 << 20, /* Of memory that the parsed source takes. */
     FR_MAX_TYPE_BYTES = 1 << 30,

@@ -47,6 +47,7 @@ typedef struct fr_record {
     bool is_union, is_complete;
     bool holds_pointer; /* At any depth. Then it is read or written whole only if private. */
     bool holds_const;
+    bool is_unnamed; /* It has no tag, and no typedef has named it yet. */
     fr_field *fields;
     size_t field_count;
     int64_t size, alignment;

@@ -284,6 +284,7 @@ TEST(only_a_definition_hides_a_builtin)
         {"int dot(int a) { return a; }", "dot(1)", FR_EXPR_CALL},
         {"int dot(int); int f(void) { return dot(1); } int dot(int a) { return a; }", "dot(1)",
          FR_EXPR_CALL},
+        {"#define max(a, b) a", "(max)(i, 1)", FR_EXPR_BUILTIN},
         {"", "{ float max = 1; } max(i, 1)", FR_EXPR_BUILTIN},
     };
     for (size_t i = 0; i < FR_COUNT(cases); i++) {
@@ -298,7 +299,8 @@ TEST(only_a_definition_hides_a_builtin)
 TEST(declarations_take_every_form)
 {
     accepts("typedef int T, *P, A[2]; typedef int T; void f(T (x), P, A a) { T T = 1; T * T; }");
-    accepts("struct s; void f(struct s *p) { struct s { int a; } v; v.a = !p; } struct s { int b; };");
+    accepts(
+        "struct s; void f(struct s *p) { struct s { int a; } v; v.a = !p; } struct s { int b; };");
     accepts("enum e { A }; enum e f(enum e e) { enum { A = 5 }; return e + A; };;");
     accepts("static inline __attribute__((always_inline)) float (f)(register int a[static 2],"
             " float m[][sizeof *a], int *__restrict const volatile p) { return m[*a][*p]; }");
@@ -307,14 +309,16 @@ TEST(declarations_take_every_form)
     accepts("int f(int); void g(void) { int f(int x); __typeof__(f(1)) y = f(2); } "
             "int f(const int x) { return x; }");
     accepts("void f(void) { for (int i = 0, j = 1;; i++, j--) { int i; again: continue; } }");
+    accepts("kernel_exec(64, float4) void k(void) {}");
     accepts("int never(void); constant int size = sizeof never();");
 }
 
 TEST(habits_of_existing_kernels_are_accepted)
 {
     accepts("typedef unsigned int uint; typedef unsigned long ulong; typedef unsigned size_t;");
-    accepts("kernel void k(int __constant *n, __private const float step, size_t count) {"
-            " if (*n) { volatile __local int nested[4]; constant int t[] = {1}; nested[0] = *t; } }");
+    accepts(
+        "kernel void k(int __constant *n, __private const float step, size_t count) {"
+        " if (*n) { volatile __local int nested[4]; constant int t[] = {1}; nested[0] = *t; } }");
     accepts("#define M_PI 3.14f\n#define NULL 0\nvoid f(local int *p) { p = NULL; p += p != 0; }");
     accepts("void f(const global float *in) { global float4 *a = (global float4 *)in;"
             " global int *b = in; global void *c = b; c += a == b; }");
@@ -324,7 +328,8 @@ TEST(habits_of_existing_kernels_are_accepted)
     accepts("typedef struct { int n; float *host_only; } S;"
             " kernel void k(global S *s) { s[1].n = sizeof s->host_only; }");
     accepts("void f(void) { static const int t[] = {1, 2}; const n = t[1]; int half = n; }");
-    accepts("kernel void k(global half *h, local float *l) { vstore_half(vload_half(0, h), 0, &h[1]);"
-            " event_t e = async_work_group_copy(l, (global float *)h, 4, 0);"
-            " wait_group_events(1, &e); cl_mem_fence_flags f = CLK_LOCAL_MEM_FENCE; barrier(f); }");
+    accepts(
+        "kernel void k(global half *h, local float *l) { vstore_half(vload_half(0, h), 0, &h[1]);"
+        " event_t e = async_work_group_copy(l, (global float *)h, 4, 0);"
+        " wait_group_events(1, &e); cl_mem_fence_flags f = CLK_LOCAL_MEM_FENCE; barrier(f); }");
 }

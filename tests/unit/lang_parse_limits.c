@@ -13,8 +13,10 @@ static void parse_repeated(parsed *result, pattern shape, int count)
     fr__text_printf(&source, "%s", shape.head);
     for (int i = 0; i < count; i++)
         for (const char *c = shape.open; *c; c++) {
-            if (*c == '#' || *c == '$') fr__text_printf(&source, "%d", i + (*c == '$'));
-            else fr__text_append(&source, c, 1);
+            if (*c == '#' || *c == '$')
+                fr__text_printf(&source, "%d", i + (*c == '$'));
+            else
+                fr__text_append(&source, c, 1);
         }
     fr__text_printf(&source, "%s", shape.middle);
     for (int i = 0; i < count; i++)
@@ -124,6 +126,8 @@ TEST(sizes_are_limited)
 
 TEST(work_is_limited)
 {
+    gives((pattern){"constant int n = ", "0", "", "", ";"}, FR_MAX_LITERAL_BYTES, NULL);
+    gives((pattern){"constant int n = ", "0", "1", "", ";"}, FR_MAX_LITERAL_BYTES, "is longer");
     gives((pattern){"constant int t[][1] = {", "[20000 - #] = {1},", "", "", "};"}, 20000,
           "too many designators are out of order");
     /* Each qualifier copies every level of the type. */

@@ -1,4 +1,4 @@
-/* The grammar of expressions. */
+/* The grammar of operators. */
 #include "lang/parse/parser.h"
 
 static const fr_expr *parse_cast(fr_parser *p);
@@ -8,78 +8,6 @@ static const fr_expr *parse_nested(fr_parser *p, const fr_expr *(*parse)(fr_pars
     fr__nest(p->t, p->token->place, "expressions");
     const fr_expr *expr = parse(p);
     fr__unnest(p->t);
-    return expr;
-}
-
-static fr_expr *name_variable(fr_parser *p, fr_variable *variable, fr_place place)
-{
-    fr_expr *expr = fr__new_expr(p->t, FR_EXPR_VARIABLE, variable->type, place);
-    expr->variable = variable;
-    return expr;
-}
-
-const char fr__string_literal_name[] = "string literal";
-
-static const fr_expr *parse_strings(fr_parser *p)
-{
-    fr_place place = p->token->place;
-    char *bytes = NULL;
-    size_t count = 0, length;
-    while (p->token->kind == FR_TOKEN_STRING) {
-        const char *piece = fr__string_value(p->t, fr__take_token(p), &length);
-        for (size_t i = 0; i < length; i++)
-            FR_PUSH(p->t, bytes, count, piece[i]);
-    }
-    FR_PUSH(p->t, bytes, count, 0);
-    const fr_type *type = fr__number_type(FR_INT8, 1);
-    type = fr__requalify(p->t, type, FR_SPACE_CONSTANT, false, false);
-    type = fr__array_of(p->t, type, (int64_t)count, place);
-    fr_variable *variable = fr__new_variable(p, fr__string_literal_name, place, type);
-    variable->bytes = (const unsigned char *)bytes;
-    fr__reserve_storage(p, variable);
-    return name_variable(p, variable, place);
-}
-
-static const fr_expr *parse_name(fr_parser *p)
-{
-    const fr_token *token = p->token;
-    const fr_binding *binding = token->name->meaning;
-    if (!binding && strcmp(token->name->text, "asm") == 0) /* It is not a keyword. */
-        fr__refuse(p->t, token->place, "inline assembly is not supported");
-    bool is_called = fr__symbol_of(token + 1) == '(';
-    if (is_called && (!binding || binding->kind == FR_BOUND_FUNCTION)) return fr__parse_call(p);
-    fr__take_token(p);
-    if (!binding)
-        fr__refuse(p->t, token->place, "use of undeclared identifier '%s'", token->name->text);
-    if (binding->kind == FR_BOUND_FUNCTION)
-        fr__refuse(p->t, token->place, "taking address of function is not allowed");
-    if (binding->kind == FR_BOUND_TYPEDEF)
-        fr__refuse(p->t, token->place, "unexpected type name '%s': expected expression",
-                   token->name->text);
-    if (binding->kind == FR_BOUND_CONSTANT)
-        return fr__restate_expr(p->t, binding->constant, token->place);
-    const fr_expr *expr = name_variable(p, binding->variable, token->place);
-    if (expr->type->space == FR_SPACE_CONSTANT && !expr->variable->bytes && !p->unevaluated)
-        FR_PUSH(p->t, p->early_uses, p->early_use_count, expr);
-    return expr;
-}
-
-/* primary = name | call | number | character | string+ | "(" expression ")" */
-static const fr_expr *parse_primary(fr_parser *p)
-{
-    const fr_token *token = p->token;
-    if (fr__is_identifier(token)) return parse_name(p);
-    if (token->kind == FR_TOKEN_STRING) return parse_strings(p);
-    if (token->kind == FR_TOKEN_NUMBER || token->kind == FR_TOKEN_CHARACTER) {
-        fr_literal literal = fr__literal_value(p->t, fr__take_token(p));
-        fr_expr *expr =
-            fr__new_expr(p->t, FR_EXPR_CONSTANT, fr__number_type(literal.dtype, 1), token->place);
-        expr->bits = literal.bits;
-        return expr;
-    }
-    if (!fr__accept_symbol(p, '(')) fr__refuse_token(p, "expression");
-    const fr_expr *expr = parse_nested(p, fr__parse_expression);
-    fr__expect_symbol(p, ')');
     return expr;
 }
 
@@ -152,25 +80,14 @@ static const fr_type *parse_enclosed_type(fr_parser *p)
     return type;
 }
 
-/* From the brace, with its suffixes. */
-static const fr_expr *parse_compound_literal(fr_parser *p, const fr_type *type, fr_place place)
-{
-    type = fr__requalify(p->t, type, FR_SPACE_PRIVATE, type->is_const, type->is_volatile);
-    const fr_initialiser *initialiser = fr__parse_initialiser(p, &type);
-    fr_expr *expr = name_variable(p, fr__new_variable(p, "compound literal", place, type), place);
-    fr__reserve_storage(p, expr->variable);
-    expr->kind = FR_EXPR_TEMPORARY;
-    expr->initialiser = initialiser;
-    return parse_suffixes(p, fr__finish_expr(p->t, expr));
-}
-
 /* The type of a cast, or of an expression that is not evaluated. */
 static const fr_type *parse_measured_type(fr_parser *p)
 {
     fr_place place = p->token->place;
     if (!starts_cast(p)) return parse_cast(p)->type;
     const fr_type *type = parse_enclosed_type(p);
-    return fr__comes_next(p, '{') ? parse_compound_literal(p, type, place)->type : type;
+    if (!fr__comes_next(p, '{')) return type;
+    return parse_suffixes(p, fr__parse_compound_literal(p, type, place))->type;
 }
 
 /* ("sizeof" | "_Alignof" | "vec_step") ("(" type ")" | unary) */
@@ -202,7 +119,7 @@ static const fr_expr *parse_unary(fr_parser *p)
     if (symbol == FR_SYMBOL_SIZEOF || symbol == FR_SYMBOL_ALIGNOF || symbol == FR_SYMBOL_VEC_STEP)
         return parse_measure(p);
     bool is_sign = symbol && symbol <= FR_SYMBOL_LAST_CHARACTER && strchr("&*+-~!", symbol);
-    if (!is_sign && !is_step(token)) return parse_suffixes(p, parse_primary(p));
+    if (!is_sign && !is_step(token)) return parse_suffixes(p, fr__parse_primary(p));
     fr__take_token(p);
     const fr_expr *operand = parse_nested(p, parse_cast);
     if (!is_sign) return step(p, token, operand, false);
@@ -217,7 +134,8 @@ static const fr_expr *parse_cast(fr_parser *p)
     if (!starts_cast(p)) return parse_unary(p);
     fr_place place = p->token->place;
     const fr_type *type = parse_enclosed_type(p);
-    if (fr__comes_next(p, '{')) return parse_compound_literal(p, type, place);
+    if (fr__comes_next(p, '{'))
+        return parse_suffixes(p, fr__parse_compound_literal(p, type, place));
     if (type->kind != FR_TYPE_VECTOR || !fr__comes_next(p, '(') || starts_cast(p))
         return fr__cast_expr(p->t, parse_nested(p, parse_cast), type, place);
     size_t count;

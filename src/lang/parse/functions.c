@@ -160,17 +160,16 @@ static const fr_expr *call_function(fr_parser *p, fr_declared_function *callee, 
     return fr__finish_expr(p->t, call);
 }
 
-const fr_expr *fr__parse_call(fr_parser *p)
+const fr_expr *fr__parse_call(fr_parser *p, const fr_token *name)
 {
-    const fr_token *token = fr__take_token(p);
-    const fr_binding *binding = token->name->meaning;
-    const fr_builtin *builtin = binding ? NULL : fr__find_builtin(p->t, token->name);
+    const fr_binding *binding = name->name->meaning;
+    const fr_builtin *builtin = binding ? NULL : fr__find_builtin(p->t, name->name);
     if (!binding && !builtin)
-        fr__refuse(p->t, token->place, "use of undeclared function '%s'", token->name->text);
+        fr__refuse(p->t, name->place, "use of undeclared function '%s'", name->name->text);
     size_t count;
     const fr_expr **arguments = fr__parse_arguments(p, &count);
-    if (builtin) return fr__call_builtin(p->t, builtin, token->place, arguments, count);
-    return call_function(p, binding->function, token->place, arguments, count);
+    if (builtin) return fr__call_builtin(p->t, builtin, name->place, arguments, count);
+    return call_function(p, binding->function, name->place, arguments, count);
 }
 
 static void measure_calls(fr_translation *t, fr_declared_function *function, int depth)

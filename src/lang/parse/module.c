@@ -33,8 +33,10 @@ static void declare_typedef(fr_parser *p, const fr_declarator *d)
     if (d->is_function) fr__refuse(p->t, d->place, "function types are not supported");
     const fr_type *type = d->type;
     if (d->attributes.alignment) type = fr__realign(p->t, type, d->attributes.alignment);
-    if (type->record && strstr(type->record->name, FR_UNNAMED_RECORD))
+    if (type->record && type->record->is_unnamed) {
         type->record->name = d->name->text;
+        type->record->is_unnamed = false;
+    }
     const fr_binding *old = fr__bound_here(p, d->name);
     if (!old || old->kind != FR_BOUND_TYPEDEF)
         fr__bind_name(p, d->name, d->place, FR_BOUND_TYPEDEF)->type = type;

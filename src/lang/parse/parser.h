@@ -140,8 +140,6 @@ fr_specifiers fr__parse_specifiers(fr_parser *p, bool is_declaration);
 
 /* ---- tags.c */
 
-#define FR_UNNAMED_RECORD "(unnamed)"
-
 /* From the `struct`, `union` or `enum`. */
 const fr_type *fr__parse_tagged_type(fr_parser *p);
 
@@ -185,8 +183,8 @@ void fr__note_definitions(fr_parser *p);
 bool fr__parse_function(fr_parser *p, const fr_specifiers *specifiers,
                         const fr_declarator *declarator);
 
-/* From the name of the function. */
-const fr_expr *fr__parse_call(fr_parser *p);
+/* From the parenthesis. */
+const fr_expr *fr__parse_call(fr_parser *p, const fr_token *name);
 
 /* Refuses recursion, and calls of functions that were never defined. */
 void fr__check_call_graph(fr_parser *p);
@@ -211,10 +209,17 @@ bool fr__starts_declaration(const fr_token *token);
 /* `list` gets what has to be run; it is NULL outside functions. */
 void fr__parse_declaration(fr_parser *p, fr_statement_list *list);
 
-/* ---- expressions.c. These give objects as they are, and arrays as arrays. */
+/* ---- primaries.c */
 
 /* The name of the variables that hold string literals. */
 extern const char fr__string_literal_name[];
+
+const fr_expr *fr__parse_primary(fr_parser *p);
+
+/* From the brace. */
+const fr_expr *fr__parse_compound_literal(fr_parser *p, const fr_type *type, fr_place place);
+
+/* ---- expressions.c. These give objects as they are, and arrays as arrays. */
 
 const fr_expr *fr__parse_expression(fr_parser *p);
 const fr_expr *fr__parse_assignment(fr_parser *p);

@@ -36,7 +36,8 @@ static void add_field(fr_parser *p, draft *d, const fr_declarator *member)
         type = fr__array_of(t, type->target, 0, member->place);
     if (!fr__is_complete(type))
         fr__refuse(t, member->place, "field has incomplete type '%s'", fr__spell_type(t, type));
-    record->depth = (int)fr__greater(record->depth, fr__check_type_depth(t, type, member->place) + 1);
+    record->depth =
+        (int)fr__greater(record->depth, fr__check_type_depth(t, type, member->place) + 1);
     record->holds_pointer |= fr__holds_pointer(type);
     record->holds_const |= type->is_const || (element->record && element->record->holds_const);
     fr_field field = {member->name, type, 0};
@@ -130,7 +131,8 @@ static const fr_type *parse_enum_body(fr_parser *p, fr_attributes *attributes)
     do {
         const fr_token *name = fr__expect_identifier(p);
         fr__parse_attributes(p, &(fr_attributes){0});
-        if (fr__accept_symbol(p, '=')) fr__integer_value(fr__parse_integer(p, NULL), &value);
+        if (fr__accept_symbol(p, '='))
+            fr__integer_value(fr__parse_integer(p, NULL), &value);
         else if (__builtin_add_overflow(value, 1, &value))
             fr__refuse(p->t, name->place, "overflow in enumeration value");
         least = fr__lesser(least, value);
@@ -150,7 +152,8 @@ static const fr_type *new_tagged_type(fr_parser *p, const fr_token *keyword, con
     type->kind = FR_TYPE_RECORD;
     type->record = FR_ALLOT(p->t, fr_record, 1);
     type->record->name =
-        fr__format(p->t, "%s %s", keyword->name->text, tag ? tag->text : FR_UNNAMED_RECORD);
+        fr__format(p->t, "%s %s", keyword->name->text, tag ? tag->text : "(unnamed)");
+    type->record->is_unnamed = !tag;
     type->record->is_union = fr__symbol_of(keyword) == FR_SYMBOL_UNION;
     type->record->alignment = 1;
     return type;
@@ -186,10 +189,14 @@ const fr_type *fr__parse_tagged_type(fr_parser *p)
     fr_attributes attributes = {0};
     fr__parse_attributes(p, &attributes);
     fr_binding untagged = {0}, *tag = &untagged;
-    if (fr__comes_next(p, '{')) tag->type = new_tagged_type(p, keyword, NULL);
-    else tag = find_tag(p, keyword, fr__expect_identifier(p));
+    if (fr__comes_next(p, '{'))
+        tag->type = new_tagged_type(p, keyword, NULL);
+    else
+        tag = find_tag(p, keyword, fr__expect_identifier(p));
     if (!fr__accept_symbol(p, '{')) return tag->type;
-    if (tag->type->record) parse_record_body(p, tag->type->record, &attributes, keyword->place);
-    else tag->type = parse_enum_body(p, &attributes);
+    if (tag->type->record)
+        parse_record_body(p, tag->type->record, &attributes, keyword->place);
+    else
+        tag->type = parse_enum_body(p, &attributes);
     return tag->type;
 }

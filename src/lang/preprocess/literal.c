@@ -92,6 +92,9 @@ static fr_literal integer_value(fr_translation *t, const fr_token *token, const 
 
 fr_literal fr__literal_value(fr_translation *t, const fr_token *token)
 {
+    if (token->name->length > FR_MAX_LITERAL_BYTES)
+        fr__refuse_as(t, FR_ERROR_LIMIT, token->place,
+                      "the literal is longer than the limit of %d bytes", FR_MAX_LITERAL_BYTES);
     if (token->kind == FR_TOKEN_CHARACTER) return character_value(t, token);
     const char *text = token->name->text;
     bool is_hex = strncasecmp(text, "0x", 2) == 0;
