@@ -127,7 +127,7 @@ static bool fold_operator(const fr_expr *expr, uint64_t *lanes)
 
 static bool fold_choice(const fr_expr *expr, uint64_t *lanes)
 {
-    uint64_t choices[FR_MAX_LANES], others[FR_MAX_LANES];
+    uint64_t choices[FR_MAX_LANES] = {0}, others[FR_MAX_LANES] = {0};
     const fr_type *type = expr->condition->type;
     if (!fr__fold_lanes(expr->condition, choices)) return false;
     if (type->lanes == 1) return fr__fold_lanes(choices[0] ? expr->left : expr->right, lanes);
@@ -214,7 +214,7 @@ void fr__fold_initialiser(fr_translation *t, const fr_initialiser *initialiser,
     for (size_t i = 0; i < initialiser->count; i++) {
         const fr_expr *value = initialiser->parts[i].value;
         unsigned char *at = bytes + initialiser->parts[i].offset;
-        uint64_t lanes[FR_MAX_LANES];
+        uint64_t lanes[FR_MAX_LANES] = {0};
         if (value->kind == FR_EXPR_TEMPORARY) {
             fr__fold_initialiser(t, value->initialiser, at);
         } else if (value->type->kind == FR_TYPE_POINTER) {
