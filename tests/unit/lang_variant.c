@@ -1,6 +1,6 @@
 /* Programs and their variants: what they say of themselves, and the code that they hold. */
 #include "lang/program.h"
-#include "support/test.h"
+#include "sweep.h"
 
 static fr_custom_program *program;
 static fr_custom_variant *variant;
@@ -140,4 +140,29 @@ TEST(a_damaged_report_is_not_followed)
     for (size_t i = 0; i < FR_COUNT(damaged); i++)
         check_failure(fr__reported_error(variant, words, &damaged[i]), FR_ERROR_KERNEL, "damaged");
     free_both();
+}
+
+/* Long enough for the builder to grow several times. */
+static const char varied[] =
+    "typedef struct { global int *at; char16 c; } box; constant int table[] = {1, 2};"
+    "box pick(box a, box b, int n) { if (n) return a; b.c = b.c * a.c + (char)n; return b; }"
+    "kernel void f(global int *x, global int *y, global char16 *c) {"
+    "  const int own[] = {3, 4}; box boxes[40] = {{x, c[0]}, {y, c[1]}};"
+    "  for (int i = 0; i < *x && i < 9; i++) switch (i) {"
+    "    case 1: c[i] = pick(boxes[i], boxes[*y], i).c; continue;"
+    "    default: *boxes[i].at += i ? table[i] : own[*y]; } }";
+
+static fr_status lower_varied(void)
+{
+    fr_source source = {varied, {.struct_size = sizeof source.options}, false};
+    fr_variant_request request = {2, {8, 4, 1}, .is_ragged = true};
+    fr_error *error = fr__program_create(&source, NULL, &program);
+    if (!error) error = fr__variant_create(program, &request, &variant);
+    free_both();
+    return fr__report(error);
+}
+
+TEST(lowering_survives_each_failed_allocation)
+{
+    sweep_scenario(lower_varied, FR_FAULT_HOST_MEMORY, FR_ERROR_NO_MEMORY);
 }
