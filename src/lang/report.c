@@ -6,7 +6,7 @@
 /* Such as "(3, 0)". */
 static void append_point(fr_text *text, const int64_t point[3], int dimensions)
 {
-    for (int d = 0; d < dimensions; d++)
+    for (int d = 0; d < 3 && d < dimensions; d++)
         fr__text_printf(text, "%s%" PRId64, d ? ", " : "(", point[d]);
     fr__text_printf(text, ")");
 }

@@ -58,11 +58,12 @@ static void check_grid(fr_ints grid, fr_ints group)
 
 TEST(items_know_their_places_in_one_dimension)
 {
-    check_grid(FR_INTS(100), FR_INTS(24));
+    if (test_affords_more_kernels()) check_grid(FR_INTS(100), FR_INTS(24));
 }
 
 TEST(items_know_their_places_in_two_dimensions)
 {
+    if (!test_affords_more_kernels()) return;
     check_grid(FR_INTS(21, 10), FR_INTS(3, 5));
     check_grid(FR_INTS(3, 35), FR_INTS(3, 5));
     check_grid(FR_INTS(3 * 1025, 15), FR_INTS(3, 5));

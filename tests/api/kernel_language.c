@@ -5,44 +5,14 @@
 #include "support/test.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #pragma GCC diagnostic ignored "-Wimplicit-fallthrough"
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-enum { ITEMS = 48, FIRST = -8, RESULTS = 32 };
-
-static void compare_twins(const char *sample, void (*twin)(int n, long *out), const char *name)
-{
-    static char source[16384];
-    snprintf(source, sizeof source,
-             "%s kernel void run(global long *all) {"
-             "    long out[%d] = {0}; int item = get_global_id(0); %s(item + %d, out);"
-             "    for (int i = 0; i < %d; i++) all[item * %d + i] = out[i]; }",
-             sample, RESULTS, name, FIRST, RESULTS, RESULTS);
-    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
-    fr_kernel k = test_kernel(source);
-    long got[ITEMS][RESULTS];
-    if (READ_INTO(got, LAUNCH(k, FR_INTS(ITEMS), FR_INTS(16), ZEROS(FR_INT64, ITEMS, RESULTS)))) {
-        for (int item = 0; item < ITEMS; item++) {
-            long wanted[RESULTS] = {0};
-            twin(item + FIRST, wanted);
-            for (int i = 0; i < RESULTS; i++)
-                CHECK_THAT(got[item][i] == wanted[i], "for %d, out[%d] is %ld, not %ld",
-                           item + FIRST, i, got[item][i], wanted[i]);
-        }
-    }
-    CHECK_OK(fr_kernel_release(k));
-    CHECK_OK(fr_scope_close(s));
-}
+enum { ITEMS = 48, FIRST = -8, RESULTS = 20 };
 
 /* The code defines `void name(int n, long *out)`. */
-#define TWINS(name, ...)                          \
-    __VA_ARGS__                                   \
-    TEST(name##_as_in_c)                          \
-    {                                             \
-        compare_twins(#__VA_ARGS__, name, #name); \
-    }
+#define TWINS(name, ...) __VA_ARGS__ static const char name##_source[] = #__VA_ARGS__;
 
 /* clang-format off */
 TWINS(loops_and_branches,
@@ -93,7 +63,7 @@ TWINS(loops_and_branches,
         do {
             if (n % 3 == 0) break;
             out[6] = 1;
-            if (n % 3 == 1) continue;
+            if (n % 3 == 1) continue; /* NOLINT(bugprone-terminating-continue) */
             out[6] = 2;
         } while (0);
         for (;;) {
@@ -316,3 +286,55 @@ TWINS(private_pointers,
         out[8] = ((unsigned char *)untyped)[8] + (row - grid) * 10;
     }
 )
+/* clang-format on */
+
+#define SAMPLES(X) X(loops_and_branches) X(switches) X(operators) X(records) X(private_pointers)
+
+#define ROW(name) {#name, name##_source, name},
+static const struct {
+    const char *name, *source;
+    void (*twin)(int n, long *out);
+} samples[] = {SAMPLES(ROW)};
+
+enum { SAMPLE_COUNT = sizeof samples / sizeof samples[0] };
+
+/* One kernel runs them all, since a vendor's compiler takes long over each. */
+static fr_kernel kernel_of_samples(void)
+{
+    static char source[1 << 15];
+    char *end = source;
+    for (int i = 0; i < SAMPLE_COUNT; i++)
+        end += sprintf(end, "%s\n", samples[i].source);
+    end += sprintf(end,
+                   "kernel void run(global long *all) {\n"
+                   "int item = get_global_id(0); long out[%d] = {0};\n",
+                   SAMPLE_COUNT * RESULTS);
+    for (int i = 0; i < SAMPLE_COUNT; i++)
+        end += sprintf(end, "%s(item + %d, out + %d);\n", samples[i].name, FIRST, i * RESULTS);
+    sprintf(end, "int n = %d; for (int i = 0; i < n; i++) all[item * n + i] = out[i]; }",
+            SAMPLE_COUNT * RESULTS);
+    return test_kernel(source);
+}
+
+static void compare_twins(int sample, int n, const long *got)
+{
+    long wanted[RESULTS] = {0};
+    samples[sample].twin(n, wanted);
+    for (int i = 0; i < RESULTS; i++)
+        CHECK_THAT(got[i] == wanted[i], "%s(%d) gives out[%d] = %ld, not %ld", samples[sample].name,
+                   n, i, got[i], wanted[i]);
+}
+
+TEST(kernels_compute_what_c_does)
+{
+    static long got[ITEMS][SAMPLE_COUNT][RESULTS];
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    fr_kernel k = kernel_of_samples();
+    fr_argument all = ZEROS(FR_INT64, ITEMS, SAMPLE_COUNT, RESULTS);
+    if (READ_INTO(got, LAUNCH(k, FR_INTS(ITEMS), FR_INTS(16), all)))
+        for (int item = 0; item < ITEMS; item++)
+            for (int sample = 0; sample < SAMPLE_COUNT; sample++)
+                compare_twins(sample, item + FIRST, got[item][sample]);
+    CHECK_OK(fr_kernel_release(k));
+    CHECK_OK(fr_scope_close(s));
+}

@@ -97,6 +97,7 @@ TEST(nesting_adds_up_through_calls)
 TEST(long_chains_of_choices_stay_flat)
 {
     enum { CHOICES = 200 };
+    if (!test_affords_more_kernels()) return;
     add("kernel void k(global int *x) { int i = get_global_id(0), n = x[i], a, b;\n switch (n) {");
     for (int i = 0; i < 2 * CHOICES; i++)
         add("case %d: a = %d; break;\n", i, i * i);

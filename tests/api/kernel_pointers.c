@@ -47,22 +47,30 @@ static const char chosen[] = SOURCE(
     });
 /* clang-format on */
 
-TEST(pointers_are_chosen_at_run_time_in_every_space)
+static void check_choices(bool unchecked)
 {
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
-    for (int unchecked = 0; unchecked < 2; unchecked++) {
-        fr_kernel_options options = {sizeof options, .unchecked = unchecked};
-        fr_kernel k = test_kernel_with(chosen, NULL, &options);
-        test_results results =
-            LAUNCH_ALL(k, FR_INTS(4), FR_INTS(4), counting(s, 100, 6), counting(s, 200, 8),
-                       ZEROS(FR_INT32, 20), counting(s, 1, 4), counting(s, 50, 4), LOCAL(16));
-        HOLDS(results.at[0], 100 + 1 + 1, 101, 102 + 3 + 1, 103, 104 + 7, 105 + 7);
-        HOLDS(results.at[1], 200, 201 + 2 + 3, 202, 203 + 4 + 3, 204, 205, 206, 207);
-        HOLDS(results.at[2], 1, 3, 6, 10, 53 + 'd', 7 + 'd', 6 + 'b', 7 + 'b', 204 + 207, 1 + 4,
-              204 + 207, 1 + 4, 104, 105, 0, 0, 0, 0, 7, 7);
-        CHECK_OK(fr_kernel_release(k));
-    }
+    fr_kernel_options options = {sizeof options, .unchecked = unchecked};
+    fr_kernel k = test_kernel_with(chosen, NULL, &options);
+    test_results results =
+        LAUNCH_ALL(k, FR_INTS(4), FR_INTS(4), counting(s, 100, 6), counting(s, 200, 8),
+                   ZEROS(FR_INT32, 20), counting(s, 1, 4), counting(s, 50, 4), LOCAL(16));
+    HOLDS(results.at[0], 100 + 1 + 1, 101, 102 + 3 + 1, 103, 104 + 7, 105 + 7);
+    HOLDS(results.at[1], 200, 201 + 2 + 3, 202, 203 + 4 + 3, 204, 205, 206, 207);
+    HOLDS(results.at[2], 1, 3, 6, 10, 53 + 'd', 7 + 'd', 6 + 'b', 7 + 'b', 204 + 207, 1 + 4,
+          204 + 207, 1 + 4, 104, 105, 0, 0, 0, 0, 7, 7);
+    CHECK_OK(fr_kernel_release(k));
     CHECK_OK(fr_scope_close(s));
+}
+
+TEST(pointers_are_chosen_at_run_time_in_every_space)
+{
+    check_choices(false);
+}
+
+TEST(pointers_are_chosen_without_checks_too)
+{
+    if (test_affords_more_kernels()) check_choices(true);
 }
 
 static const char faulty[] = "typedef struct { int a, b, c; } triple;\n"

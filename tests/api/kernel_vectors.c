@@ -7,6 +7,7 @@
 /* clang-format off */
 TEST(vectors_work_by_lanes)
 {
+    if (!test_affords_more_kernels()) return;
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     fr_kernel k = test_kernel(SOURCE(
         int4 reversed(int4 v) { if (v.x < 0) return -v; return v.wzyx; }

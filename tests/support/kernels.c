@@ -3,6 +3,7 @@
 #include "support/arrays.h"
 #include "support/test.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 fr_kernel test_kernel_with(const char *source, const char *name, const fr_kernel_options *options)
@@ -15,6 +16,16 @@ fr_kernel test_kernel_with(const char *source, const char *name, const fr_kernel
 fr_kernel test_kernel(const char *source)
 {
     return test_kernel_with(source, NULL, NULL);
+}
+
+bool test_affords_more_kernels(void)
+{
+    const char *level = getenv("FERRULE_TEST_LEVEL");
+    fr_device_info device = {.struct_size = sizeof device};
+    CHECK_OK(fr_device_get_info(FR_DEFAULT_DEVICE, &device));
+    if (strncmp(device.name, "cpu", 3) == 0 || (level && strcmp(level, "full") == 0)) return true;
+    test_skip("it needs FERRULE_TEST_LEVEL=full on this device");
+    return false;
 }
 
 test_results test_try_launch(fr_scope scope, fr_kernel kernel, fr_ints grid, fr_ints group,

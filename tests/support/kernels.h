@@ -16,6 +16,10 @@
 fr_kernel test_kernel(const char *source);
 fr_kernel test_kernel_with(const char *source, const char *name, const fr_kernel_options *options);
 
+/* Whether to run cases that each cost a vendor's compiler a kernel: always on the CPU, and
+ * elsewhere under FERRULE_TEST_LEVEL=full. If not, it marks the test as skipped. */
+bool test_affords_more_kernels(void);
+
 #define ARRAY(x) ((fr_argument){FR_ARGUMENT_ARRAY, .array = (x)})
 #define ZEROS(dtype, ...) ARRAY(fr_zeros(s, FR_SHAPE(__VA_ARGS__), (dtype)))
 #define INTEGER(x) ((fr_argument){FR_ARGUMENT_INTEGER, .integer = (x)})

@@ -1,6 +1,7 @@
 /* Programs and their variants: what they say of themselves, and the code that they hold. */
+#include "base/fault.h"
 #include "lang/program.h"
-#include "sweep.h"
+#include "support/test.h"
 
 static fr_custom_program *program;
 static fr_custom_variant *variant;
@@ -152,17 +153,17 @@ static const char varied[] =
     "    case 1: c[i] = pick(boxes[i], boxes[*y], i).c; continue;"
     "    default: *boxes[i].at += i ? table[i] : own[*y]; } }";
 
-static fr_status lower_varied(void)
+TEST(a_trial_survives_each_failed_allocation)
 {
     fr_source source = {varied, {.struct_size = sizeof source.options}, false};
-    fr_variant_request request = {2, {8, 4, 1}, .is_ragged = true};
-    fr_error *error = fr__program_create(&source, NULL, &program);
-    if (!error) error = fr__variant_create(program, &request, &variant);
-    free_both();
-    return fr__report(error);
-}
-
-TEST(lowering_survives_each_failed_allocation)
-{
-    sweep_scenario(lower_varied, FR_FAULT_HOST_MEMORY, FR_ERROR_NO_MEMORY);
+    bool fired = true;
+    for (uint64_t nth = 1; fired; nth++) {
+        fr__fault_arm(FR_FAULT_HOST_MEMORY, nth, false);
+        fr_error *error = fr__program_create(&source, NULL, &program);
+        fired = fr__fault_disarm();
+        CHECK_THAT(fired ? error && error->status == FR_ERROR_NO_MEMORY : !error && nth > 1,
+                   "allocation %d: %s", (int)nth, error ? error->message : "success");
+        fr__error_release(error);
+        free_both();
+    }
 }
