@@ -169,6 +169,37 @@ TEST(atomics_hold_across_threads)
     fr__ir_free(&ir);
 }
 
+typedef enum { SPINS, REPLACES, PROBES, IGNORES, WRITES, SWAP_LOOP_COUNT } swap_loop;
+
+/* A spin lock, or a loop that differs from one in a single respect. */
+static fr_ir loop_of_swaps(swap_loop kind)
+{
+    fr_ir_builder b = new_builder();
+    fr_value zero = fr__ir_integer(&b, FR_INT32, 0), last = fr__ir_variable(&b, zero);
+    fr_value loop = fr__ir_repeat(&b, 0), seen = fr__ir_get(&b, last);
+    fr_value swap[] = {kind == REPLACES ? seen : zero, fr__ir_integer(&b, FR_INT32, 1)};
+    fr_value old = fr__ir_modify(&b, FR_OP_EQ, output(&b, kind == PROBES ? seen : zero),
+                                 fr__ir_pack(&b, swap, 2));
+    if (kind == IGNORES) old = seen;
+    if (kind == WRITES) fr__ir_write(&b, output(&b, swap[1]), old);
+    fr__ir_set(&b, last, old);
+    fr__ir_leave_if(&b, fr__ir_binary(&b, FR_OP_EQ, old, swap[0]), loop);
+    fr__ir_end(&b);
+    return finish_custom(&b, (uint32_t[]){64, 1, 1});
+}
+
+TEST(only_a_spin_lock_makes_items_run_one_at_a_time)
+{
+    for (swap_loop kind = SPINS; kind < SWAP_LOOP_COUNT; kind++) {
+        fr_ir ir = loop_of_swaps(kind);
+        fr_decoded *decoded;
+        if (succeeds(fr__custom_decode(&ir, fr__cpu_context(fr__simd_level()), &decoded)))
+            CHECK_THAT(fr__takes_locks(decoded) == (kind == SPINS), "loop %d", (int)kind);
+        fr__free(decoded);
+        fr__ir_free(&ir);
+    }
+}
+
 /* A loop with a shuffle, whose length is the group's number or the subgroup's. */
 static fr_ir shuffle_in_a_loop(bool differs_by_subgroup)
 {

@@ -1,5 +1,4 @@
-/* From custom IR to steps: which cell each value has, where branches go, and how wide a batch is.
- */
+/* From custom IR to steps: which cell each value has, and where branches go. */
 #include "backend/cpu/custom/calls.h"
 #include "backend/cpu/custom/state.h"
 #include "base/memory.h"
@@ -7,9 +6,6 @@
 enum {
     MOST_PARTS = 4,
     MOST_COST = 1 << 20,
-    SMALL_GROUP = 32, /* Smaller ones are batched together, */
-    BATCH_ITEMS = 256,
-    MOST_BATCH_BYTES = 8 << 20, /* and ones that would take more than this are split. */
 };
 
 /* No sum of such sizes overflows. */
@@ -38,8 +34,6 @@ typedef struct {
     uint32_t step_count;
     fr_value region;
     uint32_t *free_cells, free_count;
-    bool has_barriers;
-    bool polls, takes_locks; /* In a loop, which may be waiting for another item. */
 } decoder;
 
 static bool is_invariant(fr_op op)
@@ -54,15 +48,6 @@ static uint32_t cells_of(const fr_instruction *at)
         at->op == FR_OP_WRITE || at->op == FR_OP_BARRIER || at->op == FR_OP_FENCE)
         return 0;
     return at->op == FR_OP_VARIABLE ? 2 : at->lanes;
-}
-
-static void note_waiting(decoder *d, const fr_instruction *access)
-{
-    const fr_instruction *buffer = &d->ir->code[access->in[0]];
-    if (buffer->op == FR_OP_BUFFER && buffer->bits == FR_WORD_REPORT) return;
-    bool modifies = access->op == FR_OP_MODIFY;
-    d->polls |= modifies || access->is_volatile;
-    d->takes_locks |= modifies && (access->combine == FR_OP_NONE || access->combine == FR_OP_EQ);
 }
 
 /* A value used in a loop that it was made outside lasts until that loop ends. `loops` has room for
@@ -84,8 +69,6 @@ static void find_lifetimes(decoder *d, fr_value *loops)
         }
         if (code[v].op == FR_OP_REPEAT) loops[loop_depth++] = v;
         if (code[v].op == FR_OP_END && code[code[v].in[0]].op == FR_OP_REPEAT) loop_depth--;
-        if (loop_depth && fr__is_byte_access(code[v].op)) note_waiting(d, &code[v]);
-        d->has_barriers |= code[v].op == FR_OP_BARRIER;
     }
     for (fr_value v = 1; v < d->ir->count; v++) {
         if (is_invariant(code[v].op)) continue;
@@ -303,25 +286,6 @@ static void add_body(decoder *d)
     resolve_skips(d);
 }
 
-static size_t batch_bytes(const fr_decoded *decoded, uint32_t items)
-{
-    return items * decoded->private_bytes + decoded->register_count * fr__register_bytes(items);
-}
-
-/* In lockstep, a lane that waits for a lock would keep the one that has it from running. */
-static uint32_t choose_batch(const decoder *d)
-{
-    uint32_t size = d->ir->group_size;
-    if (d->has_barriers) return size;
-    if (d->takes_locks) return 1;
-    bool may_join = size < SMALL_GROUP && !d->decoded->local_bytes && !d->polls;
-    uint32_t items = may_join ? BATCH_ITEMS / size * size : size;
-    while (items > 1 &&
-           (batch_bytes(d->decoded, items) > MOST_BATCH_BYTES || (items % size && size % items)))
-        items--;
-    return items;
-}
-
 static void decode(decoder *d, const char *data)
 {
     fr_decoded *decoded = d->decoded;
@@ -333,7 +297,6 @@ static void decode(decoder *d, const char *data)
     decoded->item_cost = d->values[0].cost;
     /* One more for FR_CELL_ACTIVE. */
     decoded->register_count = FR_SPARE_REGISTERS + decoded->cell_count - invariant_cells + 1;
-    decoded->batch_items = choose_batch(d);
 }
 
 static fr_error *count_steps(const fr_ir *ir, size_t *count)
@@ -358,7 +321,7 @@ fr_error *fr__custom_decode(const fr_ir *ir, const fr_loops *loops, fr_decoded *
     fr_arena arena = {0};
     decoder d = {ir, .values = FR_NEW(&arena, value_facts, ir->count),
                  .free_cells = FR_NEW(&arena, uint32_t, (size_t)MOST_PARTS * ir->count)};
-    fr_value *open_loops = FR_NEW(&arena, fr_value, ir->count);
+    fr_value *spare = FR_NEW(&arena, fr_value, 2 * (size_t)ir->count);
     size_t data_at = sizeof **decoded + most_steps * sizeof(fr_cpu_step);
     if (!arena.failed) d.decoded = fr__alloc(data_at + ir->data.length);
     if (d.decoded) {
@@ -366,8 +329,9 @@ fr_error *fr__custom_decode(const fr_ir *ir, const fr_loops *loops, fr_decoded *
         memcpy(d.decoded->group_shape, ir->group_shape, sizeof ir->group_shape);
         char *data = (char *)d.decoded + data_at;
         if (ir->data.length) memcpy(data, ir->data.data, ir->data.length);
-        find_lifetimes(&d, open_loops);
+        find_lifetimes(&d, spare);
         decode(&d, data);
+        fr__choose_batch(ir, d.decoded, spare);
     }
     fr__arena_free(&arena);
     if (!d.decoded) return fr__no_memory();

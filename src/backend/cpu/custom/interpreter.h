@@ -12,6 +12,10 @@ typedef struct fr_decoded fr_decoded;
  */
 fr_error *fr__custom_decode(const fr_ir *ir, const fr_loops *loops, fr_decoded **decoded);
 
+/* Whether its items run one at a time, because in lockstep one that spins on a lock would keep the
+ * one that has it from running. Not so with barriers, which need the whole group. */
+bool fr__takes_locks(const fr_decoded *decoded);
+
 /* One thread's state for one launch. */
 typedef struct fr_interpreter fr_interpreter;
 

@@ -52,7 +52,8 @@ fr_error *fr__cpu_custom_load(const fr_loops *loops, const fr_ir *ir, void **ker
     loaded->form = ir->form;
     loaded->group_size = ir->group_size;
     fr_error *error = fr__custom_decode(ir, loops, &loaded->decoded);
-    if (!error) error = fr__tier_for_custom(loops, ir, &loaded->tier);
+    if (!error && !fr__takes_locks(loaded->decoded))
+        error = fr__tier_for_custom(loops, ir, &loaded->tier);
     if (error)
         fr__cpu_custom_unload(loaded);
     else
@@ -161,7 +162,7 @@ static void help(fr_parallel_job *job)
 fr_error *fr__cpu_custom_launch(void *kernel, uint32_t groups, const uint64_t *arguments)
 {
     launch l = {kernel, arguments};
-    FR_TRY(fr__tier_before_launch(l.kernel->tier));
+    if (!fr__takes_locks(l.kernel->decoded)) FR_TRY(fr__tier_before_launch(l.kernel->tier));
     fr_parallel_job job = {.help = help, .context = &l, .count = groups};
     fr_float_modes modes;
     fr__float_modes_reset(&modes);

@@ -32,6 +32,7 @@ struct fr_decoded {
     const fr_loops *loops;
     uint32_t group_size, group_shape[3];
     uint32_t batch_items; /* A multiple of the group's size, or a divisor. */
+    bool takes_locks;
     uint32_t cell_count, register_count;
     uint32_t depth;                    /* Of the deepest region. */
     uint32_t item_cost;                /* Outside loops, in additions. */
@@ -69,6 +70,9 @@ static inline void fr__spend_on_lanes(fr_machine *m, uint32_t cost)
     enum { LANES_A_STEP = 32 }; /* What a step costs besides its lanes. */
     fr__spend(m, (int64_t)cost * (m->lane_count + LANES_A_STEP));
 }
+
+/* batch.c: sets `batch_items` and `takes_locks`. `spare` has two values for each instruction. */
+void fr__choose_batch(const fr_ir *ir, fr_decoded *decoded, fr_value *spare);
 
 /* run.c. For the second, `bits` is the dimension. */
 fr_action fr__custom_step_group_id, fr__custom_step_local_id;
