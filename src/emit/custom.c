@@ -286,7 +286,6 @@ void fr__write_custom_program(const fr_emitter *w)
     fr__write_signature(w);
     fr__write(w, "{\n");
     write_declarations(w);
-    fr__write(w, w->dialect->await_previous);
     write_statements(w);
     fr__write(w, "}\n");
 }

@@ -7,8 +7,9 @@
 typedef struct fr_dialect fr_dialect;
 extern const fr_dialect fr__cuda_c, fr__opencl_c;
 
-/* From this architecture on, a CUDA kernel touches only settled buffers until the kernel ahead of
- * it has ended, and so may be started before that. */
+/* From this architecture on, a lockstep CUDA kernel touches only settled buffers until the kernel
+ * ahead of it has ended, and so may be started before that. Users' kernels do without: each group
+ * pays for the wait, and theirs are often very brief. */
 enum { FR_CUDA_EARLY_START_ARCHITECTURE = 90 };
 
 /* Every emitted kernel has this name. */

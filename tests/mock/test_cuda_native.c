@@ -87,12 +87,12 @@ static bool is_custom_launch(const mock_launch *launch)
     return memcmp(&launch->extents, &expected, sizeof expected) == 0;
 }
 
-TEST(only_a_custom_kernel_is_flat_and_starts_early)
+TEST(only_a_custom_kernel_is_flat_and_neither_starts_early)
 {
     if (!begin()) return;
     REQUIRE(works(cuda->launch(queue, native, GROUPS, words)));
     REQUIRE(works(cuda->launch(queue, custom, GROUPS, words)));
-    CHECK(is_native_launch(&seen[0]) && is_custom_launch(&seen[1]) && seen[1].starts_early);
+    CHECK(is_native_launch(&seen[0]) && is_custom_launch(&seen[1]) && !seen[1].starts_early);
 }
 
 TEST(a_graph_keeps_that_and_takes_another_grid)
@@ -103,7 +103,7 @@ TEST(a_graph_keeps_that_and_takes_another_grid)
     void *recording;
     REQUIRE(works(cuda->recorder->record(queue, launches, FR_COUNT(launches), &recording)));
     CHECK(works(cuda->recorder->replay(recording)) && seen_count == 3);
-    CHECK(is_native_launch(&seen[1]) && is_custom_launch(&seen[2]) && seen[2].starts_early);
+    CHECK(is_native_launch(&seen[1]) && is_custom_launch(&seen[2]) && !seen[2].starts_early);
 
     const uint64_t turned[WORDS] = {[FR_WORD_GROUPS] = 13, 7, 11};
     seen_count = 0;

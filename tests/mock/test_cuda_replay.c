@@ -289,7 +289,7 @@ TEST(custom_kernels_are_replayed_with_new_grids_and_values)
         CHECK(evaluate(y) == FR_OK && seen_count == 5);
         for (int i = 0; i < 5; i++)
             CHECK(seen[i].groups == groups && has_parameter(i, 1000 + (uint64_t)turn));
-        CHECK(!seen[2].starts_early && seen[4].starts_early);
+        CHECK(!seen[2].starts_early && !seen[4].starts_early);
     }
     CHECK(mock.instantiations == 1 && mock.graph_launches > 0);
     CHECK(fr_kernel_release(kernels[0]) == FR_OK && fr_kernel_release(kernels[1]) == FR_OK);

@@ -11,7 +11,7 @@ typedef struct {
     fr_cu_module module;
     fr_cu_function function;
     fr_cu_extents extents; /* But for the grid. */
-    bool is_native;
+    bool is_native, awaits_previous;
     uint32_t parameter_count;
     uint16_t argument_of[]; /* For each parameter. */
 } cuda_kernel;
@@ -61,6 +61,7 @@ fr_error *fr__cuda_load_kernel(void *opaque, const fr_ir *ir, const fr_text *bin
     if (!kernel) return fr__no_memory();
     kernel->extents = extents_of_group(ir);
     kernel->is_native = ir->form == FR_IR_NATIVE;
+    kernel->awaits_previous = ir->form == FR_IR_LOCKSTEP;
     kernel->parameter_count = ir->members != 0; /* A table that starts at the first word. */
     for (uint32_t i = 1; i < ir->count && !ir->members; i++)
         if (fr__is_argument(&ir->code[i]))
@@ -105,10 +106,9 @@ static fr_error *find_extents(const fr_launch *launch, fr_cu_extents *extents)
     return kernel->is_native ? fr__cuda_check_grid(extents->grid) : NULL;
 }
 
-/* A native kernel does not wait for the one ahead of it. */
 static bool starts_early(const fr_cuda_queue *queue, const cuda_kernel *kernel)
 {
-    return queue->context->starts_kernels_early && !kernel->is_native;
+    return queue->context->starts_kernels_early && kernel->awaits_previous;
 }
 
 fr_error *fr__cuda_launch(void *opaque_queue, void *opaque_kernel, uint32_t groups,
