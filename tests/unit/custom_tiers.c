@@ -154,6 +154,26 @@ TEST(accesses_of_every_pattern_agree)
         out[6000 + 3 * id] = sum;), 1);
 }
 
+TEST(items_that_only_gather_run_one_by_one_and_agree)
+{
+    static const char text[] = KERNEL(
+        local uint shared[64];
+        uint at = id, own[3] = {id, n, 7};
+        shared[item] = in[id];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < n; i++)
+            for (int j = in[at] & 3; j < 4; j++) at = (uchar)in[(uchar)in[(uchar)in[at]]];
+        out[id] = at + own[at % 3] + shared[size - 1 - item];);
+    compare_widely(text, 1);
+    subject s;
+    fr_text source = {0};
+    if (build(&s, text, 16, 4, true) &&
+        works(fr__emit_custom_for_host(FR_ISA_AVX2, &s.variant->ir, &source, &(size_t){0})))
+        CHECK(strstr(source.data, "#define WIDTH 1\n"));
+    fr__text_free(&source);
+    discard(&s);
+}
+
 TEST(atomics_agree)
 {
     compare_widely(KERNEL(

@@ -25,23 +25,20 @@ static void write_call(fr_gang_plan *p, fr_value v)
     fr__write_from_rooms(p, v);
 }
 
-static void write_by_lanes(fr_gang_plan *p, fr_value v, const char *pattern)
+static void write_by_lanes(fr_gang_plan *p, fr_value v)
 {
     fr__declare_value(&p->host.vectors, v);
     fr__open_lane_loop(p, "m", p->code[v].in);
     fr__write_pattern(&p->lanes, "ROOM($T, ", v);
     FR_SAY(p, "%d)[j] = ", FR_RESULT_ROOM);
-    fr__write_pattern(&p->lanes, pattern, v);
+    fr__write_pattern(&p->lanes, fr__gang_scalar_pattern(p, v), v);
     FR_SAY(p, "; } ");
     fr__write_from_rooms(p, v);
 }
 
-/* Returns false if it has no spelling for vectors. */
-static bool write_vector(fr_gang_plan *p, fr_value v)
+static void write_vector_assignment(fr_gang_plan *p, fr_value v)
 {
     const char *pattern = fr__gang_vector_pattern(p, v);
-    if (!pattern && !fr__has_vector_spelling(&p->host, v)) return false;
-    fr__declare_value(&p->host.vectors, v);
     fr__open_vector_scope(p, p->code[v].in);
     FR_SAY(p, "x%u = ", v);
     if (pattern)
@@ -49,31 +46,69 @@ static bool write_vector(fr_gang_plan *p, fr_value v)
     else
         fr__write_vector_expression(&p->host, v);
     FR_SAY(p, "; }");
-    return true;
 }
 
-static void write_scalar(const fr_gang_plan *p, fr_value v, const char *pattern)
+static void write_note(fr_gang_plan *p, fr_value v)
 {
     const fr_instruction *at = &p->code[v];
+    fr__declare_value(&p->host.vectors, v);
+    fr__open_vector_scope(p, (fr_value[4]){at->in[2]});
+    FR_SAY(p, "x%u = x%u; } if (!LIKELY(!(m & %s))) ", v, at->in[2],
+           fr__bits_term(p, at->in[0]).text);
+    write_vector_assignment(p, v);
+}
+
+/* Checks compare twice, for the access and for its note. Returns the first of the two, or 0. */
+static fr_value find_opposite(const fr_gang_plan *p, fr_value v)
+{
+    enum { REACH = 4 };
+    const fr_instruction *at = &p->code[v];
+    if ((at->op != FR_OP_LT && at->op != FR_OP_LE) ||
+        !fr__is_kind(p->code[at->in[0]].type, FR_KIND_INTEGER))
+        return 0;
+    for (fr_value u = v - 1; v - u <= REACH && fr__is_arithmetic(p->code[u].op); u--) {
+        const fr_instruction *other = &p->code[u];
+        if (other->op == (at->op == FR_OP_LT ? FR_OP_LE : FR_OP_LT) && other->in[0] == at->in[1] &&
+            other->in[1] == at->in[0])
+            return u;
+    }
+    return 0;
+}
+
+static void write_scalar(fr_gang_plan *p, fr_value v)
+{
+    const fr_instruction *at = &p->code[v];
+    const char *pattern = fr__gang_scalar_pattern(p, v);
+    if (!pattern) {
+        write_call(p, v);
+        return;
+    }
     fr__write_pattern(&p->host.scalars, "$T $v = ", v);
     if (at->op == FR_OP_SELECT && fr__is_varying(p, at->in[0]))
         FR_SAY(p, "x%u & m ? v%u : v%u", at->in[0], at->in[1], at->in[2]);
+    else if (fr__is_note(p, v))
+        fr__write_pattern(&p->host.scalars, "$2; if (!LIKELY(!$0)) { NO_SELECT; $v = $1; }", v);
     else
         fr__write_pattern(&p->host.scalars, pattern, v);
     FR_SAY(p, "; ");
     if (fr__steps(p, v)) fr__write_stepping(p, v);
 }
 
-static void write_operation(fr_gang_plan *p, fr_value v)
+static void write_varying(fr_gang_plan *p, fr_value v)
 {
-    if (fr__is_varying(p, v) && write_vector(p, v)) return;
-    const char *pattern = fr__gang_scalar_pattern(p, v);
-    if (!pattern)
-        write_call(p, v);
-    else if (fr__is_varying(p, v))
-        write_by_lanes(p, v, pattern);
-    else
-        write_scalar(p, v, pattern);
+    fr_value opposite = find_opposite(p, v);
+    if (opposite) {
+        FR_SAY(p, "vbool x%u = ~x%u;", v, opposite);
+    } else if (fr__compares_ends(p, v)) {
+        fr__write_comparison_of_ends(p, v);
+    } else if (fr__is_note(p, v)) {
+        write_note(p, v);
+    } else if (fr__gang_vector_pattern(p, v) || fr__has_vector_spelling(&p->host, v)) {
+        fr__declare_value(&p->host.vectors, v);
+        write_vector_assignment(p, v);
+    } else {
+        (fr__gang_scalar_pattern(p, v) ? write_by_lanes : write_call)(p, v);
+    }
 }
 
 static void write_pack(fr_gang_plan *p, fr_value v)
@@ -142,7 +177,6 @@ void fr__write_computation(fr_gang_plan *p, fr_value value)
         write_copy(p, at->in[0], at->in[1], p->values[value].is_blended);
         p->values[at->in[0]].last_write = value;
         break;
-    default:
-        (fr__compares_ends(p, value) ? fr__write_comparison_of_ends : write_operation)(p, value);
+    default: (fr__is_varying(p, value) ? write_varying : write_scalar)(p, value);
     }
 }

@@ -8,6 +8,7 @@ static const char prelude[] =
     "typedef u32 vbool;\n"
     "#define ALL ((1u << WIDTH) - 1)\n"
     "#define LIKELY(x) __builtin_expect(x, 1)\n"
+    "#define NO_SELECT __asm__ volatile(\"\")\n"
     "#define EACH_LANE(mask) for (u32 left = mask, j; left && (j = __builtin_ctz(left), 1); "
     "left &= left - 1)\n"
     "#define ROOM(T, n) ((T *)(scratch + (n) * ROOM_BYTES))\n"

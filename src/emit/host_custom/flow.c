@@ -89,11 +89,32 @@ static bool step_back(const fr_gang_plan *p, fr_value v, fr_value_set live)
     return false;
 }
 
+/* Returns whether it has found more. Purposes affect only speed, so some may be missed. */
+static bool trace_purposes(fr_gang_plan *p)
+{
+    bool has_found = false;
+    for (fr_value v = p->count - 1; v > 0; v--) {
+        const fr_instruction *at = &p->code[v];
+        uint8_t *purposes = &p->values[v].purposes;
+        if (fr__is_byte_access(at->op))
+            *purposes = fr__is_report(&p->code[at->in[0]]) ? FR_FOR_REPORTS : FR_FOR_RESULTS;
+        if (at->op == FR_OP_SET) *purposes = p->values[at->in[0]].purposes;
+        if (at->op == FR_OP_IF) *purposes = FR_FOR_BRANCHES;
+        for (size_t i = 0; i < FR_COUNT(at->in); i++) {
+            has_found |= *purposes & ~p->values[at->in[i]].purposes;
+            p->values[at->in[i]].purposes |= *purposes;
+        }
+    }
+    return has_found;
+}
+
 fr_error *fr__trace_flow(fr_gang_plan *p)
 {
     FR_TRY(find_regions(p));
     fr_value_set live = new_set(p);
     if (p->arena.failed) return fr__no_memory();
+    for (int pass = 0; pass < MAX_PASSES && trace_purposes(p);)
+        pass++;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         bool has_grown = false;
         memset(live, 0, set_words(p) * sizeof *live);

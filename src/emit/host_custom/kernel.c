@@ -47,6 +47,21 @@ static void write_leave(const fr_gang_plan *p, fr_value leave)
     FR_SAY(p, "goto end%u;", innermost > target ? innermost : target);
 }
 
+/* Whether `v` is an IF that holds only a LEAVE, which some lanes may take. Loops end in this way,
+ * and lanes leave them unforeseeably, so the only jump is for when none is left. */
+static bool is_parting(const fr_gang_plan *p, fr_value v)
+{
+    return p->code[v].op == FR_OP_IF && p->values[v].parks && p->code[v + 1].op == FR_OP_LEAVE;
+}
+
+static void write_parting(const fr_gang_plan *p, fr_value v)
+{
+    fr_value condition = p->code[v].in[0], target = p->code[v + 1].in[0];
+    for (fr_value r = fr__parking_around(p, v); r > target; r = fr__parking_around(p, r))
+        FR_SAY(p, "r%u &= ~(m & x%u); ", r, condition);
+    FR_SAY(p, "if (!(m &= ~x%u)) goto end%u;\n", condition, fr__parking_around(p, v));
+}
+
 static void write_end(const fr_gang_plan *p, fr_value region)
 {
     if (p->values[region].holds_barrier) FR_SAY(p, "t%u++; ", region);
@@ -89,7 +104,12 @@ static fr_error *write_kernel(fr_gang_plan *p)
         if (p->values[v].variation == FR_FIXED) write_fixed(p, v);
     fr__write_gang_start(p);
     for (fr_value v = 1; v < p->count; v++) {
-        if (p->values[v].variation != FR_FIXED) write_instruction(p, v);
+        if (is_parting(p, v)) {
+            write_parting(p, v);
+            v += 2;
+        } else if (p->values[v].variation != FR_FIXED) {
+            write_instruction(p, v);
+        }
         if (source->length > most) return fr__error(FR_ERROR_UNSUPPORTED, "its C is too long");
     }
     fr__write_gang_stop(p);
@@ -97,21 +117,26 @@ static fr_error *write_kernel(fr_gang_plan *p)
     return source->failed ? fr__no_memory() : NULL;
 }
 
+static fr_error *check_supported(const fr_ir *ir)
+{
+    uint32_t barriers = 0;
+    for (fr_value v = 1; v < ir->count; v++) {
+        if (ir->code[v].op == FR_OP_SHUFFLE)
+            return fr__error(FR_ERROR_UNSUPPORTED, "it has shuffles");
+        barriers += ir->code[v].op == FR_OP_BARRIER;
+    }
+    if (ir->count <= MAX_INSTRUCTIONS && barriers <= MAX_BARRIERS) return NULL;
+    return fr__error(FR_ERROR_UNSUPPORTED, "it has too many instructions or barriers");
+}
+
 static fr_error *plan(fr_gang_plan *p)
 {
     const uint32_t *shape = p->host.ir->group_shape;
-    if (p->count > MAX_INSTRUCTIONS)
-        return fr__error(FR_ERROR_UNSUPPORTED, "it has too many instructions");
-    for (fr_value v = 1; v < p->count; v++)
-        if (p->code[v].op == FR_OP_SHUFFLE)
-            return fr__error(FR_ERROR_UNSUPPORTED, "it has shuffles");
     if (!(p->values = FR_NEW(&p->arena, fr_gang_facts, p->count))) return fr__no_memory();
     while (p->dimension < 2 && shape[p->dimension] == 1)
         p->dimension++;
     p->row_items = shape[p->dimension];
     FR_TRY(fr__trace_flow(p));
-    if (p->barriers > MAX_BARRIERS)
-        return fr__error(FR_ERROR_UNSUPPORTED, "it has too many barriers");
     FR_TRY(fr__find_variations(p));
     return fr__lay_out_gangs(p);
 }
@@ -119,16 +144,25 @@ static fr_error *plan(fr_gang_plan *p)
 fr_error *fr__emit_custom_for_host(fr_isa isa, const fr_ir *ir, fr_text *source,
                                    size_t *scratch_bytes)
 {
+    FR_TRY(check_supported(ir));
     fr_dialect lanes = fr__host_scalars;
     lanes.value_stem = "l";
-    fr_gang_plan p = {
+    const fr_gang_plan blank = {
         .host = {isa, ir, .scalars = {.dialect = &fr__host_scalars, .ir = ir, .source = source},
                  .vectors = {.dialect = &fr__host_vectors, .ir = ir, .source = source}},
         .lanes = {.dialect = &lanes, .ir = ir, .source = source},
         .code = ir->code,
         .count = ir->count,
+        .is_scalar = ir->group_size == 1,
     };
+    fr_gang_plan p = blank;
     fr_error *error = plan(&p);
+    if (!error && !p.is_scalar && !fr__are_gangs_quicker(&p)) {
+        fr__arena_free(&p.arena);
+        p = blank;
+        p.is_scalar = true;
+        error = plan(&p);
+    }
     if (!error) error = write_kernel(&p);
     if (!error) *scratch_bytes = p.scratch_bytes;
     fr__arena_free(&p.arena);

@@ -4,26 +4,9 @@
 
 /* Of what a compiler may have to keep on the stack. */
 enum { MAX_LIVE_BYTES = 48 << 10 };
-enum { MAX_PASSES = 16, LINE_BYTES = 64 };
+enum { LINE_BYTES = 64 };
 
 static const uint64_t max_scratch_bytes = (uint64_t)1 << 30;
-
-/* Returns whether it has found more. */
-static bool trace_results(fr_gang_plan *p)
-{
-    bool has_found = false;
-    for (fr_value v = p->count - 1; v > 0; v--) {
-        const fr_instruction *at = &p->code[v];
-        bool *shapes = &p->values[v].shapes_results;
-        if (fr__is_byte_access(at->op)) *shapes = !fr__is_report(&p->code[at->in[0]]);
-        if (at->op == FR_OP_SET) *shapes = p->values[at->in[0]].shapes_results;
-        for (size_t i = 0; (*shapes || at->op == FR_OP_IF) && i < FR_COUNT(at->in); i++) {
-            has_found |= !p->values[at->in[i]].shapes_results;
-            p->values[at->in[i]].shapes_results = true;
-        }
-    }
-    return has_found;
-}
 
 /* The size of the widest type that the instruction needs whole vectors of. What only goes into a
  * report is left to take two registers, lest every checked kernel have half the lanes. */
@@ -31,7 +14,8 @@ static int64_t widest_type(const fr_gang_plan *p, fr_value v)
 {
     const fr_instruction *at = &p->code[v];
     int64_t size = fr__dtypes[at->type].size;
-    if (!fr__is_varying(p, v) || !p->values[v].shapes_results || fr__compares_ends(p, v)) return 0;
+    if (!fr__is_varying(p, v) || p->values[v].purposes == FR_FOR_REPORTS || fr__compares_ends(p, v))
+        return 0;
     if (fr__is_byte_access(at->op)) return fr__moves_vectors(p, v) ? size : 0;
     return fr__greater(size, fr__dtypes[p->code[at->in[0]].type].size);
 }
@@ -41,12 +25,11 @@ static void choose_width(fr_gang_plan *p)
 {
     fr_isa isa = p->host.isa;
     int64_t register_bytes = isa == FR_ISA_AVX512 ? 64 : isa == FR_ISA_AVX2 ? 32 : 16, widest = 4;
-    for (int pass = 0; pass < MAX_PASSES && trace_results(p);)
-        pass++;
     for (fr_value v = 1; v < p->count; v++)
         widest = fr__greater(widest, widest_type(p, v));
     p->host.mask_size = (int)widest;
-    p->host.width = (int)fr__lesser(register_bytes / widest, fr__ceil_pow2(p->row_items));
+    p->host.width =
+        (int)fr__lesser(register_bytes / widest, p->is_scalar ? 1 : fr__ceil_pow2(p->row_items));
     p->row_gangs = (uint32_t)fr__ceil_div(p->row_items, p->host.width);
     p->gangs = p->host.ir->group_size / p->row_items * p->row_gangs;
 }

@@ -26,6 +26,9 @@ typedef enum {
     FR_VARYING,
 } fr_variation;
 
+/* Where a value ends up, by way of any others. Bits of a set. */
+typedef enum { FR_FOR_RESULTS = 1, FR_FOR_BRANCHES = 2, FR_FOR_REPORTS = 4 } fr_purpose;
+
 /* A bit for each value. */
 typedef uint64_t *fr_value_set;
 
@@ -36,7 +39,7 @@ typedef struct {
     bool is_used;
     bool is_in_offset;    /* Some access's offset is computed from it. */
     bool is_about_places; /* It is a bool that comes from comparing indices that step. */
-    bool shapes_results;  /* It is needed for more than a report or printf. */
+    uint8_t purposes;     /* fr_purpose */
     bool is_kept;         /* It is live at a barrier. */
     bool parks;           /* Of a region: some lanes may wait at its end for others. */
     bool loses_lanes;     /* Of one that parks: others may leave it for a region further out. */
@@ -68,6 +71,7 @@ typedef struct {
     fr_gang_facts *values;
     fr_arena arena;
 
+    bool is_scalar;     /* Each item is a gang by itself. */
     int dimension;      /* Along which lanes lie: the first that has more than one item. */
     uint32_t row_items; /* Its extent. */
     uint32_t row_gangs; /* The last of a row may be short. */
@@ -78,8 +82,8 @@ typedef struct {
     uint32_t scopes;
 } fr_gang_plan;
 
-/* flow.c. The first finds regions, uses and what is live. The second notes what follows from the
- * variations found so far, and returns whether anything is new. */
+/* flow.c. The first finds regions, uses, purposes and what is live. The second notes what follows
+ * from the variations found so far, and returns whether anything is new. */
 fr_error *fr__trace_flow(fr_gang_plan *p);
 bool fr__find_parking(fr_gang_plan *p);
 
@@ -91,6 +95,9 @@ fr_error *fr__find_variations(fr_gang_plan *p);
 
 /* layout.c: the gangs' width and number, and the scratch memory. */
 fr_error *fr__lay_out_gangs(fr_gang_plan *p);
+
+/* cost.c: than items by themselves, for a plan that is laid out. */
+bool fr__are_gangs_quicker(const fr_gang_plan *p);
 
 /* dialect.c. A pattern is NULL where there is none; host/dialects.c has more for vectors. */
 void fr__write_gang_prelude(const fr_gang_plan *p);
@@ -153,6 +160,13 @@ static inline bool fr__is_varying(const fr_gang_plan *p, fr_value value)
 static inline bool fr__steps(const fr_gang_plan *p, fr_value value)
 {
     return !fr__is_shared(p, value) && !fr__is_varying(p, value);
+}
+
+/* Such a SELECT is taken to note a mishap, and so nearly never to choose its first value. */
+static inline bool fr__is_note(const fr_gang_plan *p, fr_value value)
+{
+    return p->code[value].op == FR_OP_SELECT &&
+           (p->values[value].purposes & ~FR_FOR_BRANCHES) == FR_FOR_REPORTS;
 }
 
 static inline bool fr__set_has(const uint64_t *set, fr_value value)

@@ -105,6 +105,7 @@ static fr_variation of_computation(fr_gang_plan *p, fr_value v)
     }
     if (worst <= FR_SHARED) return worst;
     if (worst == FR_VARYING || !is_index(at->type) || facts->rework > MAX_REWORK) return FR_VARYING;
+    if (fr__is_note(p, v)) return FR_VARYING;
     if (follow_linear(p, v)) return worst;
     return follow_piecewise(p, v) ? FR_MOSTLY_STEPPING : FR_VARYING;
 }
@@ -114,7 +115,7 @@ static fr_variation of_access(const fr_gang_plan *p, const fr_instruction *at)
     bool is_shared = at->op != FR_OP_MODIFY && p->code[at->in[0]].op != FR_OP_PRIVATE_BUFFER;
     for (size_t i = 1; i < FR_COUNT(at->in); i++)
         is_shared &= fr__is_shared(p, at->in[i]);
-    return is_shared || p->host.ir->group_size == 1 ? FR_SHARED : FR_VARYING;
+    return is_shared || p->is_scalar ? FR_SHARED : FR_VARYING;
 }
 
 /* A variable cannot be computed again, so it steps surely or not at all. Returns whether it has
@@ -153,7 +154,7 @@ static bool judge(fr_gang_plan *p, fr_value v)
         break;
     case FR_OP_LOCAL_ID:
         facts->variation =
-            at->bits == (uint64_t)p->dimension && p->row_items > 1 ? FR_STEPPING : FR_SHARED;
+            at->bits == (uint64_t)p->dimension && !p->is_scalar ? FR_STEPPING : FR_SHARED;
         set_stride(p, v, true, 1);
         break;
     case FR_OP_READ:
