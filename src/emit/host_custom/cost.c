@@ -36,8 +36,9 @@ static cost of_instruction(const fr_gang_plan *p, fr_value v)
     if (fr__is_byte_access(op)) return of_access(p, v);
     if (!fr__is_arithmetic(op) && op != FR_OP_CALL && op != FR_OP_CAST) return (cost){0, 0};
     if (!fr__gang_scalar_pattern(p, v)) return (cost){CALL, CALL / width};
-    double alone = (double)fr__greater(fr__ops[op].cost, 1);
-    return (cost){alone, MASKED_OPERATION * alone / width};
+    double work = (double)fr__greater(fr__ops[op].cost, 1);
+    bool is_addressing = op == FR_OP_CAST || (op == FR_OP_MUL && p->values[v].is_in_offset);
+    return (cost){is_addressing ? 0 : work, MASKED_OPERATION * work / width};
 }
 
 bool fr__are_gangs_quicker(const fr_gang_plan *p)
