@@ -4,7 +4,7 @@
 file(GLOB helper_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/backend/helper/program/*.c")
 set(shared_sources
     base/embedded/serve base/embedded/start base/error base/fault base/file base/library base/lifecycle base/memory
-    base/quota base/signals base/spawn base/stack base/system base/text base/thread
+    base/quota base/signals base/spawn base/stack base/system base/text base/thread base/trace
     backend/cuda/compiler backend/cuda/toolkit backend/helper/setting
     backend/opencl/api backend/opencl/devices backend/opencl/programs backend/opencl/queues)
 list(TRANSFORM shared_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.c")
@@ -16,8 +16,7 @@ set_target_properties(ferrule_compiler PROPERTIES
   SKIP_BUILD_RPATH ON)
 target_include_directories(ferrule_compiler PRIVATE include src)
 target_compile_definitions(ferrule_compiler PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
-# Small, and without sanitizers, whose runtimes it might not find. The linker drops what it does not
-# call, with whatever that refers to in the rest of the library.
+# Small, and without sanitizers, whose runtimes it might not find.
 target_compile_options(ferrule_compiler PRIVATE
   -Os -fno-sanitize=all -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables)
 target_link_options(ferrule_compiler PRIVATE

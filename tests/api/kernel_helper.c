@@ -224,8 +224,8 @@ TEST(a_helper_that_is_killed_or_crashes_or_hangs_is_an_error_and_no_more)
     int value = 200;
     fails_by_signal(&value, SIGKILL, "killed by signal 9");
     fails_by_signal(&value, SIGSEGV, "killed by signal 11");
-    setenv("FERRULE_COMPILE_TIMEOUT", "1", true);
-    fails_by_signal(&value, SIGSTOP, "stopped after 1000 ms; FERRULE_COMPILE_TIMEOUT");
+    setenv("FERRULE_COMPILE_TIMEOUT", "0.25", true);
+    fails_by_signal(&value, SIGSTOP, "stopped after 250 ms; FERRULE_COMPILE_TIMEOUT");
     unsetenv("FERRULE_COMPILE_TIMEOUT");
     CHECK(!find_helper(0, true));
 

@@ -150,7 +150,8 @@ TEST(a_mistake_comes_with_the_compilers_log_and_prints_nothing)
 }
 
 /* Only the vendor's compiler has these macros. */
-#define IF_VENDOR "\n#if defined(__CUDACC_VER_MAJOR__) || defined(__clang__)\n"
+#define IF_VENDOR \
+    "\n#if defined(__CUDACC_VER_MAJOR__) || defined(__clang__) || defined(cl_nv_pragma_unroll)\n"
 
 TEST(a_signature_that_was_misread_is_an_error)
 {

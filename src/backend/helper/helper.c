@@ -5,6 +5,8 @@
 #include "base/hash.h"
 #include "base/system.h"
 
+#include <stdio.h>
+
 enum { DEFAULT_SECONDS = 60, MOST_SECONDS_DIGITS = 6 };
 
 /* An OpenCL driver takes several times as long over its first kernel. NVRTC starts quickly. */
@@ -14,17 +16,28 @@ enum { OPENCL_IDLE_MILLISECONDS = 3000 };
 extern const unsigned char fr__helper_image[];
 extern const size_t fr__helper_image_bytes;
 
+/* -1 unless it is seconds, with up to three decimals. */
+static int64_t parse_milliseconds(const char *text)
+{
+    char digits[MOST_SECONDS_DIGITS + sizeof "000"];
+    size_t whole = strcspn(text, ".");
+    const char *decimals = text + whole + (text[whole] == '.');
+    size_t count = strlen(decimals);
+    if (whole > MOST_SECONDS_DIGITS || count > 3) return -1;
+    snprintf(digits, sizeof digits, "%.*s%.3s%.*s", (int)whole, text, decimals, (int)(3 - count),
+             "000");
+    return fr__parse_digits(digits, sizeof digits);
+}
+
 static fr_error *read_time_limit(int *milliseconds)
 {
     const char *setting = fr__getenv("FERRULE_COMPILE_TIMEOUT");
-    int64_t seconds = setting ? fr__parse_digits(setting, MOST_SECONDS_DIGITS) : DEFAULT_SECONDS;
-    if (seconds <= 0)
-        return fr__error(FR_ERROR_ARGUMENT,
-                         "FERRULE_COMPILE_TIMEOUT is \"%.64s\"; set it to a whole number of "
-                         "seconds, from 1 to 999999",
-                         setting);
-    *milliseconds = (int)(1000 * seconds);
-    return NULL;
+    *milliseconds = setting ? (int)parse_milliseconds(setting) : 1000 * DEFAULT_SECONDS;
+    if (*milliseconds > 0) return NULL;
+    return fr__error(FR_ERROR_ARGUMENT,
+                     "FERRULE_COMPILE_TIMEOUT is \"%.64s\"; set it to a number of seconds, from "
+                     "0.001 to 999999",
+                     setting);
 }
 
 /* A process keeps its environment, its library and its device. */
