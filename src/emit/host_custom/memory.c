@@ -124,7 +124,7 @@ static void write_move(const gang_access *a, int part, bool is_masked)
         FR_SAY(p, "%s_SOME(v%s, %d, ", a->is_read ? "LOAD" : "STORE", a->type, bits);
     else
         FR_SAY(p, "*(v%s *)(", a->type);
-    write_address(a, a->is_private || fr__steps(p, a->at->in[1]) ? 'v' : 'f', part);
+    write_address(a, a->is_private || fr__steps(p, a->at->in[1]) ? 'v' : 'a', part);
     if (is_masked) FR_SAY(p, ", on");
     if (!a->is_read) FR_SAY(p, is_masked ? ", x%u%s" : ") = (x%u%s", a->data, which.text);
     FR_SAY(p, "); ");
@@ -145,7 +145,7 @@ static void write_interleaved(const gang_access *a)
     const fr_gang_plan *p = a->p;
     int parts = a->at->lanes, half = parts / 2, rounds = half;
     FR_SAY(p, "{ typedef v%s V; typedef vi%d I; V *q = (V *)(", a->type, 8 * a->size);
-    write_address(a, fr__steps(p, a->at->in[1]) ? 'v' : 'f', 0);
+    write_address(a, fr__steps(p, a->at->in[1]) ? 'v' : 'a', 0);
     FR_SAY(p, "); ");
     for (int i = 0; i < parts; i++)
         if (a->is_read)
@@ -229,14 +229,14 @@ static void write_stepping_ways(const gang_access *a)
     write_unrolled(a, "STRIDED");
 }
 
-/* f12 is the first lane's offset. The others come quickest by way of memory. Where some lane may
+/* a12 is the first lane's offset. The others come quickest by way of memory. Where some lane may
  * read, the start of the buffer is there for the rest to read too. */
 static void write_varying_ways(const gang_access *a)
 {
     const fr_gang_plan *p = a->p;
     fr_value offset = a->at->in[1];
-    FR_SAY(p, "i64 f%u = x%u[0]; ", offset, offset);
-    FR_SAY(p, "bool is_dense = !(MASK_OF_vi64(x%u != RAMP(i64, f%u, %u)) & on); ", offset, offset,
+    FR_SAY(p, "i64 a%u = x%u[0]; ", offset, offset);
+    FR_SAY(p, "bool is_dense = !(MASK_OF_vi64(x%u != RAMP(i64, a%u, %u)) & on); ", offset, offset,
            a->at->alignment);
     write_dense(a, "is_dense");
     FR_SAY(p, "if (LIKELY(%s)) { ", a->is_read ? "on == m" : "on == ALL");
