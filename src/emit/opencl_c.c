@@ -20,6 +20,13 @@ static const char saturating_tanh[] = "$T tanh_$N($T x)\n"
                                       "    return fabs(x) > 20 ? copysign(($T)1, x) : tanh(x);\n"
                                       "}\n";
 
+/* PoCL's rint of a huge constant compiles to a crash or an endless loop. Such numbers are whole. */
+static const char guarded_rint[] =
+    "$T rint_$N($T x)\n"
+    "{\n"
+    "    return fabs(x) < (sizeof x == 4 ? 0x1p23f : 0x1p52f) ? rint(x) : x;\n"
+    "}\n";
+
 /* The first guess is 0, since a plain read of the target would race with other items. */
 #define ADD_BY_SWAPPING(swap)                                                                \
     "void atomic_add_$N(__global $T *target, $T x)\n"                                        \
@@ -52,6 +59,7 @@ static const fr_spelling spellings[] = {
     {FR_OP_MULHI, FR_ALL_TYPES, .pattern = "mul_hi($0, $1)"},
     {FR_OP_POPCOUNT, FR_ALL_TYPES, .pattern = "popcount($0)"},
     {FR_OP_TANH, FR_ALL_TYPES, "tanh_$N($0)", .helper = saturating_tanh},
+    {FR_OP_RINT, FR_ALL_TYPES, "rint_$N($0)", .helper = guarded_rint},
     {FR_OP_FROM_HALF, FR_ALL_TYPES, "from_half($0)", .helper = from_half},
     {FR_OP_TO_HALF, FR_ALL_TYPES, "to_half($0)", .helper = to_half},
     {FR_OP_GROUP_ID, FR_ALL_TYPES, .pattern = "(int)get_group_id(0)"},

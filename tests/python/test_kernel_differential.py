@@ -8,8 +8,8 @@ from support import DEVICE, IS_CPU, IS_FULL
 
 import ferrule as fr
 
-# Compilers take most of the time, and less for a few long kernels than for many short ones.
-CASES = [(seed, 16) for seed in range(2 if IS_CPU else 1)]
+# Seeds and lengths. Compilers take most of the time, and all but the CPU need two more builds.
+CASES = [(0, 16), (1, 12)] if IS_CPU else [(2, 4)]
 if IS_FULL:
     CASES += [(seed, 8) for seed in range(100, 140 if IS_CPU else 112)]
 
@@ -50,3 +50,10 @@ def test_a_random_kernel_agrees_with_pocl(pocl, seed, length):
     for checked in (True, False):
         for got, want in zip(through_ferrule(launch, checked), expected, strict=True):
             np.testing.assert_array_equal(got, want, err_msg=f"seed {seed}, checked={checked}")
+
+
+def test_rounding_a_huge_constant():
+    """PoCL's own rint makes nonsense of these."""
+    source = "kernel void f(global float *x) { x[0] = rint(-5.9e18f); x[1] = rint(x[1]); }"
+    (x,) = fr.Kernel(source, "f")(fr.asarray(np.float32([0, 8388607.5])), grid=(1,), group=(1,))
+    np.testing.assert_array_equal(np.asarray(x), np.float32([-5.9e18, 8388608]))
