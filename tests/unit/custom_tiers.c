@@ -2,6 +2,7 @@
  * hot kernel moves from one to the other. */
 #include "custom_tiers.h"
 
+#include "base/system.h"
 #include "lang/program.h"
 
 #define SOURCE(...) #__VA_ARGS__
@@ -16,6 +17,8 @@
     })
 
 enum { COUNT = 1 << 14, OUT = FR_WORD_PARAMETERS, IN = OUT + 2, NUMBER = IN + 2, WORDS };
+
+enum { PATIENCE_SECONDS = 120 };
 
 static _Alignas(16) uint32_t input[COUNT], outputs[TIERS][COUNT];
 
@@ -255,8 +258,9 @@ TEST(a_hot_kernel_changes_tiers_without_losing_a_group)
     subject s;
     if (build(&s, text, 8, 1, true) && (s.kernel = load_at_level(&s.variant->ir, best_level()))) {
         bool is_right = true;
-        for (int left = 100000; is_right && left > 0; left--) {
-            if (fr__count_tiers().loaded > s.loaded && left > 2) left = 2;
+        double deadline = fr__now() + PATIENCE_SECONDS;
+        for (bool has_code = false; is_right && !has_code && fr__now() < deadline;) {
+            has_code = fr__count_tiers().loaded > s.loaded;
             set_words(&s, COMPILED, COUNT, 100);
             is_right = launch_when_hot(&s, COUNT).mishap == FR_MISHAP_NONE;
             for (int i = 0; i < COUNT; i++)

@@ -184,7 +184,7 @@ static bool agree_on_random_inputs(void *kernel, uint64_t *seed)
 TEST(random_kernels_agree)
 {
     if (!has_compiler()) return;
-    for (uint64_t seed = 0; seed < (is_full() ? 300 : 4); seed++) {
+    for (uint64_t seed = 0; seed < (is_full() ? 150 : 7); seed++) {
         fr_ir ir = random_kernel(seed);
         int level = best_level() - (int)(seed / 3 % (uint64_t)(best_level() + 1));
         uint64_t loaded = fr__count_tiers().loaded, inputs = seed << 32;

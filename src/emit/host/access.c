@@ -26,19 +26,13 @@ static const char *const helper_names[2][2] = {{"put_$T_$S", "scatter_$T_$S"},
 static const char strided[] = "#define AT(j, stride) q[j * (i64)(stride)]\n"
                               "#define PUT(j, stride) AT(j, stride) = x[j]\n";
 
-/* AVX2 takes a mask as wide as the elements. AVX-512 takes it in a register of its own. */
 static const char avx2_masks[] =
-    "#define LOAD_SOME(V, n, p, m) ({ V r; __asm__(MOVE_##n \" %1,%2,%0\" : \"=x\"(r) "
-    ": \"m\"(*(V *)(p)), \"x\"(MASK_FOR_##V(m))); r; })\n"
-    "#define STORE_SOME(V, n, p, m, x) __asm__(MOVE_##n \" %2,%1,%0\" : \"+m\"(*(V *)(p)) "
-    ": \"x\"(MASK_FOR_##V(m)), \"x\"(x))\n"
-    "#define ANY(m) ({ int r; __asm__(\"vpmovmskb %1,%0\" : \"=r\"(r) : \"x\"(m)); r; })\n"
-    "#define MOVE_32 \"vmaskmovps\"\n"
-    "#define MOVE_64 \"vmaskmovpd\"\n";
+    "#define ANY(m) ({ int r; __asm__(\"vpmovmskb %1,%0\" : \"=r\"(r) : \"x\"(m)); r; })\n";
 
 static const char neon_masks[] =
     "#define ANY(m) ({ f32 r; __asm__(\"umaxv %s0,%1.4s\" : \"=w\"(r) : \"w\"(m)); as_u32(r); })\n";
 
+/* Its masked moves take the mask in a register of its own. AVX2's are in the prelude. */
 static const char avx512_masks[] =
     "#define ANY(m) ({ int r; __asm__(TO_K \" %1,%%k1; kmovw %%k1,%0\" : \"=r\"(r) : \"v\"(m) "
     ": \"k1\"); r; })\n"

@@ -46,7 +46,14 @@ static const char *const isa_preludes[] = {
                     ": \"=w\"(r) : \"w\"(x), \"w\"(y)); r; })\n"
                     "#define SHAPE_float32 \".4s\"\n"
                     "#define SHAPE_float64 \".2d\"\n",
-    [FR_ISA_AVX2] = X86_PRELUDE "#define ROUND \"vround\"\n",
+    [FR_ISA_AVX2] = X86_PRELUDE
+    "#define ROUND \"vround\"\n"
+    "#define LOAD_SOME(V, n, p, m) ({ V r; __asm__(MOVE_##n \" %1,%2,%0\" : \"=x\"(r) "
+    ": \"m\"(*(V *)(p)), \"x\"(MASK_FOR_##V(m))); r; })\n"
+    "#define STORE_SOME(V, n, p, m, x) __asm__(MOVE_##n \" %2,%1,%0\" : \"+m\"(*(V *)(p)) "
+    ": \"x\"(MASK_FOR_##V(m)), \"x\"(x))\n"
+    "#define MOVE_32 \"vmaskmovps\"\n"
+    "#define MOVE_64 \"vmaskmovpd\"\n",
     [FR_ISA_AVX512] = X86_PRELUDE "#define ROUND \"vrndscale\"\n",
 };
 

@@ -34,20 +34,11 @@ static const char prelude[] =
     "old = AS(T, U, seen), next = AS(U, T, replacement), next != seen && "
     "!__atomic_compare_exchange_n((U *)q, &seen, next, 1, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);)\n";
 
-static const char *const masked_moves[] = {
-    [FR_ISA_AVX2] =
-        "#define LOAD_SOME(V, n, p, m) ({ V r; __asm__(MOVE_##n \" %1,%2,%0\" : \"=x\"(r) "
-        ": \"m\"(*(V *)(p)), \"x\"(MASK_FOR_##V(m))); r; })\n"
-        "#define STORE_SOME(V, n, p, m, x) __asm__(MOVE_##n \" %2,%1,%0\" : \"+m\"(*(V *)(p)) "
-        ": \"x\"(MASK_FOR_##V(m)), \"x\"(x))\n"
-        "#define MOVE_32 \"vmaskmovps\"\n"
-        "#define MOVE_64 \"vmaskmovpd\"\n",
-    [FR_ISA_AVX512] =
-        "#define LOAD_SOME(V, n, p, m) ({ V r; __asm__(\"vmovdqu\" #n \" %1,%0%{%2%}%{z%}\" "
-        ": \"=v\"(r) : \"m\"(*(V *)(p)), \"Yk\"((u16)(m))); r; })\n"
-        "#define STORE_SOME(V, n, p, m, x) __asm__(\"vmovdqu\" #n \" %2,%0%{%1%}\" "
-        ": \"+m\"(*(V *)(p)) : \"Yk\"((u16)(m)), \"v\"(x))\n",
-};
+static const char avx512_masked_moves[] =
+    "#define LOAD_SOME(V, n, p, m) ({ V r; __asm__(\"vmovdqu\" #n \" %1,%0%{%2%}%{z%}\" "
+    ": \"=v\"(r) : \"m\"(*(V *)(p)), \"Yk\"((u16)(m))); r; })\n"
+    "#define STORE_SOME(V, n, p, m, x) __asm__(\"vmovdqu\" #n \" %2,%0%{%1%}\" "
+    ": \"+m\"(*(V *)(p)) : \"Yk\"((u16)(m)), \"v\"(x))\n";
 
 bool fr__has_masked_moves(const fr_gang_plan *p, fr_dtype type)
 {
@@ -88,7 +79,7 @@ void fr__write_gang_prelude(const fr_gang_plan *p)
 {
     fr__write_common_host_prelude(&p->host);
     FR_SAY(p, "#define ROOM_BYTES %d\n%s", FR_BLOCK_BYTES, prelude);
-    fr__write(&p->lanes, masked_moves[p->host.isa]);
+    if (p->host.isa == FR_ISA_AVX512) fr__write(&p->lanes, avx512_masked_moves);
     write_mask_conversions(p, 32);
     write_mask_conversions(p, 64);
     for (int type = 0; type < FR_DTYPE_COUNT; type++) {

@@ -3,7 +3,7 @@
 #include "emit/host_custom/plan.h"
 
 /* Longer kernels would keep a compiler busy for too long. */
-enum { MAX_INSTRUCTIONS = 20000, MAX_BARRIERS = 500, MAX_SOURCE_BYTES = 2 << 20 };
+enum { MAX_INSTRUCTIONS = 20000, MAX_BARRIERS = 500, MAX_SOURCE_BYTES = 1 << 20 };
 
 static void write_fixed(fr_gang_plan *p, fr_value v)
 {
