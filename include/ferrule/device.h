@@ -26,8 +26,8 @@ typedef struct fr_device_info {
     bool has_float64;
     bool has_atomics64;
     uint32_t compute_units;
-    uint32_t max_group_size;
-    uint32_t subgroup_size;      /* 0 where kernels cannot use subgroups. */
+    uint32_t max_group_size;     /* The most work-items in a custom kernel's group. */
+    uint32_t subgroup_size;      /* 0 where custom kernels' subgroups have to be emulated. */
     uint64_t local_memory_bytes; /* 0 where it is ordinary memory, as on the CPU. */
     uint64_t memory_bytes;
     uint64_t max_allocation_bytes;

@@ -44,9 +44,9 @@ typedef struct fr_kernel_options {
 } fr_kernel_options;
 
 /* Verifies UTF-8 `source`, and makes a kernel of its function `name`; NULL names the only one. It
- * needs no device, and reads included files now. `options` may be NULL. A mistake is
- * FR_ERROR_SOURCE, and the message shows its file, line and column. On failure the kernel's id is
- * 0. */
+ * needs no device, and reads included files now (and again for a device without float64). `options`
+ * may be NULL. A mistake is FR_ERROR_SOURCE, and the message shows its file, line and column. On
+ * failure the kernel's id is 0. */
 FR_API fr_status fr_kernel_create(const char *source, const char *name,
                                   const fr_kernel_options *options, fr_kernel *kernel);
 

@@ -44,6 +44,22 @@ static inline bool fr__is_half(fr_dtype dtype)
     return dtype == FR_FLOAT16 || dtype == FR_BFLOAT16;
 }
 
+/* For 8, 16, 32 or 64 bits. */
+static inline fr_dtype fr__integer_of_width(int64_t width, bool has_sign)
+{
+    switch (width) {
+    case 8: return has_sign ? FR_INT8 : FR_UINT8;
+    case 16: return has_sign ? FR_INT16 : FR_UINT16;
+    case 32: return has_sign ? FR_INT32 : FR_UINT32;
+    default: return has_sign ? FR_INT64 : FR_UINT64;
+    }
+}
+
+static inline fr_dtype fr__unsigned_of_size(int64_t bytes)
+{
+    return fr__integer_of_width(8 * bytes, false);
+}
+
 /* Real numbers in one element: 2 for complex types, else 1. */
 static inline int fr__part_count(fr_dtype dtype)
 {

@@ -147,7 +147,7 @@ static fr_parameter_info describe(const scanner *s, declared_type type)
                                 : FR_PARAMETER_OUTPUT;
     if (type.is_unknown || !type.dtype || type.pointers > 1) return info;
     bool turns_unsigned = type.is_unsigned && fr__is_kind(type.dtype, FR_KIND_SIGNED);
-    info.dtype = turns_unsigned ? type.dtype - FR_INT8 + FR_UINT8 : type.dtype;
+    info.dtype = turns_unsigned ? fr__unsigned_of_size(fr__dtypes[type.dtype].size) : type.dtype;
     if (type.lanes) info.lanes = type.lanes;
     info.bytes = fr__dtypes[info.dtype].size * (info.lanes == 3 && !s->is_cuda ? 4 : info.lanes);
     if (!type.pointers && info.dtype == FR_BOOL) info.dtype = FR_UINT8;

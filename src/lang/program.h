@@ -53,6 +53,9 @@ enum {
  * than 2^31 groups in all. */
 void fr__set_grid_words(const int64_t grid[3], const uint32_t group[3], uint64_t *words);
 
+/* What is assumed where a kernel is lowered without a launch. */
+enum { FR_TRIAL_GROUP_ITEMS = 64, FR_TRIAL_LOCAL_BYTES = 1024 };
+
 /* What a variant is made for. Dimensions past the launch's own have the extent 1. */
 typedef struct {
     int dimensions;

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "lang/codegen/kernel.h"
 
-enum { TRIAL_GROUP_ITEMS = 64, TRIAL_LOCAL_BYTES = 1024 };
+enum { FR_TRIAL_GROUP_ITEMS = 64, FR_TRIAL_LOCAL_BYTES = 1024 };
 enum { TRIAL_EFFORT = 64 }; /* Of even an empty kernel. */
 
 /* It holds what must be freed however the translation ends. */
@@ -170,8 +170,8 @@ fr_error *fr__lower_on_trial(fr_custom_program *program, int64_t *effort)
 {
     uint64_t local_bytes[FR_MAX_ARGUMENTS];
     for (size_t i = 0; i < program->parameter_count; i++)
-        local_bytes[i] = TRIAL_LOCAL_BYTES;
-    fr_variant_request request = {3, {TRIAL_GROUP_ITEMS, 1, 1}, .local_bytes = local_bytes};
+        local_bytes[i] = FR_TRIAL_LOCAL_BYTES;
+    fr_variant_request request = {3, {FR_TRIAL_GROUP_ITEMS, 1, 1}, .local_bytes = local_bytes};
     if (program->required_group[0])
         memcpy(request.group, program->required_group, sizeof request.group);
 

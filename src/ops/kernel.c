@@ -8,8 +8,6 @@
 #include "ops/call.h"
 #include "schedule/plan.h"
 
-enum { SHOWN_GROUP_ITEMS = 64, SHOWN_LOCAL_BYTES = 1024 };
-
 static fr_error *read_source(const char *operation, const char *text,
                              const fr_kernel_options *options, fr_source *source)
 {
@@ -110,7 +108,7 @@ static fr_error *shown_variant(const fr_custom_program *program, fr_target targe
                                fr_custom_variant **variant)
 {
     fr_variant_request request = {3,
-                                  {SHOWN_GROUP_ITEMS, 1, 1},
+                                  {FR_TRIAL_GROUP_ITEMS, 1, 1},
                                   .has_shuffles =
                                       target == FR_TARGET_IR || target == FR_TARGET_CUDA};
     if (group.count) {
@@ -122,7 +120,7 @@ static fr_error *shown_variant(const fr_custom_program *program, fr_target targe
     uint64_t *local_bytes = fr__alloc_zeroed(program->parameter_count, sizeof *local_bytes);
     if (!local_bytes) return fr__no_memory();
     for (size_t i = 0; i < program->parameter_count; i++)
-        local_bytes[i] = SHOWN_LOCAL_BYTES;
+        local_bytes[i] = FR_TRIAL_LOCAL_BYTES;
     request.local_bytes = local_bytes;
     fr_error *error = fr__variant_create(program, &request, variant);
     fr__free(local_bytes);

@@ -81,7 +81,7 @@ fr_status fr_device_get_info(fr_device handle, fr_device_info *info)
         .has_float64 = has->has_float64,
         .has_atomics64 = has->has_atomics64,
         .compute_units = has->compute_units,
-        .max_group_size = has->max_group_size,
+        .max_group_size = has->max_custom_group_size,
         .subgroup_size = has->subgroup_size,
         .local_memory_bytes = has->local_memory_bytes,
         .memory_bytes = has->memory_bytes,

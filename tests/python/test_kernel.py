@@ -60,7 +60,7 @@ def test_vectors_structs_and_local_memory():
         assert got.tolist() == [14, 2**40, 2**64 - 1]
     with pytest.raises(fr.DTypeError, match="'v' is int3"):
         kernel(out, (1, 2), pair, 0, fr.Local(8), grid=1)
-    with pytest.raises(fr.DTypeError, match="room.*size of local memory"):
+    with pytest.raises(fr.DTypeError, match=r"room.*size of local memory"):
         kernel(out, (1, 2, 3), pair, 0, 8, grid=1)
     with pytest.raises(fr.RangeError):
         kernel(out, (1, 2, 3), pair, 2**64, fr.Local(8), grid=1)

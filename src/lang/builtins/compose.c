@@ -1,15 +1,5 @@
 #include "lang/builtins/compose.h"
 
-fr_dtype fr__integer_of_width(int width, bool has_sign)
-{
-    switch (width) {
-    case 8: return has_sign ? FR_INT8 : FR_UINT8;
-    case 16: return has_sign ? FR_INT16 : FR_UINT16;
-    case 32: return has_sign ? FR_INT32 : FR_UINT32;
-    default: return has_sign ? FR_INT64 : FR_UINT64;
-    }
-}
-
 fr_value fr__real_like(fr_ir_builder *b, fr_value x, double value)
 {
     fr_dtype dtype = fr__ir_type(b, x);

@@ -50,8 +50,6 @@ static inline bool is_float(fr_dtype dtype)
     return fr__is_kind(dtype, FR_KIND_FLOAT);
 }
 
-fr_dtype fr__integer_of_width(int width, bool has_sign);
-
 static inline fr_dtype unsigned_like(fr_dtype dtype)
 {
     return fr__integer_of_width(width_of(dtype), false);

@@ -3,11 +3,6 @@
 
 enum { MOST_PACKED_LANES = 4, MOST_UNROLLED_PIECES = 32 };
 
-fr_dtype fr__unsigned_of_size(int64_t bytes)
-{
-    return bytes == 1 ? FR_UINT8 : bytes == 2 ? FR_UINT16 : bytes == 4 ? FR_UINT32 : FR_UINT64;
-}
-
 fr_value fr__part_of_word(fr_ir_builder *b, fr_value word, int64_t byte, fr_dtype dtype)
 {
     fr_value part = fr__ir_with(b, FR_OP_SHR, word, 8 * byte);

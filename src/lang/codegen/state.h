@@ -140,9 +140,6 @@ void fr__copy_memory(fr_codegen *g, const fr_location *to, const fr_location *fr
  */
 int64_t fr__scalar_size_at(fr_codegen *g, const fr_type *type, int64_t offset);
 
-/* For 1, 2, 4 or 8 bytes. */
-fr_dtype fr__unsigned_of_size(int64_t bytes);
-
 /* The number of type `dtype` that begins at this byte of an unsigned `word`. */
 fr_value fr__part_of_word(fr_ir_builder *b, fr_value word, int64_t byte, fr_dtype dtype);
 
