@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "lang/codegen/kernel.h"
 
-enum { FR_TRIAL_GROUP_ITEMS = 64, FR_TRIAL_LOCAL_BYTES = 1024 };
 enum { TRIAL_EFFORT = 64 }; /* Of even an empty kernel. */
 
 /* It holds what must be freed however the translation ends. */
