@@ -2,6 +2,7 @@
  * hot kernel moves from one to the other. */
 #include "custom_tiers.h"
 
+#include "base/fault.h"
 #include "base/system.h"
 #include "lang/program.h"
 
@@ -294,4 +295,21 @@ TEST(a_kernel_that_is_too_large_stays_interpreted)
     }
     discard(&s);
     fr__text_free(&text);
+}
+
+TEST(the_emitter_survives_each_failed_allocation)
+{
+    subject s;
+    bool has_failed = build(&s, mistakes, 64, 1, true);
+    for (uint64_t nth = 1; has_failed; nth++) {
+        fr_text source = {0};
+        fr__fault_arm(FR_FAULT_HOST_MEMORY, nth, false);
+        fr_error *error =
+            fr__emit_custom_for_host(FR_ISA_AVX2, &s.variant->ir, &source, &(size_t){0});
+        has_failed = fr__fault_disarm();
+        CHECK(has_failed ? error && error->status == FR_ERROR_NO_MEMORY : !error && nth > 1);
+        fr__error_release(error);
+        fr__text_free(&source);
+    }
+    discard(&s);
 }
