@@ -1,16 +1,16 @@
 #include "lang/type.h"
 
-#define NUMBERS(X) \
-    X(FR_BOOL, "bool") \
-    X(FR_INT8, "char") \
-    X(FR_INT16, "short") \
-    X(FR_INT32, "int") \
-    X(FR_INT64, "long") \
-    X(FR_UINT8, "uchar") \
+#define NUMBERS(X)         \
+    X(FR_BOOL, "bool")     \
+    X(FR_INT8, "char")     \
+    X(FR_INT16, "short")   \
+    X(FR_INT32, "int")     \
+    X(FR_INT64, "long")    \
+    X(FR_UINT8, "uchar")   \
     X(FR_UINT16, "ushort") \
-    X(FR_UINT32, "uint") \
-    X(FR_UINT64, "ulong") \
-    X(FR_FLOAT16, "half") \
+    X(FR_UINT32, "uint")   \
+    X(FR_UINT64, "ulong")  \
+    X(FR_FLOAT16, "half")  \
     X(FR_FLOAT32, "float") \
     X(FR_FLOAT64, "double")
 

@@ -50,13 +50,14 @@ static fr_error *check_counts(const launching *l, const fr_custom_program *progr
 {
     if (l->argument_count != program->parameter_count)
         return fr__error(FR_ERROR_ARGUMENT, "it takes %zu argument%s, not %zu",
-                         program->parameter_count, program->parameter_count == 1 ? "" : "s", l->argument_count);
+                         program->parameter_count, program->parameter_count == 1 ? "" : "s",
+                         l->argument_count);
     if (l->argument_count && !l->arguments)
         return fr__error(FR_ERROR_ARGUMENT, "the list of arguments is NULL");
     size_t results = fr__result_count(program);
     if (l->result_count == results) return NULL;
-    return fr__error(FR_ERROR_ARGUMENT, "it gives %zu result%s, not %zu", results, results == 1 ? "" : "s",
-                     l->result_count);
+    return fr__error(FR_ERROR_ARGUMENT, "it gives %zu result%s, not %zu", results,
+                     results == 1 ? "" : "s", l->result_count);
 }
 
 static fr_error *check_device(const launching *l, const fr_node *array)

@@ -9,8 +9,8 @@
 
 enum { N = 32, POOL = 6, STEPS = 40 };
 
-static const char source[] =
-    SOURCE(kernel void mix(global uint *a, const global uint *x, global uint *b, uint k, int stray) {
+static const char source[] = SOURCE(
+    kernel void mix(global uint *a, const global uint *x, global uint *b, uint k, int stray) {
         size_t i = get_global_id(0);
         a[i] = 3 * a[i] + k;
         b[i + stray] += x[get_global_size(0) - 1 - i] ^ a[i];
@@ -170,7 +170,8 @@ TEST(random_programs_agree_with_a_model)
     fr_kernel kernel = test_kernel(source);
     for (int seed = 0; seed < count; seed++) {
         test_lane other = test_open_lane(NULL);
-        program p = {{(uint64_t)seed}, kernel, .scopes = {fr_scope_open(FR_DEFAULT_STREAM), other.scope}};
+        program p = {
+            {(uint64_t)seed}, kernel, .scopes = {fr_scope_open(FR_DEFAULT_STREAM), other.scope}};
         CHECK_THAT(runs_as_modelled(&p), "seed %d", seed);
         CHECK_OK(fr_scope_close(p.scopes[0]));
         test_close_lane(other);

@@ -28,8 +28,9 @@ static void refuses_body(const char *marked, const char *cause)
 
 TEST(address_spaces_do_not_mix)
 {
-    refuses_body("@(local int *)g;", "casting 'global int *' to 'local int *' changes address space "
-                                     "of pointer from global to local");
+    refuses_body("@(local int *)g;",
+                 "casting 'global int *' to 'local int *' changes address space "
+                 "of pointer from global to local");
     refuses_body("int *p = @g;", "converting 'global int *' to 'int *' changes address space of "
                                  "pointer from global to private");
     refuses_body("g @= c;", "assigning 'constant int *' to 'global int *' changes address space of "
@@ -141,8 +142,9 @@ TEST(operands_must_suit_their_operators)
 
 TEST(vectors_do_not_convert_by_themselves)
 {
-    refuses_body("v @+ n;",
-                 "implicit conversions between vector types ('float4' and 'int4') are not permitted");
+    refuses_body(
+        "v @+ n;",
+        "implicit conversions between vector types ('float4' and 'int4') are not permitted");
     refuses_body("@(int4)v;", "casting 'float4' to incompatible type 'int4': use convert_int4");
     refuses_body("f @= v;", "assigning 'float4' to incompatible type 'float'");
     refuses_body("n @* f;", "scalar operand type has greater rank than the type of the vector "
@@ -191,7 +193,8 @@ TEST(declarations_make_sense)
     refuses_body("int @a[];", "variable has incomplete type 'int[]'");
     refuses_body("int a@[2][];", "array has incomplete element type 'int[]'");
     refuses_body("int a[@-1];", "array has a negative size");
-    refuses_body("int a[@2.0f];", "integer constant expression must have integer type, not 'float'");
+    refuses_body("int a[@2.0f];",
+                 "integer constant expression must have integer type, not 'float'");
     refuses_body("int a[2] = @1;", "array initializer must be an initializer list");
     refuses_body("int a[2] = {[@2] = 1};", "array designator index must be from 0 to 1");
     refuses_body("S t = {@[0] = 1};", "array designator cannot initialize type 'S'");

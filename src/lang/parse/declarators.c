@@ -116,8 +116,7 @@ static derivation *parse_derivations(fr_parser *p, fr_declarator *result)
 
 static void derive(fr_translation *t, fr_declarator *result, const derivation *d)
 {
-    if (result->is_function)
-        fr__refuse(t, result->place, "pointers to functions are not allowed");
+    if (result->is_function) fr__refuse(t, result->place, "pointers to functions are not allowed");
     if (d->kind == POINTER) {
         fr__check_type_depth(t, result->type, d->place);
         result->type = fr__requalify(t, fr__pointer_to(t, result->type), d->qualifiers.space,

@@ -229,8 +229,10 @@ static int64_t parse_braces(filler *f, const fr_type *type, int64_t offset)
     int64_t length = 0;
     fr__nest(f->p->t, place, "initializers");
     clear(f, type, offset, place);
-    if (fr__is_aggregate(type)) length = parse_members(f, type, offset);
-    else parse_single(f, type, offset, place);
+    if (fr__is_aggregate(type))
+        length = parse_members(f, type, offset);
+    else
+        parse_single(f, type, offset, place);
     fr__unnest(f->p->t);
     fr__expect_symbol(f->p, '}');
     return length;

@@ -49,9 +49,9 @@ const fr_expr *fr__check_unary(fr_translation *t, int symbol, const fr_expr *ope
                                fr_place place)
 {
     const fr_expr *value = fr__promote_integer(t, fr__value_of(t, operand));
-    bool is_valid = symbol == '~' ? has_integer_lanes(value->type)
-                                  : fr__is_number_type(value->type) ||
-                                        (symbol == '!' && is_pointer(value));
+    bool is_valid = symbol == '~'
+                        ? has_integer_lanes(value->type)
+                        : fr__is_number_type(value->type) || (symbol == '!' && is_pointer(value));
     if (!is_valid)
         fr__refuse(t, place, "invalid argument type '%s' to unary expression",
                    fr__spell_value_type(t, value->type));
@@ -192,7 +192,8 @@ const fr_expr *fr__check_assignment(fr_translation *t, fr_operator how, const fr
     expr->reads_old = how.op != FR_OP_NONE;
     expr->gives_old = gives_old;
     if (expr->reads_old)
-        right = fr__check_binary(t, how, fr__new_expr(t, FR_EXPR_OLD, expr->type, how.place), right);
+        right =
+            fr__check_binary(t, how, fr__new_expr(t, FR_EXPR_OLD, expr->type, how.place), right);
     expr->left = left;
     expr->right = fr__convert_as(t, right, expr->type, "assigning", how.place);
     return fr__finish_expr(t, expr);

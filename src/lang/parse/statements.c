@@ -13,8 +13,10 @@ fr_statement *fr__new_statement(fr_parser *p, fr_statement_kind kind, fr_place p
 
 void fr__append_statement(fr_statement_list *list, fr_statement *statement)
 {
-    if (list->last) list->last->next = statement;
-    else list->list->body = statement;
+    if (list->last)
+        list->last->next = statement;
+    else
+        list->list->body = statement;
     list->last = statement;
 }
 
@@ -150,8 +152,10 @@ static fr_statement *parse_for(fr_parser *p, fr_statement *loop)
     fr_statement_list list = new_list(p);
     fr__open_scope(p);
     fr__expect_symbol(p, '(');
-    if (fr__starts_declaration(p->token)) fr__parse_declaration(p, &list);
-    else parse_expression_statement(p, &list);
+    if (fr__starts_declaration(p->token))
+        fr__parse_declaration(p, &list);
+    else
+        parse_expression_statement(p, &list);
     if (!fr__comes_next(p, ';')) loop->value = fr__condition_of(p->t, fr__parse_expression(p));
     fr__expect_semicolon(p, "the condition of 'for'");
     if (!fr__comes_next(p, ')')) loop->step = fr__value_of(p->t, fr__parse_expression(p));
@@ -174,8 +178,10 @@ static fr_statement *parse_loop(fr_parser *p, uint16_t unroll)
         if (!fr__accept_symbol(p, FR_SYMBOL_WHILE)) fr__refuse_token(p, "'while' in do/while loop");
     }
     loop->value = fr__condition_of(p->t, parse_enclosed(p));
-    if (loop->tests_last) fr__expect_semicolon(p, "do/while statement");
-    else parse_loop_body(p, loop);
+    if (loop->tests_last)
+        fr__expect_semicolon(p, "do/while statement");
+    else
+        parse_loop_body(p, loop);
     return loop;
 }
 
@@ -247,8 +253,10 @@ static void parse_item(fr_parser *p, fr_statement_list *list, bool may_declare)
     case FR_SYMBOL_CONTINUE: statement = parse_jump(p); break;
     case FR_SYMBOL_RETURN: statement = parse_return(p, list); break;
     default:
-        if (may_declare && fr__starts_declaration(p->token)) fr__parse_declaration(p, list);
-        else parse_expression_statement(p, list);
+        if (may_declare && fr__starts_declaration(p->token))
+            fr__parse_declaration(p, list);
+        else
+            parse_expression_statement(p, list);
         return;
     }
     fr__append_statement(list, statement);
