@@ -225,7 +225,7 @@ typedef struct {
     fr_error **errors;
     size_t count;
     atomic_size_t next;
-    bool is_shared; /* Other threads take part: pass over what one of them is building. */
+    atomic_bool has_failure;
 } build_list;
 
 static bool is_being_built(fr_kernel_state *kernel)
@@ -235,13 +235,30 @@ static bool is_being_built(fr_kernel_state *kernel)
     return false;
 }
 
+/* One thread's part. It passes over what another is building, and stops at a failure of any. */
 static void build_some(void *argument)
 {
     build_list *list = argument;
-    for (size_t i = list->next++; i < list->count; i = list->next++) {
+    for (size_t i = list->next++; i < list->count && !list->has_failure; i = list->next++) {
         fr_kernel_state *kernel = list->kernels[i];
-        if (!kernel || kernel->loaded || list->errors[i]) continue;
-        if (!list->is_shared || !is_being_built(kernel)) list->errors[i] = build_once(kernel);
+        if (!kernel || kernel->loaded || list->errors[i] || is_being_built(kernel)) continue;
+        list->errors[i] = build_once(kernel);
+        if (list->errors[i]) list->has_failure = true;
+    }
+}
+
+/* A kernel may be listed thousands of times, and a failure may take a minute, so that is passed on
+ * to its next place. */
+static void build_the_rest(fr_kernel_state *const *kernels, size_t count, fr_error **errors)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!kernels[i] || kernels[i]->loaded) continue;
+        if (!errors[i]) errors[i] = build_once(kernels[i]);
+        if (!errors[i]) continue;
+        size_t next = i + 1;
+        while (next < count && kernels[next] != kernels[i])
+            next++;
+        if (next < count && !errors[next]) errors[next] = fr__error_retain(errors[i]);
     }
 }
 
@@ -257,8 +274,8 @@ void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error *
     if (!device) return;
     evict_if_full(device);
 
-    build_list list = {kernels, errors, count, .is_shared = true};
     if (unbuilt > 1 && !fr__is_interpreter(device)) {
+        build_list list = {kernels, errors, .count = count};
         fr_thread helpers[MAX_BUILD_THREADS];
         int64_t wanted =
             fr__lesser(fr__lesser(unbuilt, fr__processor_count()), MAX_BUILD_THREADS) - 1;
@@ -273,9 +290,7 @@ void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error *
         for (int i = 0; i < started; i++)
             fr__thread_join(helpers[i]);
     }
-    list.next = 0;
-    list.is_shared = false;
-    build_some(&list);
+    build_the_rest(kernels, count, errors);
 }
 
 void fr__kernels_unload(fr_device_state *device)

@@ -118,13 +118,13 @@ static void *signal_the_next_helper(void *argument)
     return NULL;
 }
 
-static fr_status evaluate_with_signal(fr_kernel kernel, int signal)
+static fr_status evaluate_with_signal(const fr_array *arrays, size_t count, int signal)
 {
     kill_idle_helpers();
     ambush a = {.signal = signal};
     pthread_t thread;
     if (!CHECK(pthread_create(&thread, NULL, signal_the_next_helper, &a) == 0)) return FR_OK;
-    fr_status status = fr_eval((fr_array[]){launch(kernel)}, 1);
+    fr_status status = fr_eval(arrays, count);
     a.is_over = true;
     pthread_join(thread, NULL);
     CHECK(!a.saw_hosts_descriptor);
@@ -137,7 +137,7 @@ static void fails_by_signal(int *value, int signal, const char *cause)
     fr_status status = FR_OK;
     for (int tries = 0; status == FR_OK && tries < MOST_TRIES; tries++) {
         fr_kernel kernel = kernel_that_stores(*value);
-        status = evaluate_with_signal(kernel, signal);
+        status = evaluate_with_signal((fr_array[]){launch(kernel)}, 1, signal);
         if (status == FR_OK)
             ++*value;
         else
@@ -256,6 +256,22 @@ TEST(a_compiler_that_really_crashes_is_an_error)
         "#pragma clang __debug crash\nkernel void f(global int *x) { *x = 1; }", NULL, &options);
     ENDS_IN(launch(kernel), COMPILE, "'ferrule-compiler' was killed by signal");
     fr_kernel_release(kernel);
+}
+
+/* Were each launch to try by itself, all but the first would succeed. */
+TEST(a_failure_to_compile_holds_for_every_launch_of_one_evaluation)
+{
+    if (!has_compiler()) return;
+    fr_status status = FR_OK;
+    for (int value = 500; status == FR_OK && value < 500 + MOST_TRIES; value++) {
+        fr_kernel kernel = kernel_that_stores(value);
+        fr_array results[] = {launch(kernel), launch(kernel), launch(kernel), launch(kernel)};
+        status = evaluate_with_signal(results, 4, SIGKILL);
+        for (int i = 0; i < 4; i++)
+            CHECK_STATUS(fr_eval(&results[i], 1), status);
+        fr_kernel_release(kernel);
+    }
+    CHECK_STATUS(status, FR_ERROR_COMPILE);
 }
 
 TEST(a_bad_time_limit_is_named)
