@@ -139,15 +139,29 @@ void fr__lower_custom_launch(fr_scheduler *s, const fr_fusion *fusion, fr_step *
     s->plan->kernels[fusion->step] = variant->kernel;
 }
 
+static double work_of_an_item(const fr_user_variant *variant)
+{
+    return variant->kernel->ir.count * (variant->may_loop ? turns_of_a_loop : 1);
+}
+
 /* The grid is no part of a plan, so an item is supposed for each element of the largest array. */
 double fr__custom_work(const fr_scheduler *s, const fr_term *launch)
 {
     int64_t items = 1;
     for (const fr_term *a = launch->in[0]; a; a = fr__next_argument_term(a))
         items = fr__greater(items, a->in[0]->size);
-    double work = (double)items * launch->custom->kernel->ir.count;
-    if (!launch->custom->may_loop) return work;
-    return work * turns_of_a_loop + (s->is_cpu ? least_looping_work_on_cpu : 0);
+    return (double)items * work_of_an_item(launch->custom) +
+           (s->is_cpu && launch->custom->may_loop ? least_looping_work_on_cpu : 0);
+}
+
+double fr__work_of_grids(const fr_plan *plan, const uint64_t *values)
+{
+    double work = 0;
+    for (const fr_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->custom)
+            work += (double)fr__step_groups(step, values) * step->custom->kernel->ir.group_size *
+                    work_of_an_item(step->custom);
+    return work;
 }
 
 uint64_t fr__custom_traffic(const fr_term *launch)

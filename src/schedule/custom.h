@@ -32,6 +32,9 @@ void fr__lower_custom_launch(fr_scheduler *s, const fr_fusion *fusion, fr_step *
 /* In additions; a guess. */
 double fr__custom_work(const fr_scheduler *s, const fr_term *launch);
 
+/* The same for all of a run's launches, from their grids. */
+double fr__work_of_grids(const fr_plan *plan, const uint64_t *values);
+
 /* The bytes of its arrays. */
 uint64_t fr__custom_traffic(const fr_term *launch);
 

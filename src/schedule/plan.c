@@ -103,7 +103,8 @@ static void lower_fusions(fr_scheduler *s)
     }
     plan->is_quick = s->is_cpu ? work <= small_work : !waits;
     bool runs_wide = s->device->capabilities.is_gpu && !waits;
-    plan->seconds = work / (runs_wide ? gpu_unit_rate * (double)s->units : cpu_rate);
+    plan->work_rate = runs_wide ? gpu_unit_rate * (double)s->units : cpu_rate;
+    plan->seconds = work / plan->work_rate;
     plan->bindings = FR_PLANNED(s, fr_binding, plan->binding_count);
     if (plan->binding_count)
         memcpy(plan->bindings, s->bindings, (size_t)plan->binding_count * sizeof(fr_binding));
@@ -205,6 +206,13 @@ fr_error *fr__plan_build(const fr_signature *signature, fr_text *explanation, fr
     if (s.error) fr__plan_release(s.plan);
     *built = s.error ? NULL : s.plan;
     return s.error;
+}
+
+void fr__allow_for_grids(const fr_plan *plan, const uint64_t *values, fr_job *job)
+{
+    double work = fr__work_of_grids(plan, values), seconds = work / plan->work_rate;
+    if (seconds > job->seconds) job->seconds = seconds;
+    if (work > small_work && fr__is_interpreter(plan->device)) job->is_quick = false;
 }
 
 void fr__plan_release(fr_plan *plan)

@@ -107,6 +107,7 @@ typedef struct fr_plan {
     atomic_uint prepared_for; /* The device's generation in which it was last prepared, or 0. */
     bool is_quick;            /* Launching it takes less time than handing it to a thread. */
     double seconds;           /* A pessimistic guess at how long a run takes. */
+    double work_rate;         /* The additions a second that it supposes. */
     uint64_t temporary_bytes;
     bool is_replayable;
     bool reads_back;                  /* Some region is. */
@@ -146,6 +147,9 @@ static inline bool fr__plan_is_prepared(const fr_plan *plan)
 
 /* Accepts NULL, and is safe under any lock. */
 void fr__plan_release(fr_plan *plan);
+
+/* Lengthens the guess at a run whose custom kernels have far more work-items than their arrays. */
+void fr__allow_for_grids(const fr_plan *plan, const uint64_t *values, fr_job *job);
 
 static inline bool fr__plan_matches(const fr_plan *plan, const fr_signature *signature)
 {

@@ -316,6 +316,8 @@ static void take_ticket(fr_run *run, fr_event_state *after)
                         .finish = finish};
     run->job.is_quick = run->job.is_prepared && plan->is_quick;
     run->job.seconds = run->job.is_prepared ? plan->seconds : INFINITY;
+    if (fr__signed_launch_count(&plan->signature))
+        fr__allow_for_grids(plan, run->values, &run->job);
     take_inputs(run);
     if (plan->temporary_bytes) plan->device->temporary_bytes += plan->temporary_bytes;
     fr__stream_issue_ticket(run->stream, &run->job);

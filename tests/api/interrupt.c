@@ -1,5 +1,7 @@
 /* Waits that the host ends. */
 #include "support/arrays.h"
+#include "support/events.h"
+#include "support/kernels.h"
 #include "support/test.h"
 
 #include <pthread.h>
@@ -40,6 +42,29 @@ TEST(an_interrupted_array_can_be_waited_for_again)
     CHECK(!w.is_on_other_thread);
     CHECK_OK(fr_set_interrupt(NULL));
     fr_scope_close(s);
+}
+
+TEST(a_large_grid_over_a_small_array_can_be_interrupted)
+{
+    test_lane cpu = test_open_lane("cpu");
+    fr_scope s = cpu.scope;
+    fr_kernel count = test_kernel("kernel void count(global uint *n) { atomic_inc(n); }");
+    watcher w = {.thread = pthread_self()};
+    fr_interrupt interrupt = {has_waited_enough, &w};
+    CHECK_OK(fr_set_interrupt(&interrupt));
+    fr_status status = FR_OK;
+    for (int64_t items = 256; status == FR_OK && items < (int64_t)1 << 32; items *= 2) {
+        fr_array total = LAUNCH(count, FR_INTS(items), FR_INTS(64), ZEROS(FR_UINT32, 1));
+        w.calls = w.patience = 0;
+        status = fr_eval(&total, 1);
+        w.patience = INT32_MAX;
+        uint32_t value = 0;
+        CHECK(READ_INTO(value, total) && value == items);
+    }
+    CHECK_STATUS(status, FR_ERROR_INTERRUPTED);
+    CHECK_OK(fr_set_interrupt(NULL));
+    CHECK_OK(fr_kernel_release(count));
+    test_close_lane(cpu);
 }
 
 TEST(an_interrupt_needs_a_function)
