@@ -107,9 +107,7 @@ static int write_piece(int descriptor, fr_piece piece)
     return 0;
 }
 
-/* A closed pipe or a limit on file size raises a signal that would end the host. It is held back
- * and taken, so that only the error remains. */
-int fr__write_pieces(int descriptor, const fr_piece *pieces, size_t count)
+int fr__write_safely(int (*writer)(void *context), void *context)
 {
     sigset_t fatal, hosts_mask, pending;
     sigemptyset(&fatal);
@@ -118,9 +116,7 @@ int fr__write_pieces(int descriptor, const fr_piece *pieces, size_t count)
     pthread_sigmask(SIG_BLOCK, &fatal, &hosts_mask);
     sigpending(&pending);
 
-    int cause = 0;
-    for (size_t i = 0; i < count && !cause; i++)
-        cause = write_piece(descriptor, pieces[i]);
+    int cause = writer(context);
 
     int raised = cause == EPIPE ? SIGPIPE : cause == EFBIG ? SIGXFSZ : 0;
     if (raised && !sigismember(&pending, raised)) {
@@ -130,6 +126,26 @@ int fr__write_pieces(int descriptor, const fr_piece *pieces, size_t count)
     }
     pthread_sigmask(SIG_SETMASK, &hosts_mask, NULL);
     return cause;
+}
+
+typedef struct {
+    int descriptor;
+    const fr_piece *pieces;
+    size_t count;
+} piece_list;
+
+static int write_list(void *context)
+{
+    const piece_list *list = context;
+    int cause = 0;
+    for (size_t i = 0; i < list->count && !cause; i++)
+        cause = write_piece(list->descriptor, list->pieces[i]);
+    return cause;
+}
+
+int fr__write_pieces(int descriptor, const fr_piece *pieces, size_t count)
+{
+    return fr__write_safely(write_list, &(piece_list){descriptor, pieces, count});
 }
 
 fr_error *fr__output_write(fr_output *output, const fr_piece *pieces, size_t count)

@@ -1,8 +1,11 @@
 #include "base/output.h"
 
 #include "base/memory.h"
+#include "base/posix.h"
+#include "base/thread.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct piece {
     struct piece *next;
@@ -11,21 +14,6 @@ typedef struct piece {
 
 static piece *_Atomic newest;
 static atomic_size_t unwritten; /* Pieces that are queued, or that a thread is writing. */
-
-fr_error *fr__queue_output(fr_text *text)
-{
-    piece *added = text->failed ? NULL : fr__alloc(sizeof *added);
-    if (!added) {
-        fr__text_free(text);
-        return fr__no_memory();
-    }
-    *added = (piece){newest, *text};
-    *text = (fr_text){0};
-    unwritten++;
-    while (!atomic_compare_exchange_weak(&newest, &added->next, added)) {
-    }
-    return NULL;
-}
 
 /* Empties the queue, and gives its oldest piece. */
 static piece *take_all(void)
@@ -48,17 +36,57 @@ static piece *free_piece(piece *p)
     return next;
 }
 
+/* With the file's lock. What follows a failure is dropped. */
+static int write_all(void *unused)
+{
+    (void)unused;
+    int cause = 0;
+    size_t count = 0;
+    for (piece *p = take_all(); p; p = free_piece(p), count++)
+        if (!cause && fwrite(fr__text_string(&p->text), 1, p->text.length, stdout) < p->text.length)
+            cause = errno;
+    if (!cause && fflush(stdout) != 0) cause = errno;
+    unwritten -= count;
+    return cause;
+}
+
 /* The file's own lock keeps pieces in order, and makes a thread wait for one that has taken its. */
 void fr__write_output(void)
 {
     if (!unwritten) return;
     flockfile(stdout);
-    size_t count = 0;
-    for (piece *p = take_all(); p; p = free_piece(p), count++)
-        (void)fwrite(fr__text_string(&p->text), 1, p->text.length, stdout);
-    (void)fflush(stdout);
-    unwritten -= count;
+    fr__write_safely(write_all, NULL);
     funlockfile(stdout);
+}
+
+/* A thread that has the file's lock by now may never give it up. */
+static void write_at_exit(void)
+{
+    if (!unwritten || ftrylockfile(stdout) != 0) return;
+    fr__write_output();
+    funlockfile(stdout);
+}
+
+static void watch_exit(void)
+{
+    (void)atexit(write_at_exit);
+}
+
+fr_error *fr__queue_output(fr_text *text)
+{
+    static fr_once once = FR_ONCE_INIT;
+    fr__once(&once, watch_exit);
+    piece *added = text->failed ? NULL : fr__alloc(sizeof *added);
+    if (!added) {
+        fr__text_free(text);
+        return fr__no_memory();
+    }
+    *added = (piece){newest, *text};
+    *text = (fr_text){0};
+    unwritten++;
+    while (!atomic_compare_exchange_weak(&newest, &added->next, added)) {
+    }
+    return NULL;
 }
 
 void fr__output_after_fork(void)

@@ -23,6 +23,10 @@ fr_error *fr__file_error(int cause, const char *verb, const char *path);
 
 fr_file fr__file_from(int descriptor, const char *path, const struct stat *facts);
 
+/* A closed pipe or a limit on file size raises a signal that would end the host. While `writer`
+ * runs, that is held back and taken, so that only its error remains. */
+int fr__write_safely(int (*writer)(void *context), void *context);
+
 int fr__write_pieces(int descriptor, const fr_piece *pieces, size_t count);
 
 #define FR_DRAFT_PREFIX ".ferrule-draft-"

@@ -84,7 +84,8 @@ fr_status fr_kernel_get_info(fr_kernel handle, fr_kernel_info *info)
                            p->name,
                            p->parameter_count,
                            fr__result_count(p),
-                           {p->required_group[0], p->required_group[1], p->required_group[2]}};
+                           {p->required_group[0], p->required_group[1], p->required_group[2]},
+                           p->prints};
     fr__user_kernel_release(kernel);
     return fr__report(fr__fill_sized("kernel_get_info", info, &full, sizeof full));
 }

@@ -265,7 +265,6 @@ fr_status fr_kernel_launch(fr_scope scope, fr_kernel kernel, const fr_argument *
 {
     if (result_count && !results)
         return fr__report(fr__error(FR_ERROR_ARGUMENT, OPERATION ": the list of results is NULL"));
-    fr__write_output(); /* So that little is queued for a host that never waits. */
     uint64_t few[FEW_PARAMETERS], words[FR_MAX_ARGUMENTS];
     fr_node *nodes[MAX_RESULTS];
     launching l = {arguments, argument_count,  result_count,
@@ -273,10 +272,12 @@ fr_status fr_kernel_launch(fr_scope scope, fr_kernel kernel, const fr_argument *
                    words,     .results = nodes};
     while (!try_launch(&l, scope, kernel))
         fr__unlock_handles();
+    bool prints = !l.call.builder.error && l.kernel->program->prints;
     fr_status status = fr__call_end_all(&l.call, nodes, result_count, results);
     if (l.hidden.id && status == FR_OK) status = start_hidden(&l, scope, results);
     if (l.hidden.id) fr_array_release(l.hidden);
     fr__user_variant_release(l.made);
     if (l.local_bytes != few) fr__free(l.local_bytes);
+    if (prints) fr__write_output(); /* So that little is queued for a host that never waits. */
     return status;
 }

@@ -1,5 +1,6 @@
 /* Events' handles, and user events. */
 #include "base/handle.h"
+#include "base/output.h"
 #include "base/system.h"
 #include "runtime/event.h"
 #include "runtime/hold.h"
@@ -202,7 +203,10 @@ fr_status fr_event_wait(fr_event handle, double seconds)
     fr_error *error = fr__resolve_event("event_wait", handle, &event);
     if (!error) error = wait_until(event, seconds);
     fr__event_release(event);
-    if (!error || error->status != FR_ERROR_INTERRUPTED) fr__collect(false);
+    if (!error || error->status != FR_ERROR_INTERRUPTED) {
+        fr__write_output();
+        fr__collect(false);
+    }
     return fr__report(error);
 }
 

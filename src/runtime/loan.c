@@ -1,7 +1,6 @@
 #include "runtime/loan.h"
 
 #include "base/memory.h"
-#include "base/output.h"
 #include "runtime/adoption.h"
 #include "runtime/interrupt.h"
 #include "runtime/marker.h"
@@ -78,7 +77,6 @@ bool fr__is_collecting(void)
  * long chain of loans costs no stack. */
 void fr__collect(bool may_wait)
 {
-    fr__write_output();
     if ((!fr__loans_due && !fr__adoption_count) || fr__is_collecting()) return;
     fr__thread_slot_set(&is_collecting, &is_collecting);
     while (collect_once(may_wait)) {

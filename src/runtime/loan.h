@@ -14,9 +14,9 @@
 fr_error *fr__storage_borrow(fr_stream_state *stream, fr_memory memory, uint64_t bytes,
                              bool is_being_written, fr_lender lender, fr_storage **storage);
 
-/* Writes what kernels have printed, gives back the loans that the devices are done with, and
- * detaches what is no longer used. Loans that were exported in turn need a wait for the whole
- * device, and so `may_wait`. Call under no lock, on one of the host's threads. */
+/* Gives back the loans that the devices are done with, and detaches what is no longer used. Loans
+ * that were exported in turn need a wait for the whole device, and so `may_wait`. Call under no
+ * lock, on one of the host's threads. */
 void fr__collect(bool may_wait);
 
 /* The same without waiting, unless so much is due on the stream that the host must not run further

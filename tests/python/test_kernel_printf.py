@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from kernel_cases import launch
-from support import cpu_or_full
+from support import cpu_or_full, run_python
 
 CUT = "[the rest of this launch's printf output was cut]"
 
@@ -37,3 +37,55 @@ def test_what_does_not_fit_is_cut_and_reported(capfd, values):
     printed = np.flatnonzero(x == 0)
     assert (len(printed), set(x.tolist()), last) == (2**17 // (1 + values), {0, -1}, CUT)
     assert sorted(lines) == sorted(f"{i} " * values for i in printed)
+
+
+TELL = """
+    import os, signal, threading, time
+    import ferrule as fr
+
+    tell = fr.Kernel('kernel void f(global int *x) { printf("%20d;", *x); }')
+
+    def print_unawaited(items):
+        event = fr.submit(*tell(fr.ones(1, dtype=fr.int32), grid=items))
+        while not event.done():
+            time.sleep(0.001)
+"""
+
+
+@cpu_or_full
+def test_what_nothing_waited_for_is_written_at_exit_by_the_parent_alone():
+    source = """
+    print_unawaited(1)
+    if fr.zeros(1).device == fr.Device("cpu") and os.fork():
+        os.wait()
+    """
+    assert run_python(TELL + source) == f"{1:20};"
+
+
+@cpu_or_full
+def test_a_closed_pipe_does_not_end_the_host():
+    source = """
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    reader, writer = os.pipe()
+    os.close(reader)
+    os.dup2(writer, 1)
+    assert tell(fr.ones(1, dtype=fr.int32), grid=1)[0].tolist() == [1]
+    """
+    assert run_python(TELL + source) == ""
+
+
+# As in a notebook. More is printed than a pipe holds, and the reader needs the GIL.
+@cpu_or_full
+def test_a_python_thread_may_be_what_reads_the_output():
+    source = """
+    usual, (reader, writer) = os.dup(1), os.pipe()
+    os.dup2(writer, 1)
+    os.close(writer)
+    counter = threading.Thread(target=lambda: print(sum(map(len, open(reader, "rb")))))
+    counter.start()
+    print_unawaited(10_000)
+    print_unawaited(10_000)
+    fr.eval(fr.ones(1))
+    os.dup2(usual, 1)
+    """
+    assert run_python(TELL + source) == f"{2 * 10_000 * 21}\n"

@@ -142,18 +142,18 @@ static fr_argument *take_arguments(py_call *call, PyObject *tuple)
     return arguments;
 }
 
-/* (capsule, arguments, grid, group, device). A launch with no results starts at once, and so may
- * wait. */
+/* (capsule, arguments, grid, group, device). A launch may wait if it has no results, since it then
+ * starts at once, and if the kernel prints. */
 static PyObject *kernel_launch(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
     (void)module;
     const fr_kernel *kernel = count > 0 ? PyCapsule_GetPointer(arguments[0], capsule_name) : NULL;
     fr_kernel_info info = {.struct_size = sizeof info};
     if (!kernel) return py_raise(FR_ERROR_TYPE, "kernel_launch: expected a kernel");
+    if (!py_check(fr_kernel_get_info(*kernel, &info))) return NULL;
     py_call call;
-    if (!py_check(fr_kernel_get_info(*kernel, &info)) ||
-        !py_call_begin(&call, info.name, info.result_count ? "OOssD" : "~OOssD", arguments, count))
-        return NULL;
+    bool waits = !info.result_count || info.prints;
+    if (!py_call_begin(&call, info.name, waits ? "~OOssD" : "OOssD", arguments, count)) return NULL;
     fr_argument *given = take_arguments(&call, arguments[1]);
     fr_array *results = given ? py_call_memory(&call, info.result_count, sizeof *results) : NULL;
     if (!results) {
