@@ -198,3 +198,13 @@ def test_native_sources_run_on_their_own_kind_of_device(language, source, runs):
     else:
         with pytest.raises(fr.DeviceError, match="native"):
             kernel(x, 2, grid=2, group=2)
+
+
+@pytest.mark.skipif(IS_CPU, reason="needs a second device")
+def test_results_are_where_the_arrays_are():
+    x = fr.ones(4)
+    (y,) = axpy(fr.asarray(2.0, device="cpu"), x, x, grid=4)
+    assert y.device == x.device
+    assert axpy(2, x, x, grid=4, device=x.device.name)[0].device == x.device
+    with pytest.raises(fr.ArgumentError, match=f"axpy: the arrays are on {x.device.name}, not cpu"):
+        axpy(2, x, x, grid=4, device="cpu")

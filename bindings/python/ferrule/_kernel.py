@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, SupportsFloat, SupportsIndex
 
 from . import _core
 from ._convert import asarray
-from ._core import Array
+from ._core import Array, Device
 from ._dtypes import DType
 from ._errors import ArgumentError, DTypeError, RangeError, error_for
 
@@ -109,6 +109,10 @@ def _number(argument: object) -> object:
     return item() if item and is_scalar else argument
 
 
+def _device_of(arguments: Iterable[object]) -> Device | None:
+    return next((x.device for x in arguments if type(x) is Array), None)
+
+
 class Kernel:
     """A function of an OpenCL C 1.2 source, verified now and compiled for a device on first use.
 
@@ -178,15 +182,24 @@ class Kernel:
         barriers or subgroup functions; if left out, one is chosen. The arrays decide the device.
         A stray access raises IndexingError when a result is waited for.
         """
-        if device is None:
-            device = next((x.device for x in args if type(x) is Array), None)
         if len(args) == len(self._parameters):
-            args = tuple(
-                self._prepared(x, p, device) for x, p in zip(args, self._parameters, strict=True)
-            )
+            pairs = tuple(zip(args, self._parameters, strict=True))
+            if device is None:
+                device = _device_of(x for x, p in pairs if p.kind != _VALUE)
+            args = tuple(self._prepared(x, p, device) for x, p in pairs)
+            device = self._settled(device, _device_of(args))
         else:
             args = (0,) * len(args)  # The library refuses their number.
         return _core.kernel_launch(self._handle, args, grid, () if group is None else group, device)
+
+    def _settled(self, named: DeviceLike, found: Device | None) -> DeviceLike:
+        """The library follows the arrays, and results are labelled with what this gives."""
+        if named is None or named is found:
+            return found
+        if found is None or Device(named) is found:
+            return named
+        message = f"the arrays are on {found.name}, not {Device(named).name}"
+        raise error_for("FR_ERROR_MIXED_DEVICES", f"{self.name}: {message}; use to_device", 0)
 
     def _prepared(self, argument: Any, parameter: _Parameter, device: DeviceLike) -> object:
         """As src/kernel.c takes it. The library checks it against the parameter."""
