@@ -64,8 +64,8 @@ typedef struct fr_kernel_info {
     const char *name;
     uint64_t parameter_count, result_count;
     int64_t required_group[3]; /* From reqd_work_group_size; zeros without it. */
-    bool
-        prints; /* It calls printf, so its launches may wait, to write what earlier ones printed. */
+    /* It calls printf, so its launches may wait, to write what earlier ones printed. */
+    bool prints;
 } fr_kernel_info;
 
 typedef enum fr_parameter_kind {

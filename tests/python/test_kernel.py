@@ -1,6 +1,7 @@
 """Kernel and Local. The language and the launch have their own tests, in C."""
 
 import gc
+import pickle
 import threading
 
 import numpy as np
@@ -24,6 +25,11 @@ def test_a_launch_gives_new_arrays_and_changes_none():
     assert_same(results[0], 2 * np.arange(1000, dtype=np.float32).reshape(10, 100) + 1)
     assert_same(y, np.ones((10, 100), np.float32))
     assert repr(axpy) == "<Kernel axpy(float a, const global float *x, global float *y)>"
+
+
+def test_a_kernel_can_be_pickled():
+    again = pickle.loads(pickle.dumps(axpy))
+    assert again(2, fr.ones(2), fr.ones(2), grid=2, group=64)[0].tolist() == [3, 3]
 
 
 def test_arguments_of_other_libraries_are_converted():

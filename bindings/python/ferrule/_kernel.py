@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ._typing import DeviceLike
 
 _LANGUAGES = ("portable", "cuda", "opencl")  # In the order of fr_language.
+_Recipe = tuple[tuple[bytes, ...], tuple[bytes, ...], int, bool]  # As kernel_create takes it.
 _LOCAL, _VALUE = 3, 4  # Of fr_parameter_kind.
 _MOST_FILE_BYTES = 64 << 20  # Past the library's own limit, which gives the refusal.
 _PACKING = {
@@ -155,9 +156,14 @@ class Kernel:
                 _encoded(key, "a define's name"),
                 _encoded(_spelled(value), f"the define {key}"),
             ]
-        self._handle = _core.kernel_create(
-            tuple(texts), tuple(pairs), _LANGUAGES.index(language), not checked, "cpu"
-        )
+        self.__setstate__((tuple(texts), tuple(pairs), _LANGUAGES.index(language), not checked))
+
+    def __getstate__(self) -> _Recipe:
+        return self._recipe
+
+    def __setstate__(self, recipe: _Recipe) -> None:
+        self._recipe = recipe
+        self._handle = _core.kernel_create(*recipe, "cpu")
         self.name, parameters = _core.kernel_describe(self._handle)
         self._parameters = [_Parameter(*row) for row in parameters]
 
