@@ -29,7 +29,9 @@ def pocl():
 
 def through_pocl(queue, launch):
     options = " ".join(f"-D{name}={value}" for name, value in launch.defines.items())
-    arrays = queue.run(launch.source, f"-w {options}", launch.arguments, launch.grid, launch.group)
+    arrays = queue.run(
+        launch.source, f"-w -cl-std=CL1.2 {options}", launch.arguments, launch.grid, launch.group
+    )
     return arrays[-3:]
 
 
