@@ -106,7 +106,9 @@ typedef struct {
     fr_value before; /* Only those at positions below the limit, if one is given. */
 } folded;
 
-/* Combines positions `begin` to `begin + count` as a balanced tree. */
+/* Combines positions `begin` to `begin + count` as a balanced tree. The limit's low bits say how
+ * many of them come before it. A comparison for each position would be simpler, but PoCL makes
+ * those one vector of bits, and with AVX-512 loses it at a barrier. */
 static folded fold_range(expander *e, const slots *s, fr_value limit, uint32_t begin,
                          uint32_t count)
 {
@@ -114,14 +116,16 @@ static folded fold_range(expander *e, const slots *s, fr_value limit, uint32_t b
         folded low = fold_range(e, s, limit, begin, count / 2);
         folded high = fold_range(e, s, limit, begin + count / 2, count / 2);
         fr_value all = combined(e, low.all, high.all);
-        return (folded){all, limit ? combined(e, low.before, high.before) : 0};
+        if (!limit) return (folded){all, 0};
+        fr_value is_past_low =
+            fr__ir_with(e->b, FR_OP_NE, fr__ir_with(e->b, FR_OP_AND, limit, count / 2), 0);
+        fr_value past_low = count == 2 ? low.all : combined(e, low.all, high.before);
+        return (folded){all, fr__ir_select(e->b, is_past_low, past_low, low.before)};
     }
     fr_address at = {s->buffer, s->first, .displacement = (int64_t)begin * s->stride,
                      .alignment = s->stride == 1 ? s->count : 1};
-    fr_value x = fr__ir_from_word(e->b, e->type, fr__ir_load(e->b, at));
-    if (!limit) return (folded){x, 0};
-    fr_value is_late = fr__ir_with(e->b, FR_OP_LE, limit, begin);
-    return (folded){x, fr__ir_select(e->b, is_late, identity(e), x)};
+    return (folded){fr__ir_from_word(e->b, e->type, fr__ir_load(e->b, at)),
+                    limit ? identity(e) : 0};
 }
 
 /* Without shuffles: a few rounds, in each of which an item combines the results that up to
@@ -166,10 +170,13 @@ static fr_value across_subgroups(expander *e, const fr_instruction *team, fr_val
     if (sharers > 1) {
         fr_value skipped = fr__ir_with(b, FR_OP_MUL, digit(e, stride, sharers), s.count);
         s.first = fr__ir_binary(b, FR_OP_ADD, s.first, fr__ir_with(b, FR_OP_MUL, skipped, stride));
-        if (limit) limit = fr__ir_binary(b, FR_OP_SUB, limit, skipped);
+        if (limit)
+            limit = fr__ir_with(b, FR_OP_MAX, fr__ir_binary(b, FR_OP_SUB, limit, skipped), 0);
     }
     folded share = fold_range(e, &s, limit, 0, s.count);
-    return butterfly(e, limit ? share.before : share.all, sharers, stride);
+    fr_value is_within = limit ? fr__ir_with(b, FR_OP_LT, limit, s.count) : 0;
+    fr_value taken = limit ? fr__ir_select(b, is_within, share.before, share.all) : share.all;
+    return butterfly(e, taken, sharers, stride);
 }
 
 static fr_value reduce_by_shuffles(expander *e, const fr_instruction *team, uint32_t together)
