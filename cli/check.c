@@ -50,30 +50,30 @@ static bool set_group(request *r, char *text)
 
 /* The value of the option `name` at `words[*at]`: joined to it, or the next word. NULL for another
  * word. */
-static char *value_of(const char *name, int count, char **words, int *at)
+static char *value_of(const char *name, char **words, int *at)
 {
     size_t length = strlen(name);
     char *word = words[*at];
     if (strncmp(word, name, length) != 0) return NULL;
-    if (!word[length]) return *at + 1 < count ? words[++*at] : NULL;
+    if (!word[length]) return words[*at + 1] ? words[++*at] : NULL;
     bool is_long = name[1] == '-';
     return !is_long ? word + length : word[length] == '=' ? word + length + 1 : NULL;
 }
 
-static int read_request(request *r, int count, char **words)
+static int read_request(request *r, char **words)
 {
-    for (int at = 0; at < count; at++) {
+    for (int at = 0; words[at]; at++) {
         char *value;
-        if ((value = value_of("-D", count, words, &at))) {
+        if ((value = value_of("-D", words, &at))) {
             add_define(r, value);
-        } else if ((value = value_of("-I", count, words, &at))) {
+        } else if ((value = value_of("-I", words, &at))) {
             r->folders[r->options.include_folder_count++] = value;
-        } else if ((value = value_of("--kernel", count, words, &at))) {
+        } else if ((value = value_of("--kernel", words, &at))) {
             r->kernel = value;
-        } else if ((value = value_of("--emit", count, words, &at))) {
+        } else if ((value = value_of("--emit", words, &at))) {
             if (!set_target(r, value))
                 return misused("--emit takes ir, cuda, opencl or c, not", value);
-        } else if ((value = value_of("--group", count, words, &at))) {
+        } else if ((value = value_of("--group", words, &at))) {
             if (!set_group(r, value)) return misused("--group takes X, X,Y or X,Y,Z, not", value);
         } else if (strcmp(words[at], "--unchecked") == 0) {
             r->options.unchecked = true;
@@ -180,7 +180,7 @@ int check(int count, char **words)
         (fr_kernel_options){sizeof r.options, .defines = r.defines, .include_folders = r.folders};
     char *source = malloc(MOST_FILE_BYTES + 1);
     int outcome =
-        source && r.defines && r.folders ? read_request(&r, count, words) : fail("out of memory");
+        source && r.defines && r.folders ? read_request(&r, words) : fail("out of memory");
     if (outcome == EXIT_DONE) outcome = read_source(r.options.path, source);
     if (outcome == EXIT_DONE) outcome = show_kernels(&r, source);
     free(source);

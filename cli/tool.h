@@ -17,7 +17,7 @@ int misused(const char *complaint, const char *word);
 
 int inspect(const char *path);
 
-/* `words` follow "check". */
+/* `words` follow "check", and end with NULL. */
 int check(int count, char **words);
 
 #endif
