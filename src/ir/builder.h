@@ -40,7 +40,7 @@ fr_value fr__ir_add_words(fr_ir_builder *b, uint64_t head, uint64_t first_operan
 static inline fr_value fr__ir_add(fr_ir_builder *b, fr_instruction at)
 {
     uint64_t lanes = at.lanes ? at.lanes : 1;
-    uint64_t alignment = at.alignment ? at.alignment : fr__is_access(at.op);
+    uint64_t alignment = at.alignment + (!at.alignment && fr__is_access(at.op));
     return fr__ir_add_words(
         b,
         at.op | (uint64_t)at.type << 8 | lanes << 16 | (uint64_t)at.combine << 24 | alignment << 32,
