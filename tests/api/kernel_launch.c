@@ -92,12 +92,13 @@ TEST(an_atomic_store_at_a_computed_local_pointer_gives_42)
     CHECK_OK(fr_scope_close(s));
 }
 
-/* Each item counts itself, and all tell the size of their group. */
+/* Each item counts itself, and the first tells the size of its group. */
 static const char census_source[] = SOURCE(kernel void census(global int *seen, global int *size) {
     size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
     seen[row * get_global_size(0) + get_global_id(0)] += 1;
     WAIT;
-    *size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    if (row + get_global_id(0) == 0)
+        *size = get_local_size(0) * get_local_size(1) * get_local_size(2);
 });
 
 /* Gives the items of the group that was chosen. */

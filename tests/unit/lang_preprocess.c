@@ -210,7 +210,8 @@ TEST(mistakes_are_named)
 
 static void with_define(fr_define define, fr_status status, const char *wanted)
 {
-    expect((trial){.source = {"A(2) B", {.defines = &define, .define_count = 1}}}, status, wanted);
+    expect((trial){.source = {"A(2) B", .options = {.defines = &define, .define_count = 1}}},
+           status, wanted);
 }
 
 TEST(a_host_define_stays_one_definition)
@@ -278,7 +279,7 @@ static void including(const char *source, fr_status status, const char *wanted)
     const char *folders[] = {"missing", "a library"};
     fr_kernel_options options = {
         .path = "kernels/main.cl", .include_folders = folders, .include_folder_count = 2};
-    expect((trial){.source = {source, options}}, status, wanted);
+    expect((trial){.source = {source, .options = options}}, status, wanted);
 }
 
 TEST(files_are_included)
