@@ -185,7 +185,9 @@ enum { FR_MAX_SHORT_BYTES = INT32_MAX - 255 };
  * labels are below 2^25. Afterwards no access has a site. */
 fr_error *fr__custom_check_accesses(fr_ir *ir, bool has_long_buffers);
 
-/* Replaces SHUFFLE by local memory and barriers, for devices that have no such instruction. */
-fr_error *fr__custom_emulate_subgroups(fr_ir *ir);
+/* Replaces SHUFFLE by local memory and barriers, for devices that have no such instruction. With
+ * `gathers_at_barriers`, the whole group also comes to each barrier that any item reaches, since
+ * PoCL crashes otherwise. */
+fr_error *fr__custom_emulate_subgroups(fr_ir *ir, bool gathers_at_barriers);
 
 #endif

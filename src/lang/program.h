@@ -60,9 +60,10 @@ enum { FR_TRIAL_GROUP_ITEMS = 64, FR_TRIAL_LOCAL_BYTES = 1024 };
 typedef struct {
     int dimensions;
     uint32_t group[3];
-    bool is_ragged;       /* The groups overhang the grid, and the items beyond do nothing. */
-    bool has_shuffles;    /* The device has subgroups of FR_SUBGROUP_SIZE. */
-    bool has_long_arrays; /* It is checked, and an array has more than FR_MAX_SHORT_BYTES. */
+    bool is_ragged;           /* The groups overhang the grid, and the items beyond do nothing. */
+    bool gathers_at_barriers; /* Without shuffles: see fr__custom_emulate_subgroups. */
+    bool has_shuffles;        /* The device has subgroups of FR_SUBGROUP_SIZE. */
+    bool has_long_arrays;     /* It is checked, and an array has more than FR_MAX_SHORT_BYTES. */
     const uint64_t *local_bytes; /* By parameter; only those of local pointers are read. */
 } fr_variant_request;
 

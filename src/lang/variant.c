@@ -52,7 +52,8 @@ static void lower_portable(fr_translation *t, void *context)
     require(t, fr__custom_simplify(&variant->ir));
     if (variant->program->is_checked)
         require(t, fr__custom_check_accesses(&variant->ir, l->g.request->has_long_arrays));
-    if (!l->g.request->has_shuffles) require(t, fr__custom_emulate_subgroups(&variant->ir));
+    if (!l->g.request->has_shuffles)
+        require(t, fr__custom_emulate_subgroups(&variant->ir, l->g.request->gathers_at_barriers));
 }
 
 static fr_error *lower(lowering *l)

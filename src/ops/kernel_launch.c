@@ -225,6 +225,7 @@ static bool record(launching *l, fr_device_state *device)
     if (!l->program) return false;
     bool is_empty = false;
     l->request.has_shuffles = device->capabilities.subgroup_size == FR_SUBGROUP_SIZE;
+    l->request.gathers_at_barriers = !device->capabilities.is_gpu && !fr__is_interpreter(device);
     if (!passes(l, read_arguments(l)) ||
         !passes(l, fr__read_grid(l->program, l->grid, l->group, most_chosen_items(l, device),
                                  &l->request, l->words, &is_empty)))

@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import IS_CPU, IS_CUDA, IS_OPENCL, assert_same, cpu_or_full, run_python
+from support import DEVICE, IS_CPU, IS_CUDA, IS_OPENCL, assert_same, cpu_or_full, run_python
 
 import ferrule as fr
 
@@ -147,6 +147,19 @@ def test_a_barrier_that_part_of_a_group_reaches():
     { if (get_local_id(0) < 3) barrier(CLK_LOCAL_MEM_FENCE); x[0] = 1; }""")
     with pytest.raises(fr.KernelError, match=r":2:.*barrier"):
         fr.eval(kernel(fr.zeros(1, dtype=fr.int32), grid=8, group=8))
+
+
+@pytest.mark.skipif(IS_CPU or DEVICE.info()["is_gpu"], reason="for OpenCL on a processor")
+def test_such_barriers_do_not_crash_pocl():
+    kernel = fr.Kernel("""kernel void k(global int *x)
+    {
+        int i = get_local_id(0);
+        if (i < 3) barrier(CLK_LOCAL_MEM_FENCE);
+        if (i == 6) return;
+        for (int j = 0; j < i; j++) { barrier(CLK_LOCAL_MEM_FENCE); x[i] += 2; }
+    }""")
+    (x,) = kernel(fr.ones(8, dtype=fr.int32), grid=8, group=8)
+    assert x.tolist() == [1, 3, 5, 7, 9, 11, 1, 15]
 
 
 def test_launches_are_lazy_and_compile():

@@ -169,7 +169,7 @@ static void compare(sample *s)
     uint64_t *got = calloc(2 * (size_t)cells, 8), *expected = got + cells;
     bool has_values = finish(s, &ir) && run(&device, &ir, got, 8 * (size_t)cells) &&
                       !is_set_to("FERRULE_TEST_VALUES", "0") &&
-                      CHECK_OK(fr__custom_emulate_subgroups(&ir)) &&
+                      CHECK_OK(fr__custom_emulate_subgroups(&ir, false)) &&
                       run(&cpu, &ir, expected, 8 * (size_t)cells);
     for (int64_t i = 0; has_values && i < cells; i++)
         has_values =

@@ -225,7 +225,7 @@ TEST(emulated_subgroups_vote_only_on_loops_that_may_differ)
 {
     for (int differs = 0; differs < 2; differs++) {
         fr_ir ir = shuffle_in_a_loop(differs);
-        REQUIRE(succeeds(fr__custom_emulate_subgroups(&ir)));
+        REQUIRE(succeeds(fr__custom_emulate_subgroups(&ir, false)));
         int votes = 0, out[3 * 64] = {0};
         for (fr_value v = 1; v < ir.count; v++)
             votes += ir.code[v].op == FR_OP_MODIFY;

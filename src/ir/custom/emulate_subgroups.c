@@ -4,7 +4,8 @@
  * So the whole group goes through every region that has a shuffle in it: the spine. An item that
  * should not be there is idle until the END of some region, and meanwhile has no effects. Regions
  * without shuffles keep their branches, and idle items skip them. Where a group is known to be
- * together, nothing changes. */
+ * together, nothing changes. The kernel's own barriers can be made part of the spine in the same
+ * way. */
 #include "ir/custom/uniformity.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     fr_custom_rewrite *rewrite;
     fr_ir_builder *b;
     const bool *diverges;
+    bool gathers_at_barriers;
     region_facts *regions;
     fr_value item;       /* Its flat number. */
     fr_value exchange;   /* A buffer with a slot for each item, */
@@ -27,8 +29,10 @@ typedef struct {
 } emulator;
 
 /* Returns the size of the widest value that is shuffled. */
-static int64_t find_spine(const fr_ir *ir, region_facts *regions)
+static int64_t find_spine(const emulator *e)
 {
+    const fr_ir *ir = e->rewrite->old;
+    region_facts *regions = e->regions;
     int64_t widest = 0;
     fr_value region = 0;
     for (fr_value v = 1; v < ir->count; v++) {
@@ -42,6 +46,8 @@ static int64_t find_spine(const fr_ir *ir, region_facts *regions)
         } else if (at->op == FR_OP_SHUFFLE) {
             regions[region].is_spine = true;
             widest = fr__greater(widest, fr__dtypes[at->type].size);
+        } else if (at->op == FR_OP_BARRIER) {
+            regions[region].is_spine |= e->gathers_at_barriers && e->diverges[v];
         }
     }
     return widest;
@@ -161,8 +167,8 @@ static fr_value copy_branch(emulator *e, fr_value region)
     return v;
 }
 
-/* Idle items compute too, which is harmless. They stay away from the kernel's own barriers, so one
- * that only part of the group reaches is still seen to be that. */
+/* Idle items compute too, which is harmless. Unless they gather there, they stay away from the
+ * kernel's own barriers, so one that only part of the group reaches is still seen to be that. */
 static void copy_for_active(emulator *e, fr_value v)
 {
     fr_instruction at = fr__custom_operands(e->rewrite, v);
@@ -173,7 +179,7 @@ static void copy_for_active(emulator *e, fr_value v)
         set_if(e, is_active(e), at.in[0], at.in[1]);
     } else if (at.op == FR_OP_LEAVE) {
         idle_if(e, is_active(e), e->rewrite->old->code[v].in[0]);
-    } else if (at.op == FR_OP_BARRIER) {
+    } else if (at.op == FR_OP_BARRIER && !e->gathers_at_barriers) {
         fr__ir_open(e->b, FR_OP_IF, is_active(e));
         fr__custom_copy(e->rewrite, v);
         fr__ir_end(e->b);
@@ -186,11 +192,13 @@ static void emulate(fr_custom_rewrite *rewrite)
 {
     const fr_ir *old = rewrite->old;
     emulator e = {rewrite, &rewrite->builder, fr__find_divergence(old, &rewrite->arena),
+                  *(const bool *)rewrite->context,
                   .regions = FR_NEW(&rewrite->arena, region_facts, old->count)};
     if (rewrite->arena.failed) return;
-    e.slot_bytes = find_spine(old, e.regions);
+    e.slot_bytes = find_spine(&e);
     e.item = fr__ir_flat_local_id(e.b, old->group_shape);
-    e.exchange = fr__ir_local_buffer(e.b, FR_UINT8, (uint32_t)e.slot_bytes * old->group_size);
+    if (e.slot_bytes)
+        e.exchange = fr__ir_local_buffer(e.b, FR_UINT8, (uint32_t)e.slot_bytes * old->group_size);
     e.idle_until = fr__ir_variable(e.b, fr__ir_integer(e.b, FR_INT32, 0));
     for (fr_value v = 1; v < old->count && !e.votes; v++)
         if (needs_votes(&e, v)) prepare_votes(&e);
@@ -212,10 +220,16 @@ static void emulate(fr_custom_rewrite *rewrite)
     }
 }
 
-fr_error *fr__custom_emulate_subgroups(fr_ir *ir)
+fr_error *fr__custom_emulate_subgroups(fr_ir *ir, bool gathers_at_barriers)
 {
+    fr_arena arena = {0};
+    const bool *diverges = gathers_at_barriers ? fr__find_divergence(ir, &arena) : NULL;
+    bool is_needed = false, has_failed = arena.failed;
     for (fr_value v = 1; v < ir->count; v++)
-        if (ir->code[v].op == FR_OP_SHUFFLE)
-            return fr__custom_rewrite(ir, "emulate_subgroups", emulate, NULL);
-    return NULL;
+        is_needed |= ir->code[v].op == FR_OP_SHUFFLE ||
+                     (ir->code[v].op == FR_OP_BARRIER && diverges && diverges[v]);
+    fr__arena_free(&arena);
+    if (has_failed) return fr__no_memory();
+    return is_needed ? fr__custom_rewrite(ir, "emulate_subgroups", emulate, &gathers_at_barriers)
+                     : NULL;
 }
