@@ -23,8 +23,7 @@ const char *fr__getenv(const char *name)
 
 bool fr__is_executable(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
+    return fr__is_regular_file(path) && access(path, X_OK) == 0;
 }
 
 bool fr__next_on_path(const char **folders, const char *name, char *found, size_t capacity)

@@ -1,6 +1,7 @@
 /* The verifier refuses each kind of damage to a custom or native kernel, and the printer and the
  * builder handle them. */
 #include "custom_samples.h"
+#include "ir_refusals.h"
 
 /* The values of `valid`. */
 enum {
@@ -78,17 +79,6 @@ static void make_native(void)
     code[LENGTH] =
         (fr_instruction){FR_OP_PARAMETER, FR_UINT8, 1, .alignment = 16, .bits = NARROW_WORD};
 }
-
-static void check_refused(const char *words, int line)
-{
-    fr_error *error = fr__ir_verify(&kernel);
-    test_check(error && error->status == FR_ERROR_INTERNAL && strstr(error->message, words),
-               __FILE__, line, "wanted \"%s\", got \"%s\"", words,
-               error ? error->message : "no error");
-    fr__error_release(error);
-}
-
-#define REFUSES(damage, words) (reset(), (damage), check_refused(words, __LINE__))
 
 TEST(accepts_valid_kernels)
 {

@@ -1,4 +1,5 @@
 /* The verifier refuses each kind of damage to a valid kernel, and the printer shows kernels. */
+#include "ir_refusals.h"
 #include "ir_samples.h"
 
 /* The values of `valid`. */
@@ -67,17 +68,6 @@ static void reset(void)
     memcpy(code, valid, sizeof code);
     kernel = (fr_ir){code, LENGTH, .group_size = 64, .argument_count = 4};
 }
-
-static void check_refused(const char *words, int line)
-{
-    fr_error *error = fr__ir_verify(&kernel);
-    test_check(error && error->status == FR_ERROR_INTERNAL && strstr(error->message, words),
-               __FILE__, line, "wanted \"%s\", got \"%s\"", words,
-               error ? error->message : "no error");
-    fr__error_release(error);
-}
-
-#define REFUSES(damage, words) (reset(), (damage), check_refused(words, __LINE__))
 
 TEST(accepts_valid_kernels)
 {
