@@ -40,3 +40,9 @@ if(NOT is_sanitized)
   # Clang leaves a sanitizer's symbols for the program to supply.
   target_link_options(ferrule PRIVATE LINKER:-z,defs)
 endif()
+
+if(FERRULE_COVERAGE)
+  target_compile_options(ferrule_objects PRIVATE -fprofile-instr-generate -fcoverage-mapping)
+  target_link_options(ferrule PRIVATE -fprofile-instr-generate)
+  target_link_options(ferrule_static INTERFACE -fprofile-instr-generate)
+endif()
