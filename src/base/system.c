@@ -74,17 +74,20 @@ bool fr__has_gpu_device_file(void)
     return false;
 }
 
-static int64_t processor_quota;
+static fr_once quotas_read = FR_ONCE_INIT;
+static int64_t processor_quota, memory_quota;
 
-static void read_quota(void)
+static void read_quotas(void)
 {
-    processor_quota = fr__processor_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+    static const char listing[] = "/proc/self/cgroup", mount[] = "/sys/fs/cgroup";
+    processor_quota = fr__processor_quota(listing, mount);
+    memory_quota = fr__lesser(fr__memory_quota(listing, mount),
+                              (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
 
 int fr__processor_count(void)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, read_quota);
+    fr__once(&quotas_read, read_quotas);
     cpu_set_t allowed;
     int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
@@ -94,7 +97,8 @@ int fr__processor_count(void)
 
 uint64_t fr__physical_memory(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    fr__once(&quotas_read, read_quotas);
+    return (uint64_t)memory_quota;
 }
 
 /* The kernel answers a bad address with an error. Sanitizers would object to libc's `write`. */

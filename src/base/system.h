@@ -33,6 +33,7 @@ bool fr__has_gpu_device_file(void);
  * fewer. */
 int fr__processor_count(void);
 
+/* The machine's, or less if the process's control groups allow less. Swap does not count. */
 uint64_t fr__physical_memory(void);
 
 /* Copies a few bytes from an address that may not be readable, and says whether it was. If the

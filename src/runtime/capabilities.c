@@ -2,6 +2,7 @@
 
 #include "backend/users_kernel.h"
 #include "base/memory.h"
+#include "base/quota.h"
 #include "base/system.h"
 #include "ir/custom.h"
 
@@ -15,6 +16,9 @@ enum {
     ORDINARY_LOCAL_BYTES = 16 << 20,
     BUFFER_ALIGNMENT = 16,
     MATCH_SUBGROUP_SIZE = 32,
+    SPARE_SHARE = 32, /* Of the host's memory, for the system's tables and for code. */
+    /* Touching this much takes a hundred times as long as asking what the process holds. */
+    WORTH_MEASURING_BYTES = 8 << 20,
 };
 
 /* The disk cache needs no telling: its key has the source, which shows all that these change. */
@@ -39,12 +43,34 @@ fr_error *fr__check_capability_switch(void)
                      "FERRULE_CAPABILITIES is \"%.64s\"; set it to phone, or unset it", name);
 }
 
+/* OpenCL drivers for processors know nothing of containers. */
+static void lower_to_host(fr_capabilities *can)
+{
+    uint64_t bytes = fr__physical_memory();
+    if (can->memory_bytes > bytes) can->memory_bytes = bytes;
+    if (can->max_allocation_bytes > bytes) can->max_allocation_bytes = bytes;
+}
+
 void fr__limit_capabilities(fr_capabilities *can)
 {
+    if (!can->is_gpu) lower_to_host(can);
     if (!fr__getenv("FERRULE_CAPABILITIES")) return;
     lower_to_phone(can);
     fr__log("lowered the capabilities of %s to a phone's, as FERRULE_CAPABILITIES asks",
             can->description);
+}
+
+fr_error *fr__check_host_room(const fr_capabilities *can, uint64_t held, uint64_t wanted)
+{
+    if (can->is_gpu) return NULL;
+    uint64_t all = fr__physical_memory();
+    uint64_t resident = wanted >= WORTH_MEASURING_BYTES ? (uint64_t)fr__resident_memory() : 0;
+    uint64_t taken = held > resident ? held : resident;
+    if (taken + wanted <= all - all / SPARE_SHARE) return NULL;
+    return fr__error(FR_ERROR_NO_MEMORY,
+                     "the process holds %" PRIu64
+                     " bytes, and its machine or control group has %" PRIu64,
+                     taken, all);
 }
 
 static uint64_t element_bytes(const fr_instruction *at)

@@ -98,3 +98,18 @@ TEST(the_quota_is_the_least_of_a_group_and_those_above_it)
     CHECK(quota_of("3:memory:/\n2:cpuacct,cpu:/docker/1\n") == 1);
     CHECK(quota_of("2:cpuset:/\n") == INT64_MAX);
 }
+
+TEST(the_memory_quota_is_read_from_either_hierarchy)
+{
+    scratch_enter();
+    REQUIRE(!mkdir("a", 0700) && !mkdir("memory", 0700) && !mkdir("memory/b", 0700));
+    put("unified", "0::/a\n");
+    put("a/memory.max", "max\n");
+    CHECK(fr__memory_quota("unified", ".") == INT64_MAX);
+    put("memory.max", "8589934592\n");
+    CHECK(fr__memory_quota("unified", ".") == 8589934592);
+    put("separate", "4:memory:/b\n1:cpu:/a\n");
+    put("memory/memory.limit_in_bytes", "9223372036854771712\n");
+    put("memory/b/memory.limit_in_bytes", "4096\n");
+    CHECK(fr__memory_quota("separate", ".") == 4096);
+}
