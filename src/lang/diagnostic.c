@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* Of a long line, only so many bytes on each side of the caret are shown. */
-enum { CONTEXT_BYTES = 120, MAX_CAUSE_BYTES = 1000 };
+enum { CONTEXT_BYTES = 120, MAX_CAUSE_BYTES = 1000, MAX_NAME_BYTES = 4096 };
 
 int64_t fr__count_lines(const char *begin, const char *end)
 {
@@ -38,6 +38,13 @@ static void quote(fr_text *text, const char *begin, const char *end, fr_text *ma
     }
 }
 
+static void quote_briefly(fr_text *text, const char *words, size_t most_bytes)
+{
+    size_t length = strnlen(words, most_bytes);
+    quote(text, words, words + length, NULL);
+    if (words[length]) fr__text_printf(text, "...");
+}
+
 static void show_line(fr_text *text, const char *start, const char *caret)
 {
     const char *end = caret;
@@ -62,9 +69,7 @@ static void show_cause(fr_text *text, const char *format, va_list arguments)
 {
     fr_text cause = {0};
     fr__text_vprintf(&cause, format, arguments);
-    const char *words = fr__text_string(&cause);
-    quote(text, words, words + fr__lesser((int64_t)cause.length, MAX_CAUSE_BYTES), NULL);
-    if (cause.length > MAX_CAUSE_BYTES) fr__text_printf(text, "...");
+    quote_briefly(text, fr__text_string(&cause), MAX_CAUSE_BYTES);
     text->failed |= cause.failed;
     fr__text_free(&cause);
 }
@@ -78,8 +83,8 @@ static fr_error *describe(fr_status status, fr_place place, const char *format, 
         const char *caret = place.file->text + place.offset, *start = caret;
         while (start > place.file->text && !fr__line_break_at(start - 1))
             start--;
-        fr__text_printf(&text, "%s:%" PRId64 ":%td: error: ", place.file->name, fr__line_of(place),
-                        caret - start + 1);
+        quote_briefly(&text, place.file->name, MAX_NAME_BYTES); /* #line may give any bytes. */
+        fr__text_printf(&text, ":%" PRId64 ":%td: error: ", fr__line_of(place), caret - start + 1);
         show_cause(&text, format, arguments);
         fr__text_printf(&text, "\n");
         show_line(&text, start, caret);

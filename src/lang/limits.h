@@ -7,9 +7,10 @@ enum {
     FR_MAX_INCLUDE_DEPTH = 64,
     FR_MAX_EXPANDED_TOKENS = 1 << 21, /* That macros make or pass on, in all. */
     FR_MAX_NESTING = 256, /* Of conditionals, macro calls, brackets, statements, types or calls. */
-    FR_MAX_LITERAL_BYTES = 512,    /* Of a number or a character, which macros may repeat. */
-    FR_MAX_TREE_DEPTH = 4096,      /* Of an expression, as in a + b + c + ... */
-    FR_MAX_TREE_BYTES = 256 << 20, /* Of memory that the parsed source takes. */
+    FR_MAX_LITERAL_BYTES = 512,           /* Of a number or a character, which macros may repeat. */
+    FR_MAX_TREE_DEPTH = 4096,             /* Of an expression, as in a + b + c + ... */
+    FR_MAX_TREE_BYTES = 256 << 20,        /* Of memory that the parsed source takes. */
+    FR_MAX_TRANSLATION_BYTES = 512 << 20, /* Of memory for tokens, tree and all else. */
     FR_MAX_TYPE_BYTES = 1 << 30,
     FR_MAX_INSTRUCTIONS = 1 << 18,   /* Of a kernel, with its functions inlined. */
     FR_MAX_PRIVATE_BYTES = 64 << 10, /* Of an item's arrays and structs. */

@@ -3,7 +3,8 @@
 #include "base/utf8.h"
 #include "lang/preprocess/lexer.h"
 
-enum { MAX_ALIAS_DEPTH = 8, MAX_TYPE_WORDS = 16 };
+/* Aliases are counted in all, since each may name many more. */
+enum { MAX_ALIASES = 8, MAX_TYPE_WORDS = 16 };
 
 typedef struct {
     fr_translation *t;
@@ -45,7 +46,7 @@ static void note_aliases(const scanner *s)
 typedef struct {
     fr_dtype dtype;
     uint32_t lanes;
-    int pointers;
+    int pointers, aliases;
     bool is_unsigned, is_const, is_local, is_unknown;
 } declared_type;
 
@@ -107,7 +108,7 @@ static bool is_ignored(const fr_token *word)
     return word->kind != FR_TOKEN_WORD;
 }
 
-static void read_type(const scanner *s, const fr_token *at, const fr_token *end, int depth,
+static void read_type(const scanner *s, const fr_token *at, const fr_token *end,
                       declared_type *type)
 {
     for (; at < end && !type->is_unknown; at++) {
@@ -120,11 +121,12 @@ static void read_type(const scanner *s, const fr_token *at, const fr_token *end,
             if (!type->dtype) type->dtype = FR_INT32;
         } else if (fr__is_spelled(at, "*")) {
             type->pointers++;
-        } else if (at->name->keyword && depth < MAX_ALIAS_DEPTH && !type->dtype) {
+        } else if (at->name->keyword && type->aliases < MAX_ALIASES && !type->dtype) {
+            type->aliases++;
             const fr_token *start = s->tokens + at->name->keyword, *alias = start;
             while (alias->name != at->name)
                 alias++;
-            read_type(s, start, alias, depth + 1, type);
+            read_type(s, start, alias, type);
         } else if (!is_ignored(at) && !read_type_name(at->name->text, type)) {
             type->is_unknown = true;
         }
@@ -165,7 +167,7 @@ static fr_parameter_info read_parameter(const scanner *s, const fr_token *start,
     if (name == start || name->kind != FR_TOKEN_WORD || name - start > MAX_TYPE_WORDS)
         fr__refuse(s->t, start->place, "expected a parameter's type and name");
     declared_type type = {0};
-    read_type(s, start, name, 0, &type);
+    read_type(s, start, name, &type);
     type.pointers += fr__is_spelled(name + 1, "[");
     fr_parameter_info info = describe(s, type);
     info.name = name->name->text;

@@ -2,6 +2,7 @@
 #include "lang/program.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "lang/native.h"
 #include "lang/tree.h"
 #include "lang/variant.h"
@@ -27,7 +28,8 @@ static const char *spell_kernels(fr_translation *t, const fr_module *module)
     for (size_t i = 0; i < module->kernel_count; i++) {
         if (i == MOST_NAMES_SHOWN)
             return fr__format(t, "%s and %zu more", names, module->kernel_count - i);
-        names = fr__format(t, "%s%s'%.200s'", names, i ? ", " : "", module->kernels[i]->name);
+        names = fr__format(t, "%s%s%s", names, i ? ", " : "",
+                           fr__quoted(module->kernels[i]->name).text);
     }
     return names;
 }
@@ -44,8 +46,8 @@ static const fr_function_tree *find_kernel(fr_translation *t, const fr_module *m
     const char *names = spell_kernels(t, module);
     if (!name)
         fr__abandon(t, fr__error(FR_ERROR_ARGUMENT, "name one of the source's kernels: %s", names));
-    fr__abandon(
-        t, fr__error(FR_ERROR_ARGUMENT, "the source has no kernel '%.200s', only %s", name, names));
+    fr__abandon(t, fr__error(FR_ERROR_ARGUMENT, "the source has no kernel %s, only %s",
+                             fr__quoted(name).text, names));
 }
 
 static fr_parameter_kind kind_of_parameter(const fr_type *type)
@@ -81,6 +83,21 @@ static uint64_t words_of(const fr_parameter_info *parameter)
     }
 }
 
+/* A native kernel has no place. */
+static fr_place place_of(const fr_custom_program *program)
+{
+    return program->function ? program->function->place : (fr_place){0};
+}
+
+static void check_required_group(fr_translation *t, const fr_custom_program *program)
+{
+    const uint32_t *group = program->required_group;
+    if ((double)group[0] * group[1] * group[2] <= FR_MAX_GROUP_ITEMS) return;
+    fr__refuse_as(t, FR_ERROR_LIMIT, place_of(program),
+                  "reqd_work_group_size(%u, %u, %u) has more work-items than the limit of %d",
+                  group[0], group[1], group[2], FR_MAX_GROUP_ITEMS);
+}
+
 static void assign_words(fr_translation *t, fr_custom_program *program)
 {
     uint64_t count = FR_WORD_PARAMETERS;
@@ -91,11 +108,10 @@ static void assign_words(fr_translation *t, fr_custom_program *program)
     }
     program->word_count = (uint32_t)count;
     if (count <= FR_MAX_ARGUMENTS && program->parameter_count <= FR_MAX_ARGUMENTS) return;
-    const char *cause = fr__format(
-        t, "the parameters of kernel '%s' take more than %d bytes, with 16 for each array",
-        program->name, (FR_MAX_ARGUMENTS - FR_WORD_PARAMETERS) * (int)sizeof(uint64_t));
-    if (program->function) fr__refuse_as(t, FR_ERROR_LIMIT, program->function->place, "%s", cause);
-    fr__abandon(t, fr__error(FR_ERROR_LIMIT, "%s", cause));
+    fr__refuse_as(t, FR_ERROR_LIMIT, place_of(program),
+                  "the parameters of kernel %s take more than %d bytes, with 16 for each array",
+                  fr__quoted(program->name).text,
+                  (FR_MAX_ARGUMENTS - FR_WORD_PARAMETERS) * (int)sizeof(uint64_t));
 }
 
 static void describe_kernel(fr_translation *t, request *r, const fr_module *module,
@@ -115,6 +131,7 @@ static void describe_kernel(fr_translation *t, request *r, const fr_module *modu
     for (size_t i = 0; i < kernel->parameter_count; i++)
         program->parameters[i] = describe_parameter(t, kernel->parameters[i]);
     assign_words(t, program);
+    check_required_group(t, program);
     fr_error *error = fr__lower_on_trial(program, &r->effort);
     if (error) fr__abandon(t, error);
 }
@@ -133,6 +150,7 @@ static void read_native(fr_translation *t, void *context)
     r->program->cooperates = true;
     fr__scan_native(t, r->source, r->name, r->program);
     assign_words(t, r->program);
+    check_required_group(t, r->program);
 }
 
 fr_error *fr__program_create(const fr_source *source, const char *name, fr_custom_program **program)

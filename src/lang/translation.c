@@ -59,6 +59,12 @@ void fr__unnest(fr_translation *t)
 
 void *fr__allot(fr_translation *t, size_t count, size_t size)
 {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > FR_MAX_TRANSLATION_BYTES ||
+        t->arena.bytes > FR_MAX_TRANSLATION_BYTES - bytes)
+        fr__refuse_as(t, FR_ERROR_LIMIT, (fr_place){0},
+                      "translating the source takes more memory than the limit of %d MiB",
+                      FR_MAX_TRANSLATION_BYTES >> 20);
     void *block = fr__arena_take(&t->arena, count, size);
     if (!block) fr__abandon(t, fr__no_memory());
     return block;

@@ -127,6 +127,19 @@ TEST(memory_is_limited)
                  "parameters of kernel 'k'");
 }
 
+TEST(a_required_group_is_limited)
+{
+    check_accepted("__attribute__((reqd_work_group_size(32, 16, 2))) kernel void k(void) {}");
+    static const char *const groups[] = {"1025, 1, 1", "65536, 65536, 1"};
+    for (int i = 0; i < 2; i++) {
+        add("__attribute__((reqd_work_group_size(%s))) kernel void k(void) {}", groups[i]);
+        SOURCE_FAILS(finished(), LIMIT, groups[i], "limit of 1024");
+        fr_kernel k;
+        fr_kernel_options options = {sizeof options, .language = FR_LANGUAGE_OPENCL};
+        FAILS_WITH(fr_kernel_create(source, NULL, &options, &k), LIMIT, groups[i], "limit of 1024");
+    }
+}
+
 TEST(a_kernel_is_found_by_its_name)
 {
     fr_kernel k;

@@ -269,6 +269,42 @@ TEST(limits_are_refusals)
     passes_limit(&source, "macro expansion passes the limit");
 }
 
+TEST(long_tokens_do_not_multiply_past_the_limits)
+{
+    static const char *const uses[] = {"#if __has_include(LONG)\n#endif\n", "#line 1 LONG\n"};
+    fr_text source = {0};
+    for (size_t i = 0; i < FR_COUNT(uses); i++) {
+        repeat(&source, "#define LONG \"", 1);
+        repeat(&source, "0123456789", 10000);
+        repeat(&source, "\"\n", 1);
+        repeat(&source, uses[i], 1000);
+        passes_limit(&source, "macro expansion passes the limit");
+    }
+}
+
+static void allot_too_much(fr_translation *t, void *context)
+{
+    fr__allot(t, 1, 1);
+    fr__allot(t, *(size_t *)context, 2);
+}
+
+TEST(memory_is_limited_whatever_takes_it)
+{
+    size_t counts[] = {FR_MAX_TRANSLATION_BYTES / 2, FR_MAX_TRANSLATION_BYTES, SIZE_MAX / 2 + 2};
+    for (size_t i = 0; i < FR_COUNT(counts); i++) {
+        fr_translation t = {0};
+        fr_error *error = fr__translate(&t, allot_too_much, &counts[i]);
+        CHECK(error && error->status == FR_ERROR_LIMIT && strstr(error->message, "512 MiB"));
+        fr__error_release(error);
+        fr__arena_free(&t.arena);
+    }
+}
+
+TEST(a_files_name_is_made_safe_to_print)
+{
+    refuses("#line 1 \"a\\xff\\033b\"\n#error", "a??b:1:2: error");
+}
+
 static void save(const char *path, const char *text)
 {
     CHECK(scratch_write(path, text, strlen(text)));

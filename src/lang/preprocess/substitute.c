@@ -32,9 +32,11 @@ static fr_token stringify(substitution *s, fr_tokens argument)
     return fr__string_token(s->pp, s->place, fr__spell_tokens(s->pp->t, argument));
 }
 
+/* A long token counts as several, since each use of it may be spelled out or decoded. */
 static void add(substitution *s, fr_token token)
 {
-    fr__count_expansion(s->pp, s->place, 1);
+    enum { BYTES_A_TOKEN = 32 };
+    fr__count_expansion(s->pp, s->place, 1 + token.name->length / BYTES_A_TOKEN);
     FR_PUSH(s->pp->t, s->result.items, s->result.count, token);
 }
 
