@@ -18,7 +18,7 @@
 #define TALLY "ferrule.tally"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     HASH_DIGITS = 16,
     BLOCK_BYTES = 4096,
     DEFAULT_MAX_MB = 512,
@@ -108,13 +108,26 @@ static bool is_entry(const char *name)
            strcmp(name + HASH_DIGITS, SUFFIX) == 0;
 }
 
-static entry_header header_for(const fr_text *key, const void *value, size_t value_bytes)
+/* Each word is mixed three times. After once, as in fr__hash_bytes, a change to its top bit can be
+ * undone by two bits of the next word. */
+static uint64_t checksum_of(const fr_text *key, const char *value, size_t value_bytes)
+{
+    uint64_t sum = fr__hash_bytes(0, key->data, key->length), word;
+    size_t at = 0;
+    for (; value_bytes - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, value + at, sizeof word);
+        sum = fr__hash_word(fr__hash_word(fr__hash_word(sum, word), 0), 0);
+    }
+    return fr__hash_bytes(sum, value + at, value_bytes - at);
+}
+
+static entry_header header_for(const fr_text *key, const char *value, size_t value_bytes)
 {
     entry_header header = {
         .version = FORMAT_VERSION,
         .key_bytes = key->length,
         .value_bytes = value_bytes,
-        .checksum = fr__hash_bytes(fr__hash_bytes(0, key->data, key->length), value, value_bytes),
+        .checksum = checksum_of(key, value, value_bytes),
     };
     memcpy(header.magic, MAGIC, sizeof header.magic);
     return header;
@@ -223,7 +236,7 @@ static fr_error *store(disk_cache *cache, const fr_text *key, const fr_text *val
     if (bytes > cache->max_bytes / SLACK_DIVISOR)
         return fr__error(FR_ERROR_LIMIT, "an entry of %" PRIu64 " bytes is too large", bytes);
     FR_TRY(fr__tally_add(&cache->folder, TALLY, blocks_of(bytes), &total));
-    entry_header header = header_for(key, value->data, value->length);
+    entry_header header = header_for(key, fr__text_string(value), value->length);
     fr_piece pieces[] = {
         {&header, sizeof header}, {key->data, key->length}, {value->data, value->length}};
     FR_TRY(fr__folder_put(&cache->folder, name_for(key).text, pieces, FR_COUNT(pieces)));

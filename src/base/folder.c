@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,39 @@ static const char *reason_to_distrust(const struct stat *facts)
     return NULL;
 }
 
+/* Whoever can write to a folder's parent can put a link to any other folder of ours in its place.
+ * So a file must also be as private as we make them, which one that was downloaded is not. */
+static bool is_own_file(const struct stat *facts)
+{
+    return S_ISREG(facts->st_mode) && facts->st_uid == geteuid() &&
+           !(facts->st_mode & (S_IRWXG | S_IRWXO));
+}
+
+/* In a sticky folder, only an item's owner can rename it. */
+static bool lets_others_rename(const struct stat *facts, uid_t roots_owner)
+{
+    if (facts->st_uid != geteuid() && facts->st_uid != 0 && facts->st_uid != roots_owner)
+        return true;
+    return facts->st_mode & (S_IWGRP | S_IWOTH) && !(facts->st_mode & S_ISVTX);
+}
+
+int fr__resolve_safe_folder(const char *path, char resolved[PATH_MAX])
+{
+    struct stat facts;
+    /* In a container, the system's folders may belong to a user who has no number there. */
+    if (!realpath(path, resolved) || FR_SYSTEM_CALL(lstat("/", &facts)) < 0) return errno;
+    uid_t roots_owner = facts.st_uid;
+    char prefix[PATH_MAX];
+    for (size_t end = 1, length = strlen(resolved); end <= length; end++) {
+        if (end > 1 && end < length && resolved[end] != '/') continue;
+        fr__copy_string(prefix, end + 1, resolved);
+        if (FR_SYSTEM_CALL(lstat(prefix, &facts)) < 0) return errno;
+        if (!S_ISDIR(facts.st_mode)) return ENOTDIR;
+        if (lets_others_rename(&facts, roots_owner)) return EPERM;
+    }
+    return 0;
+}
+
 static fr_error *check_trust(const fr_folder *folder)
 {
     struct stat facts;
@@ -87,8 +121,7 @@ bool fr__folder_open_file(const fr_folder *folder, const char *name, fr_file *fi
     int descriptor = FR_SYSTEM_CALL(openat(folder->descriptor, name, O_RDONLY | OWN_FILE));
     if (descriptor < 0) return false;
     struct stat facts;
-    if (FR_SYSTEM_CALL(fstat(descriptor, &facts)) < 0 || !S_ISREG(facts.st_mode) ||
-        reason_to_distrust(&facts)) {
+    if (FR_SYSTEM_CALL(fstat(descriptor, &facts)) < 0 || !is_own_file(&facts)) {
         close(descriptor);
         return false;
     }
@@ -150,9 +183,20 @@ fr_error *fr__folder_list(const fr_folder *folder, fr_folder_visitor *visit, voi
     return error;
 }
 
+/* Anything else under its name may date from when others could write to the folder, and would stop
+ * the count, or lead the marks to another file. */
+static fr_error *remove_false_tally(const fr_folder *folder, const char *name)
+{
+    struct stat facts;
+    if (FR_SYSTEM_CALL(fstatat(folder->descriptor, name, &facts, AT_SYMLINK_NOFOLLOW)) < 0)
+        return fr__file_error(errno == ENOENT ? 0 : errno, "write in", folder->path);
+    return is_own_file(&facts) && facts.st_nlink <= 1 ? NULL : fr__folder_remove(folder, name);
+}
+
 fr_error *fr__tally_add(const fr_folder *folder, const char *name, uint64_t amount, uint64_t *total)
 {
     static const char marks[1024];
+    FR_TRY(remove_false_tally(folder, name));
     int descriptor = FR_SYSTEM_CALL(
         openat(folder->descriptor, name, O_WRONLY | O_APPEND | O_CREAT | OWN_FILE, 0600));
     if (descriptor < 0) return fr__file_error(errno, "write in", folder->path);

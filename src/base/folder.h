@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 
+#include <limits.h>
+
 typedef struct {
     int descriptor;
     const char *path; /* Borrowed, for messages. */
@@ -16,6 +18,10 @@ bool fr__folder_exists(const char *path);
  * carried over, where root's files would lock out the owner. */
 bool fr__is_own_home(const char *path);
 
+/* For what must be reached by its path, as a program is. Gives a path without links, along which no
+ * other user can rename what we make, and returns 0. Otherwise an errno value: EPERM if one can. */
+int fr__resolve_safe_folder(const char *path, char resolved[PATH_MAX]);
+
 /* With `create`, makes the folder and its parents, for this user alone. A folder that belongs to
  * another user, or that others can write to, is an error. */
 fr_error *fr__folder_open(const char *path, bool create, fr_folder *folder);
@@ -23,7 +29,7 @@ void fr__folder_close(fr_folder *folder);
 
 bool fr__folder_is_writable(const fr_folder *folder);
 
-/* False unless `name` is a regular file that only this user can have written. */
+/* False unless `name` is a regular file of this user's, to which no other has any access. */
 bool fr__folder_open_file(const fr_folder *folder, const char *name, fr_file *file);
 
 /* Other processes see the old file or the whole new one. A power failure may damage it. */

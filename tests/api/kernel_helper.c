@@ -16,7 +16,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -180,12 +182,26 @@ static bool builds_from_a_folder(void)
     return !has_compiler() || (builds(1) && scratch_count(".") == 0);
 }
 
+/* Another user could put a program in the place of the one that is written there. */
+static bool shuns_a_shared_folder(void)
+{
+    int writes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (chmod(".", 0777) != 0 || setenv("FERRULE_CACHE_MAX_MB", "0", true) != 0) return false;
+    if (inotify_add_watch(writes, ".", IN_CLOSE_WRITE | IN_EXCL_UNLINK) < 0)
+        printf("note: this system cannot watch a folder\n");
+    if (!builds_from_a_folder()) return false;
+    _Alignas(struct inotify_event) char events[4096];
+    ssize_t count = read(writes, events, sizeof events);
+    return count <= 0 || !memmem(events, (size_t)count, "ferrule", strlen("ferrule"));
+}
+
 /* These two come first, since the child of a host that has used a GPU cannot. */
 TEST(the_helper_runs_from_a_file_where_it_cannot_from_memory)
 {
     if (skips_on_the_cpu(getenv("FERRULE_DEVICE"))) return;
     scratch_enter();
     CHECK(scratch_in_child(builds_from_a_folder, false));
+    CHECK(scratch_in_child(shuns_a_shared_folder, false));
 }
 
 static void *die_once_the_helper_is_stopped(void *unused)

@@ -1,9 +1,11 @@
 #include "backend/disk_cache.h"
 
 #include "base/fault.h"
+#include "base/folder.h"
 #include "support/scratch.h"
 #include "support/test.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ferrule/cache.h>
 #include <glob.h>
@@ -110,6 +112,29 @@ TEST(any_damage_misses_and_is_mended)
     CHECK(hits("the key", "mended"));
 }
 
+TEST(no_three_flips_cancel)
+{
+    enum { VALUE_BYTES = 160, WORD = 8 };
+    char value[VALUE_BYTES + 1] = {0};
+    fresh_cache();
+    put("key", memset(value, 'v', VALUE_BYTES));
+    const char *path = only_entry();
+    size_t size = 0;
+    char *entry = scratch_read(path, &size);
+    REQUIRE(entry);
+    /* A multiplying hash keeps a word's top bit apart from the others, for a later word to undo. */
+    for (size_t first = 0; first < VALUE_BYTES; first += WORD)
+        for (size_t second = first + WORD; second < VALUE_BYTES; second += WORD) {
+            const size_t places[] = {first + WORD - 1, second + WORD / 2 - 1, second + WORD - 1};
+            char *changed = memcpy(entry + size - VALUE_BYTES, value, VALUE_BYTES);
+            for (size_t i = 0; i < FR_COUNT(places); i++)
+                changed[places[i]] ^= (char)0x80;
+            scratch_write(path, entry, size);
+            CHECK_THAT(!hits("key", ""), "words at %zu and %zu", first, second);
+        }
+    free(entry);
+}
+
 TEST(another_keys_entry_under_this_name_misses)
 {
     fresh_cache();
@@ -178,6 +203,71 @@ TEST(the_cache_is_private_or_ignored)
     REQUIRE(chmod("cache", 0755) == 0);
     CHECK(hits("key", "value") && !hits("other", ""));
     CHECK(chmod(only_entry(), 0666) == 0 && !hits("key", ""));
+}
+
+TEST(a_link_cannot_pass_off_other_files_as_entries)
+{
+    fresh_cache();
+    put("key", "value");
+    char path[64];
+    snprintf(path, sizeof path, "%s", only_entry());
+    REQUIRE(rename(path, "outside") == 0 && symlink("../outside", path) == 0);
+    CHECK(!hits("key", ""));
+    put("key", "new");
+    struct stat facts;
+    CHECK(hits("key", "new") && lstat(path, &facts) == 0 && S_ISREG(facts.st_mode));
+
+    REQUIRE(rename("cache", "downloads") == 0 && symlink("downloads", "cache") == 0);
+    CHECK(hits("key", "new"));
+    CHECK(chmod(path, 0644) == 0 && !hits("key", ""));
+}
+
+TEST(a_false_tally_is_replaced)
+{
+    static const char tally[] = "cache/ferrule.tally";
+    enum { PIPE, SYMBOLIC_LINK, HARD_LINK, SHARED_FILE, KINDS };
+    for (int kind = 0; kind < KINDS; kind++) {
+        fresh_cache();
+        REQUIRE(mkdir("cache", 0700) == 0);
+        REQUIRE(scratch_write("notes", "mine", 4) && chmod("notes", 0600) == 0);
+        if (kind == PIPE) CHECK(mkfifo(tally, 0600) == 0);
+        if (kind == SYMBOLIC_LINK) CHECK(symlink("../notes", tally) == 0);
+        if (kind == HARD_LINK) CHECK(link("notes", tally) == 0);
+        if (kind == SHARED_FILE) CHECK(scratch_write(tally, "1", 1) && chmod(tally, 0666) == 0);
+        put("key", "value");
+        CHECK_THAT(hits("key", "value") && scratch_holds("notes", "mine"), "kind %d", kind);
+        struct stat facts;
+        CHECK_THAT(lstat(tally, &facts) == 0 && facts.st_mode == (S_IFREG | 0600), "kind %d", kind);
+    }
+}
+
+static int resolving(const char *path)
+{
+    char resolved[PATH_MAX];
+    return fr__resolve_safe_folder(path, resolved);
+}
+
+TEST(a_path_is_safe_if_no_other_user_can_rename_a_part)
+{
+    fresh_cache();
+    if (resolving(".") != 0) {
+        test_skip("other users can write to the folder for temporary files");
+        return;
+    }
+    REQUIRE(mkdir("outer", 0755) == 0 && mkdir("outer/inner", 0700) == 0);
+    REQUIRE(symlink("outer/inner", "link") == 0 && scratch_write("file", "", 0));
+    char resolved[PATH_MAX], direct[PATH_MAX];
+    CHECK(fr__resolve_safe_folder("link", resolved) == 0 && realpath("outer/inner", direct) &&
+          strcmp(resolved, direct) == 0);
+    CHECK(resolving("absent") == ENOENT && resolving("file") == ENOTDIR);
+    const mode_t shared[] = {0775, 0757};
+    for (size_t i = 0; i < FR_COUNT(shared); i++) {
+        CHECK(chmod("outer", shared[i]) == 0);
+        CHECK(resolving("outer") == EPERM && resolving("link") == EPERM);
+        CHECK(chmod("outer", shared[i] | S_ISVTX) == 0);
+        CHECK(resolving("outer") == 0 && resolving("link") == 0);
+    }
+    if (chown("outer", geteuid() + 1, (gid_t)-1) == 0) CHECK(resolving("link") == EPERM);
 }
 
 TEST(another_users_files_are_ignored)

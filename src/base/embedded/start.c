@@ -1,5 +1,6 @@
 /* Starting and stopping an embedded program's process. */
 #include "base/embedded/channel.h"
+#include "base/folder.h"
 #include "base/memory.h"
 #include "base/posix.h"
 #include "base/system.h"
@@ -128,10 +129,12 @@ static int start_from_memory(const run *r)
 
 static int start_from_folder(const run *r, const char *folder)
 {
-    char path[PATH_MAX];
-    int image = create_in_folder(folder, path);
+    char safe_folder[PATH_MAX], path[PATH_MAX];
+    int code = fr__resolve_safe_folder(folder, safe_folder);
+    if (code) return code;
+    int image = create_in_folder(safe_folder, path);
     if (image < 0) return errno;
-    int code = fr__write_pieces(image, &r->program->image, 1);
+    code = fr__write_pieces(image, &r->program->image, 1);
     if (!code && fchmod(image, S_IRWXU) != 0) code = errno;
     close(image);
     if (!code) code = spawn(r, path, NO_FILE);
