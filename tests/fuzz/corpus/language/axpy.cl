@@ -1,0 +1,6 @@
+//R
+kernel void k(float a, global const float *x, global float *y)
+{
+    size_t i = get_global_id(0);
+    y[i] += a * x[i + 20];
+}

@@ -1,0 +1,2 @@
+#line 1 "\xff\e[2J"
+mistake

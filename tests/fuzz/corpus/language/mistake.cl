@@ -1,0 +1,1 @@
+kernel void k(global int *g) { local int *l = (local int *)g; }
