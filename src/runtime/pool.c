@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "runtime/capabilities.h"
 #include "runtime/interrupt.h"
 
 #include <inttypes.h>
@@ -221,15 +222,15 @@ static fr_block *take_from_quarantine(fr_stream_state *stream, uint64_t bytes, b
     return take_cached(stream, bytes, prefer_idle);
 }
 
-void fr__pool_free_cached(fr_device_state *device)
+/* Returns whether it freed any. */
+static bool free_cached_unless(fr_device_state *device, bool (*must_stay)(const fr_block *block))
 {
-    fr__pool_end_quarantine(device);
     fr_block *doomed = NULL;
     fr__lock(&device->lock);
     for (fr_stream_state *stream = device->streams; stream; stream = stream->next) {
         for (size_t i = 0; i < FR_SIZE_CLASSES; i++) {
             for (fr_block **link = &stream->free_blocks[i], *block; (block = *link);) {
-                if (is_held(block)) {
+                if (must_stay(block)) {
                     link = &block->next;
                 } else {
                     *link = block->next;
@@ -239,7 +240,30 @@ void fr__pool_free_cached(fr_device_state *device)
         }
     }
     fr__unlock(&device->lock);
+    bool has_any = doomed;
     free_blocks(device, doomed);
+    return has_any;
+}
+
+void fr__pool_free_cached(fr_device_state *device)
+{
+    fr__pool_end_quarantine(device);
+    free_cached_unless(device, is_held);
+}
+
+static bool awaits_launch(const fr_block *block)
+{
+    return block->last_ticket > block->stream->launched;
+}
+
+/* An interpreter's kernel may have begun to work in place, and cannot be repeated. */
+bool fr__pool_relieves(fr_device_state *device, fr_error *error)
+{
+    if (!error || error->status != FR_ERROR_NO_MEMORY || fr__is_interpreter(device) ||
+        !free_cached_unless(device, awaits_launch))
+        return false;
+    fr__error_release(error);
+    return true;
 }
 
 fr_error *fr__pool_trim(fr_device_state *device)
@@ -269,9 +293,12 @@ static fr_error *reserve(fr_device_state *device, uint64_t capacity)
     bool fits = !limit || held + capacity <= limit;
     if (fits) device->memory.reserved += capacity;
     fr__unlock(&device->lock);
-    if (fits) return NULL;
-    return fr__error(FR_ERROR_NO_MEMORY, "%" PRIu64 " bytes are held, and the limit is %" PRIu64,
-                     held, limit);
+    if (!fits)
+        return fr__error(FR_ERROR_NO_MEMORY,
+                         "%" PRIu64 " bytes are held, and the limit is %" PRIu64, held, limit);
+    fr_error *error = fr__check_host_room(&device->capabilities, held, capacity);
+    if (error) unreserve(device, capacity);
+    return error;
 }
 
 static fr_error *allocate(fr_device_state *device, uint64_t capacity, fr_block *block)

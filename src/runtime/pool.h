@@ -53,6 +53,12 @@ void fr__pool_free_cached(fr_device_state *device);
 /* The same after waiting for the whole device. */
 fr_error *fr__pool_trim(fr_device_state *device);
 
+/* Drivers and vendors' libraries need memory that the cache may be holding. If `error` is a
+ * shortage in one of them, this frees the cached blocks whose last job has been launched. If there
+ * were any, it consumes `error` and returns true, and the call is worth repeating. It may be used
+ * while launching. */
+bool fr__pool_relieves(fr_device_state *device, fr_error *error);
+
 /* The error for a block that could never be had, or NULL. */
 fr_error *fr__check_allocation(const fr_device_state *device, uint64_t bytes);
 

@@ -139,10 +139,9 @@ static fr_device_state *find_device(const fr_backend *backend, int index)
 
 static fr_error *open_device(const fr_backend *backend, int index, fr_device_state **opened)
 {
-    fr_error *error = NULL;
     fr__begin_opening(backend);
     fr_device_state *device = find_device(backend, index);
-    if (!device) error = add_device(backend, index, &device);
+    fr_error *error = device ? fr__device_failure(device) : add_device(backend, index, &device);
     if (!error && !device->default_stream)
         error = fr__stream_acquire(device, NULL, &device->default_stream);
     fr__end_opening(backend);

@@ -78,7 +78,10 @@ fr_status fr_stream_synchronize(fr_stream handle)
     fr_stream_state *stream;
     fr_error *error = fr__resolve_stream("stream_synchronize", handle, &stream);
     if (error) return fr__report(error);
-    error = fr__stream_wait_interruptibly(stream, stream->submitted);
+    /* A lost device's work cannot succeed, so there is no use in waiting for the host to let it go.
+     */
+    uint64_t ticket = stream->device->failure ? fr__last_free_ticket(stream) : stream->submitted;
+    error = fr__stream_wait_interruptibly(stream, ticket);
     bool has_waited = !error;
     if (has_waited) error = fr__take_unclaimed(stream);
     stream->users--;

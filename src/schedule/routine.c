@@ -1,4 +1,5 @@
 /* Chooses what runs a routine. */
+#include "runtime/pool.h"
 #include "schedule/fft.h"
 #include "schedule/rewrite.h"
 #include "schedule/sorting.h"
@@ -18,6 +19,8 @@ static const fr_routine_library *prepared_library(fr_scheduler *s, const fr_rout
     if (!library) return NULL;
     uint64_t workspace_bytes = 0;
     fr_error *refusal = library->prepare(s->device->context, routine, &workspace_bytes);
+    if (fr__pool_relieves(s->plan->device, refusal))
+        refusal = library->prepare(s->device->context, routine, &workspace_bytes);
     /* The plan is cached, so a passing shortage must not decide it. */
     if (refusal && refusal->status == FR_ERROR_NO_MEMORY) fr__give_up(s, refusal);
     fr__error_release(refusal);
