@@ -1,13 +1,14 @@
 # Mock CUDA libraries, and the tests that run on them with the real NVRTC and no device.
 
-add_library(mock_cuda SHARED cuda_driver.c cuda_launch.c cuda_sharing.c cubin.c)
+add_library(mock_cuda SHARED cuda_driver.c cuda_launch.c cuda_memory.c cuda_sharing.c cubin.c)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(mock_cuda PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(mock_cuda PRIVATE _GNU_SOURCE)
 target_link_libraries(mock_cuda PRIVATE Threads::Threads)
 
 add_library(mock_cublaslt SHARED cublaslt.c)
 set_target_properties(mock_cublaslt PROPERTIES OUTPUT_NAME cublasLt SOVERSION 13)
-target_link_libraries(mock_cublaslt PUBLIC mock_cuda)
+target_link_libraries(mock_cublaslt PUBLIC mock_cuda m)
 
 add_library(mock_cufft SHARED cufft.c)
 set_target_properties(mock_cufft PROPERTIES OUTPUT_NAME cufft SOVERSION 12)
@@ -48,6 +49,15 @@ foreach(program unit_custom_emit api_kernel_helper api_kernel_native)
   string(REGEX REPLACE "^[a-z]+_" "mock." name ${program})
   ferrule_add_nvrtc_test(${name} ${program})
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
+endforeach()
+
+# What is meant for a real GPU. The mock's memory is its own, so it can always be filled.
+foreach(name cuda_host device_loss out_of_memory)
+  ferrule_add_nvrtc_test(mock.${name} api_${name})
+  add_dependencies(api_${name} mock_cublaslt mock_cufft mock_cusolver)
+  set_property(TEST mock.${name} APPEND PROPERTY ENVIRONMENT
+               FERRULE_TEST_VALUES=0 MOCK_CUDA_MEGABYTES=2048)
+  set_tests_properties(mock.${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
 # Compiles and launches the CUDA kernels that the suite generates.

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STATUS_EXECUTION_FAILED = 13, MAX_COMPUTED_TERMS = 1 << 22 };
+enum { STATUS_EXECUTION_FAILED = 13, MAX_COMPUTED_TERMS = 1 << 22, HANDLE_BYTES = 1 << 20 };
 enum { A, B, C, D };
 
 struct cublasLtContext {
@@ -75,6 +75,7 @@ unsigned cublasLtCreate(fr_lt_handle *handle)
     static struct cublasLtContext context = {true};
     MOCK_REQUIRE(mock_primary_is_current() && mock_capture_mode_is_relaxed());
     MOCK_INJECT();
+    if (!mock_take_memory(HANDLE_BYTES)) return FR_CUBLAS_STATUS_ALLOC_FAILED;
     *handle = &context;
     return 0;
 }
@@ -183,6 +184,7 @@ unsigned cublasLtMatmulAlgoGetHeuristic(fr_lt_handle handle, fr_lt_operation *op
                                         fr_lt_heuristic *results, int *found)
 {
     MOCK_REQUIRE(handle->created && mock_primary_is_current() && wanted >= 1);
+    MOCK_REQUIRE_DEFAULT_MODES();
     MOCK_INJECT();
     const int32_t *transposes = operation->transposes;
     bool is_double = d->type == FR_CUDA_R_64F || d->type == FR_CUDA_C_64F;

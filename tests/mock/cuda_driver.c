@@ -1,35 +1,31 @@
 #include "mock.h"
 
-#include <pthread.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { INVALID_VALUE = 1, INVALID_DEVICE = 101, NOT_READY = 600 };
-enum { MAX_DEPTH = 4, ALIGNMENT = 256, MAX_STREAMS = 4096 };
-static const size_t memory_bytes = (size_t)16 << 30;
+enum { MAX_DEPTH = 4, STREAM_BYTES = 64 << 10, MAX_STREAMS = 4096 };
 
 struct CUctx_st {
     atomic_bool retained;
+    atomic_ullong resets;
 };
 
 struct CUstream_st {
-    bool created;
+    bool created, is_blocking, is_captured;
 };
 
-typedef mock_allocation allocation;
-
-mock_state mock = {.driver_version = 13000, .architecture = 90, .cublaslt_version = 130000};
+mock_state mock = {.driver_version = 13000,
+                   .architecture = 90,
+                   .cublaslt_version = 130000,
+                   .memory_bytes = (size_t)16 << 30};
 
 static atomic_bool initialised;
-static struct CUctx_st primary, other = {true};
+static struct CUctx_st primary, other = {.retained = true};
 static struct CUstream_st streams[MAX_STREAMS];
 static atomic_int stream_count;
-
-static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *allocations; /* A search tree. */
-static size_t bytes_allocated;
+static atomic_bool is_legacy_stream_captured;
 
 static _Thread_local fr_cu_context stack[MAX_DEPTH];
 static _Thread_local int depth;
@@ -147,7 +143,7 @@ unsigned cuDeviceTotalMem_v2(size_t *bytes, int device)
 {
     BEGIN();
     MOCK_REQUIRE(device == 0);
-    *bytes = memory_bytes;
+    *bytes = mock.memory_bytes;
     return 0;
 }
 
@@ -158,6 +154,25 @@ unsigned cuDevicePrimaryCtxRetain(fr_cu_context *context, int device)
     primary.retained = true;
     *context = &primary;
     return 0;
+}
+
+unsigned cuDevicePrimaryCtxReset_v2(int device)
+{
+    BEGIN();
+    MOCK_REQUIRE(device == 0);
+    primary.retained = false;
+    primary.resets++;
+    for (int i = 0; i < stream_count && i < MAX_STREAMS; i++)
+        mock_destroy_stream(&streams[i]);
+    mock_free_all_memory();
+    return 0;
+}
+
+unsigned cuCtxGetId(fr_cu_context context, unsigned long long *id)
+{
+    BEGIN();
+    *id = 1 + context->resets;
+    return context->retained ? 0 : FR_CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 unsigned cuCtxGetCurrent(fr_cu_context *context)
@@ -204,33 +219,74 @@ void mock_destroy_stream(fr_cu_stream stream)
     stream->created = false;
 }
 
-int mock_stream_number(fr_cu_stream stream)
+static bool is_default_stream(fr_cu_stream stream)
 {
     uintptr_t value = (uintptr_t)stream;
-    if (value == 1 || value == 2) return (int)value - 1;
+    if (value == 1 || value == 2) return true;
     MOCK_REQUIRE(stream && stream->created);
+    return false;
+}
+
+/* Only the host's own streams are blocking ones, and the tests only capture those. */
+int mock_stream_number(fr_cu_stream stream)
+{
+    MOCK_REQUIRE((uintptr_t)stream != 1 || !is_legacy_stream_captured);
+    if (is_default_stream(stream)) return (int)(uintptr_t)stream - 1;
+    MOCK_REQUIRE(!stream->is_captured && !stream->is_blocking);
     return 2 + (int)(stream - streams);
 }
 
 unsigned cuStreamCreate(fr_cu_stream *stream, unsigned flags)
 {
     BEGIN_IN_CONTEXT();
-    MOCK_REQUIRE(flags == FR_CU_STREAM_NON_BLOCKING);
-    *stream = mock_other_stream();
-    return *stream ? 0 : FR_CUDA_ERROR_OUT_OF_MEMORY;
+    *stream = mock_take_memory(STREAM_BYTES) ? mock_other_stream() : NULL;
+    if (!*stream) return FR_CUDA_ERROR_OUT_OF_MEMORY;
+    (*stream)->is_blocking = flags != FR_CU_STREAM_NON_BLOCKING;
+    return 0;
+}
+
+static void set_captured(fr_cu_stream stream, bool is_captured)
+{
+    MOCK_REQUIRE(!is_default_stream(stream) && stream->is_captured != is_captured);
+    mock.host_is_capturing = stream->is_captured = is_captured;
+    is_legacy_stream_captured = is_captured && stream->is_blocking;
+}
+
+unsigned cuStreamBeginCapture_v2(fr_cu_stream stream, unsigned mode)
+{
+    BEGIN_IN_CONTEXT();
+    MOCK_REQUIRE(mode == 0);
+    set_captured(stream, true);
+    return 0;
+}
+
+unsigned cuStreamEndCapture(fr_cu_stream stream, fr_cu_graph *graph)
+{
+    BEGIN_IN_CONTEXT();
+    set_captured(stream, false);
+    return cuGraphCreate(graph, 0);
+}
+
+unsigned cuStreamIsCapturing(fr_cu_stream stream, unsigned *status)
+{
+    BEGIN_IN_CONTEXT();
+    if ((uintptr_t)stream == 1 && is_legacy_stream_captured)
+        return FR_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    *status = !is_default_stream(stream) && stream->is_captured;
+    return 0;
 }
 
 unsigned cuStreamGetCtx(fr_cu_stream stream, fr_cu_context *context)
 {
     BEGIN_IN_CONTEXT();
-    mock_stream_number(stream);
+    is_default_stream(stream);
     *context = mock_owning_context();
     return 0;
 }
 
 unsigned cuStreamQuery(fr_cu_stream stream)
 {
-    BEGIN_UNCAPTURABLE();
+    BEGIN_WAIT();
     mock_stream_number(stream);
     if (mock.is_busy) return NOT_READY;
     mock_note_host_wait(stream);
@@ -239,141 +295,8 @@ unsigned cuStreamQuery(fr_cu_stream stream)
 
 unsigned cuStreamSynchronize(fr_cu_stream stream)
 {
-    BEGIN_UNCAPTURABLE();
+    BEGIN_WAIT();
     mock.stream_waits++;
     mock_note_host_wait(stream);
-    return 0;
-}
-
-/* Ranges that overlap are equal. */
-static int compare_ranges(const void *first, const void *second)
-{
-    const allocation *a = first, *b = second;
-    return a->start + a->bytes <= b->start ? -1 : b->start + b->bytes <= a->start;
-}
-
-static allocation *allocation_at(fr_cu_pointer address)
-{
-    pthread_mutex_lock(&memory_lock);
-    allocation **node = tfind(&(allocation){address, 1, false}, &allocations, compare_ranges);
-    allocation *found = node ? *node : NULL;
-    pthread_mutex_unlock(&memory_lock);
-    return found;
-}
-
-mock_allocation mock_allocation_at(fr_cu_pointer address)
-{
-    const allocation *found = allocation_at(address);
-    return found ? *found : (mock_allocation){0};
-}
-
-bool mock_is_allocated(fr_cu_pointer start, size_t bytes)
-{
-    const allocation *found = allocation_at(start);
-    return found && bytes <= found->start + found->bytes - start;
-}
-
-unsigned cuMemAlloc_v2(fr_cu_pointer *pointer, size_t bytes)
-{
-    BEGIN_UNCAPTURABLE();
-    MOCK_REQUIRE(bytes > 0);
-    pthread_mutex_lock(&memory_lock);
-    bool fits = bytes <= memory_bytes - bytes_allocated;
-    /* The record lies at the front of its own block. */
-    allocation *made = fits ? calloc(1, sizeof *made + ALIGNMENT + bytes) : NULL;
-    if (made) {
-        *pointer = ((uintptr_t)(made + 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-        *made = (allocation){*pointer, bytes, false};
-        MOCK_REQUIRE(tsearch(made, &allocations, compare_ranges));
-        bytes_allocated += bytes;
-        mock.allocations++;
-    }
-    pthread_mutex_unlock(&memory_lock);
-    return made ? 0 : FR_CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-unsigned cuMemFree_v2(fr_cu_pointer pointer)
-{
-    BEGIN_UNCAPTURABLE();
-    allocation *found = allocation_at(pointer);
-    MOCK_REQUIRE(found && found->start == pointer);
-    pthread_mutex_lock(&memory_lock);
-    tdelete(found, &allocations, compare_ranges);
-    bytes_allocated -= found->bytes;
-    mock.allocations--;
-    pthread_mutex_unlock(&memory_lock);
-    free(found);
-    return 0;
-}
-
-unsigned cuMemHostAlloc(void **address, size_t bytes, unsigned flags)
-{
-    MOCK_INJECT();
-    MOCK_REQUIRE(flags & FR_CU_MEMHOSTALLOC_DEVICEMAP);
-    fr_cu_pointer pointer = 0;
-    unsigned result = cuMemAlloc_v2(&pointer, bytes);
-    if (result) return result;
-    allocation_at(pointer)->is_pinned = true;
-    *address = (void *)(uintptr_t)pointer;
-    return 0;
-}
-
-unsigned cuMemFreeHost(void *address)
-{
-    MOCK_REQUIRE(mock_allocation_at((uintptr_t)address).is_pinned);
-    return cuMemFree_v2((uintptr_t)address);
-}
-
-static void *on_host(fr_cu_pointer start, size_t bytes, fr_cu_stream stream)
-{
-    mock_stream_number(stream);
-    MOCK_REQUIRE(mock_is_allocated(start, bytes));
-    return (void *)(uintptr_t)start;
-}
-
-unsigned cuMemcpyHtoDAsync_v2(fr_cu_pointer to, const void *from, size_t bytes, fr_cu_stream stream)
-{
-    BEGIN_IN_CONTEXT();
-    memcpy(on_host(to, bytes, stream), from, bytes);
-    return 0;
-}
-
-unsigned cuMemcpyDtoHAsync_v2(void *to, fr_cu_pointer from, size_t bytes, fr_cu_stream stream)
-{
-    BEGIN_IN_CONTEXT();
-    memcpy(to, on_host(from, bytes, stream), bytes);
-    return 0;
-}
-
-unsigned cuMemcpyDtoDAsync_v2(fr_cu_pointer to, fr_cu_pointer from, size_t bytes,
-                              fr_cu_stream stream)
-{
-    BEGIN_IN_CONTEXT();
-    memcpy(on_host(to, bytes, stream), on_host(from, bytes, stream), bytes);
-    return 0;
-}
-
-unsigned cuMemcpy2DAsync_v2(const fr_cu_copy_2d *copy, fr_cu_stream stream)
-{
-    BEGIN_IN_CONTEXT();
-    MOCK_REQUIRE(copy->srcMemoryType == FR_CU_MEMORYTYPE_DEVICE);
-    MOCK_REQUIRE(copy->WidthInBytes <= copy->srcPitch && copy->WidthInBytes <= copy->dstPitch);
-    const char *from = on_host(copy->srcDevice, copy->Height * copy->srcPitch, stream);
-    size_t span = (copy->Height - 1) * copy->dstPitch + copy->WidthInBytes;
-    char *to = copy->dstMemoryType == FR_CU_MEMORYTYPE_HOST
-                   ? copy->dstHost
-                   : on_host(copy->dstDevice, span, stream);
-    for (size_t row = 0; row < copy->Height; row++)
-        memcpy(to + row * copy->dstPitch, from + row * copy->srcPitch, copy->WidthInBytes);
-    return 0;
-}
-
-unsigned cuMemsetD32Async(fr_cu_pointer start, unsigned value, size_t count, fr_cu_stream stream)
-{
-    BEGIN_IN_CONTEXT();
-    MOCK_REQUIRE(start % 4 == 0);
-    unsigned *words = on_host(start, 4 * count, stream);
-    for (size_t i = 0; i < count; i++)
-        words[i] = value;
     return 0;
 }

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOT_FOUND = 500 };
+enum { NOT_FOUND = 500, MODULE_BYTES = 64 << 10, NODE_BYTES = 4 << 10 };
 
 /* A module is the one function that is asked of it. */
 struct CUfunc_st {
     bool is_ptx, is_emitted;
+    unsigned fault;
     cubin_kernel kernel;
     atomic_long nodes; /* That name it. */
     char cubin[];
@@ -49,7 +50,8 @@ unsigned cuModuleLoadData(fr_cu_module *module, const void *image)
     bool is_ptx = strncmp(image, ".version", 8) == 0;
     size_t bytes = cubin_bytes(image);
     if (!is_ptx && !bytes) return FR_CUDA_ERROR_INVALID_IMAGE;
-    fr_cu_function function = calloc(1, sizeof *function + bytes);
+    fr_cu_function function =
+        mock_take_memory(MODULE_BYTES) ? calloc(1, sizeof *function + bytes) : NULL;
     if (!function) return FR_CUDA_ERROR_OUT_OF_MEMORY;
     function->is_ptx = is_ptx;
     memcpy(function->cubin, image, bytes);
@@ -64,6 +66,8 @@ unsigned cuModuleGetFunction(fr_cu_function *function, fr_cu_module module, cons
     *function = (fr_cu_function)module;
     if ((*function)->is_ptx) return 0;
     (*function)->is_emitted = strcmp(name, FR_KERNEL_NAME) == 0;
+    if (strcmp(name, "trap") == 0) (*function)->fault = FR_CUDA_ERROR_LAUNCH_FAILED;
+    if (strcmp(name, "stray") == 0) (*function)->fault = FR_CUDA_ERROR_ILLEGAL_ADDRESS;
     return cubin_read((*function)->cubin, name, &(*function)->kernel) ? 0 : NOT_FOUND;
 }
 
@@ -94,6 +98,7 @@ unsigned cuModuleUnload(fr_cu_module module)
     BEGIN_UNCAPTURABLE();
     MOCK_REQUIRE(((fr_cu_function)module)->nodes == 0);
     free(module);
+    mock_return_memory(MODULE_BYTES);
     mock.modules--;
     return 0;
 }
@@ -104,6 +109,7 @@ static void read_launch(fr_cu_function function, const fr_cu_extents *extents, v
     const cubin_kernel *kernel = &function->kernel;
     const unsigned *grid = extents->grid, *block = extents->block;
     launch->extents = *extents;
+    launch->fault = function->fault;
     launch->groups = grid[0] * grid[1] * grid[2];
     launch->group_size = block[0] * block[1] * block[2];
     MOCK_REQUIRE(launch->groups >= 1 && grid[0] <= INT32_MAX && grid[1] < 65536 && grid[2] < 65536);
@@ -128,6 +134,8 @@ static void run(const mock_launch *launch, fr_cu_stream stream)
     if (mock.on_launch) mock.on_launch(launch);
     mock_queue_work(stream);
     mock.launches++;
+    if (launch->fault == FR_CUDA_ERROR_LAUNCH_FAILED) mock.sticky_failure = launch->fault;
+    if (launch->fault) mock.coming_failure = launch->fault;
 }
 
 unsigned cuLaunchKernelEx(const fr_cu_launch_config *config, fr_cu_function function,
@@ -201,6 +209,7 @@ unsigned cuGraphInstantiateWithFlags(fr_cu_graph_exec *made, fr_cu_graph graph,
 {
     BEGIN_UNCAPTURABLE();
     MOCK_REQUIRE(flags == 0);
+    if (!mock_take_memory(graph->count * NODE_BYTES)) return FR_CUDA_ERROR_OUT_OF_MEMORY;
     fr_cu_graph_exec executable = malloc(sizeof *executable + graph->count * sizeof(mock_launch));
     if (!executable) return FR_CUDA_ERROR_OUT_OF_MEMORY;
     *executable = (struct CUgraphExec_st){graph, graph->count};
@@ -228,6 +237,7 @@ unsigned cuGraphExecKernelNodeSetParams_v2(fr_cu_graph_exec executable, fr_cu_gr
 unsigned cuGraphExecDestroy(fr_cu_graph_exec executable)
 {
     MOCK_REQUIRE(mock_primary_is_current());
+    mock_return_memory(executable->count * NODE_BYTES);
     free(executable);
     mock.executables--;
     return 0;

@@ -96,7 +96,7 @@ unsigned cuEventRecord(fr_cu_event event, fr_cu_stream stream)
 
 unsigned cuEventQuery(fr_cu_event event)
 {
-    BEGIN_UNCAPTURABLE();
+    BEGIN_WAIT();
     if (mock.is_busy || mock.holds_events) return NOT_READY;
     follow(&of_host, event);
     return 0;
@@ -106,7 +106,7 @@ unsigned cuEventSynchronize(fr_cu_event event)
 {
     while (mock.holds_events)
         usleep(100);
-    BEGIN_UNCAPTURABLE();
+    BEGIN_WAIT();
     follow(&of_host, event);
     return 0;
 }

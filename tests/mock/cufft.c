@@ -19,11 +19,15 @@ typedef struct {
     fr_cu_stream stream;
 } plan;
 
+enum { PLAN_BYTES = 1 << 20 };
+
 static plan plans[128];
 
 #define BEGIN()                                                              \
     MOCK_REQUIRE(mock_primary_is_current());                                 \
     MOCK_REQUIRE(!mock.host_is_capturing || mock_capture_mode_is_relaxed()); \
+    MOCK_REQUIRE_DEFAULT_MODES();                                            \
+    if (mock.sticky_failure) return FR_CUFFT_INTERNAL_ERROR;                 \
     MOCK_INJECT()
 
 static plan *plan_of(int handle)
@@ -52,6 +56,7 @@ unsigned cufftCreate(int *handle)
 unsigned cufftDestroy(int handle)
 {
     BEGIN();
+    if (plan_of(handle)->type) mock_return_memory(PLAN_BYTES);
     plan_of(handle)->exists = false;
     mock.fft_plans--;
     return 0;
@@ -77,6 +82,7 @@ unsigned cufftMakePlanMany64(int handle, int rank, long long *n, long long *inpu
     MOCK_REQUIRE(!p->type && !p->allocates && rank == 1 && *n > 0 && batch > 0);
     MOCK_REQUIRE(!input_layout && !output_layout && input_stride == 1 && output_stride == 1);
     MOCK_REQUIRE(input_distance > 0 && output_distance > 0);
+    if (!mock_take_memory(PLAN_BYTES)) return FR_CUFFT_INTERNAL_ERROR;
     *work_bytes = (size_t)(*n * batch) * 12;
     *p = (plan){true, false, type, *n, batch, .work_bytes = *work_bytes};
     return 0;

@@ -9,7 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HOST_BYTES = 100, INTEGERS = 4096, NOT_INITIALIZED = 1 };
+enum {
+    HOST_BYTES = 100,
+    INTEGERS = 4096,
+    NOT_INITIALIZED = 1,
+    INTERNAL_ERROR = 7,
+    HANDLE_BYTES = 8 << 20
+};
 
 #define FR_ROW(result, name, ...) result name(__VA_ARGS__);
 FR_CUSOLVER_CALLS(FR_ROW, void, void, void, void)
@@ -46,6 +52,7 @@ unsigned cusolverDnCreate(fr_solver_handle *handle)
     BEGIN_UNCAPTURABLE();
     void *library = dlopen("libopenblas.so.0", RTLD_NOW);
     if (!library) return NOT_INITIALIZED;
+    if (!mock_take_memory(HANDLE_BYTES)) return INTERNAL_ERROR;
 #define FR_ROW(field, name, ...) *(void **)&lapack.field = dlsym(library, "d" #name "_");
     FR_LAPACK_COMMON_CALLS(FR_ROW, int, double)
     FR_LAPACK_REAL_CALLS(FR_ROW, int, double)
@@ -58,6 +65,7 @@ unsigned cusolverDnCreate(fr_solver_handle *handle)
 unsigned cusolverDnDestroy(fr_solver_handle handle)
 {
     free(handle);
+    mock_return_memory(HANDLE_BYTES);
     mock.descriptors--;
     return 0;
 }
@@ -108,6 +116,7 @@ static double *all_finite(double *a, int64_t count)
 #define LAST void *work, size_t bytes, void *host, size_t host_bytes, int *info
 #define BEGIN_CALL(m, n)                                                                  \
     BEGIN_UNCAPTURABLE();                                                                 \
+    MOCK_REQUIRE_DEFAULT_MODES();                                                         \
     MOCK_REQUIRE(handle->stream &&options == &the_options && compute == FR_CUDA_R_64F);   \
     MOCK_REQUIRE(bytes >= work_count(m, n) * sizeof(double) && host_bytes >= HOST_BYTES); \
     MOCK_REQUIRE(mock_is_allocated((uintptr_t)work, bytes) &&                             \

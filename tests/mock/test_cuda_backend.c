@@ -81,6 +81,8 @@ TEST(opening_reports_each_failure)
         fail_next(calls[i], FR_CUDA_ERROR_OUT_OF_MEMORY);
         CHECK(gives(cuda->open(0, &opened, &unused), FR_ERROR_NO_MEMORY, calls[i]));
     }
+    fail_next("cuDevicePrimaryCtxRetain", FR_CUDA_ERROR_DEVICE_UNAVAILABLE);
+    CHECK(gives(cuda->open(0, &opened, &unused), FR_ERROR_UNAVAILABLE, "compute mode"));
     fail_next("cuStreamCreate", 999);
     CHECK(gives(cuda->open_queue(context, &opened), FR_ERROR_DEVICE, "CUDA error 999"));
     mock.architecture = 990;
@@ -107,6 +109,30 @@ TEST(memory_is_written_cleared_and_read)
     CHECK(mock.allocations == before);
     CHECK(gives(cuda->allocate(context, capabilities.memory_bytes + 1, &memory), FR_ERROR_NO_MEMORY,
                 "cuMemAlloc_v2: a mock failure (CUDA_ERROR_OUT_OF_MEMORY)"));
+}
+
+TEST(allocations_leave_room_for_the_driver)
+{
+    if (!has_device()) return;
+    enum { HEADROOM = 256 << 20, PIECE = 4 << 20 };
+    const size_t taken = mock.memory_bytes - HEADROOM - 2 * (size_t)PIECE;
+    REQUIRE(mock_take_memory(taken));
+    fr_memory first = allocated(PIECE), second;
+    CHECK(gives(cuda->allocate(context, PIECE, &second), FR_ERROR_NO_MEMORY,
+                "268435456 are left to the driver"));
+    cuda->free(context, first);
+    mock_return_memory(taken);
+
+    mock.understates_free_memory = true;
+    long allocations = mock.allocations;
+    cuda->free(context, allocated(PIECE));
+    CHECK(mock.allocations == allocations);
+    mock.understates_free_memory = false;
+
+    long looks = mock.memory_looks;
+    for (int i = 0; i < 1024; i++)
+        cuda->free(context, allocated(4096));
+    CHECK(mock.memory_looks == looks + 4);
 }
 
 TEST(the_hosts_context_is_left_as_found)
@@ -349,6 +375,22 @@ TEST(a_failed_product_can_be_tried_again)
         CHECK(gives(multiply_and_check(product), FR_ERROR_NO_MEMORY, calls[i]));
         CHECK(works(multiply_and_check(product)));
     }
+}
+
+TEST(cublaslt_is_not_given_up_for_want_of_memory)
+{
+    if (!has_device()) return;
+    /* Static, since neither is ever closed. */
+    static void *second_context, *second_queue;
+    fr_capabilities unused;
+    REQUIRE(works(cuda->open(0, &second_context, &unused)));
+    REQUIRE(works(cuda->open_queue(second_context, &second_queue)));
+    fail_next("cublasLtCreate", FR_CUBLAS_STATUS_ALLOC_FAILED);
+    CHECK(cuda->can_multiply(second_context, FR_FLOAT64) && !mock.failing_call);
+    void *first_queue = queue;
+    queue = second_queue;
+    CHECK(works(multiply_and_check(product_of(FR_FLOAT64, 1, 3, 4, 5, 0))));
+    queue = first_queue;
 }
 
 TEST(sticky_errors_lose_the_device)

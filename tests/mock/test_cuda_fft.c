@@ -108,6 +108,7 @@ TEST(failures_are_reported_or_worked_round)
 {
     fr_scope s;
     if (!open_scope(&s)) return;
+    CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE)); /* Or it would be tried again after that. */
     fail_next("cufftMakePlanMany64", FR_CUFFT_ALLOC_FAILED);
     CHECK_STATUS(transform(s, 100), FR_ERROR_NO_MEMORY);
     fail_next("cufftExecR2C", FR_CUFFT_EXEC_FAILED);

@@ -42,6 +42,7 @@ TEST(an_unusable_driver_says_why)
 {
     CHECK(driver_refuses(FR_CUDA_ERROR_STUB_LIBRARY, 13000, "stub"));
     CHECK(driver_refuses(FR_CUDA_ERROR_NO_DEVICE, 13000, "no GPU"));
+    CHECK(driver_refuses(FR_CUDA_ERROR_NOT_INITIALIZED, 13000, "child of a fork"));
     CHECK(driver_refuses(803, 13000, "cuInit: CUDA error 803"));
     CHECK(driver_refuses(0, 11080, "CUDA 11.8; install NVIDIA's driver"));
 }

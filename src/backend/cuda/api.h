@@ -93,6 +93,7 @@ typedef struct {
     X(unsigned, cuDeviceGetAttribute, int *, unsigned, int)                                       \
     X(unsigned, cuDeviceTotalMem_v2, size_t *, int)                                               \
     X(unsigned, cuDevicePrimaryCtxRetain, fr_cu_context *, int)                                   \
+    X(unsigned, cuCtxGetId, fr_cu_context, unsigned long long *)                                  \
     X(unsigned, cuCtxGetCurrent, fr_cu_context *)                                                 \
     X(unsigned, cuCtxPushCurrent_v2, fr_cu_context)                                               \
     X(unsigned, cuCtxPopCurrent_v2, fr_cu_context *)                                              \
@@ -100,6 +101,7 @@ typedef struct {
     X(unsigned, cuThreadExchangeStreamCaptureMode, unsigned *)                                    \
     X(unsigned, cuStreamCreate, fr_cu_stream *, unsigned)                                         \
     X(unsigned, cuStreamGetCtx, fr_cu_stream, fr_cu_context *)                                    \
+    X(unsigned, cuStreamIsCapturing, fr_cu_stream, unsigned *)                                    \
     X(unsigned, cuStreamQuery, fr_cu_stream)                                                      \
     X(unsigned, cuStreamSynchronize, fr_cu_stream)                                                \
     X(unsigned, cuStreamWaitEvent, fr_cu_stream, fr_cu_event, unsigned)                           \
@@ -109,6 +111,7 @@ typedef struct {
     X(unsigned, cuEventSynchronize, fr_cu_event)                                                  \
     X(unsigned, cuEventDestroy_v2, fr_cu_event)                                                   \
     X(unsigned, cuPointerGetAttributes, unsigned, unsigned *, void **, fr_cu_pointer)             \
+    X(unsigned, cuMemGetInfo_v2, size_t *, size_t *)                                              \
     X(unsigned, cuMemAlloc_v2, fr_cu_pointer *, size_t)                                           \
     X(unsigned, cuMemFree_v2, fr_cu_pointer)                                                      \
     X(unsigned, cuMemHostAlloc, void **, size_t, unsigned)                                        \
@@ -202,11 +205,14 @@ typedef struct {
     FR_CUDA_STICKY_ERRORS(X)                                    \
     X(CUDA_ERROR_INVALID_VALUE, 1)                              \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                              \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3)                            \
     X(CUDA_ERROR_STUB_LIBRARY, 34)                              \
+    X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                        \
     X(CUDA_ERROR_NO_DEVICE, 100)                                \
     X(CUDA_ERROR_INVALID_IMAGE, 200)                            \
     X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                        \
     X(CUDA_ERROR_NOT_READY, 600)                                \
+    X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                  \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)       \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
@@ -230,7 +236,8 @@ typedef struct {
     X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                \
     X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                      \
     X(CU_STREAM_NON_BLOCKING, 1)                                \
-    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                        \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0)
 
 #define FR_NVRTC_CONSTANTS(X) X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
 

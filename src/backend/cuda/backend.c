@@ -5,7 +5,8 @@
 #include "backend/cuda/cusolver.h"
 #include "backend/cuda/fft.h"
 #include "backend/cuda/launch.h"
-#include "backend/cuda/state.h"
+#include "backend/cuda/library.h"
+#include "backend/cuda/memory.h"
 #include "backend/users_kernel.h"
 #include "base/memory.h"
 #include "base/system.h"
@@ -115,9 +116,10 @@ static fr_error *prepare_context(int index, fr_cuda_context *context, fr_capabil
         context->nvrtc.architecture >= FR_CUDA_EARLY_START_ARCHITECTURE;
     FR_TRY(identify_compiler(&context->nvrtc, capabilities));
     context->shared_bytes = capabilities->local_memory_bytes;
+    context->headroom_bytes = fr__cuda_headroom(capabilities->memory_bytes);
     FR_TRY(
         fr__helper_setting_init(&context->helper, (void *)context->nvrtc.calls.nvrtcVersion, NULL));
-    return FR_CUDA(cuDevicePrimaryCtxRetain, &context->primary, device);
+    return fr__cuda_retain(device, &context->primary);
 }
 
 static fr_error *open_context(int index, void **opened, fr_capabilities *capabilities)
@@ -159,111 +161,29 @@ static fr_error *open_queue(void *context, void **opened)
     return error;
 }
 
-static fr_error *allocate(void *opaque, uint64_t bytes, fr_memory *memory)
-{
-    const fr_cuda_context *context = opaque;
-    fr_cuda_entry entry;
-    fr_cu_pointer pointer = 0;
-    FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
-    fr_error *error = FR_CUDA(cuMemAlloc_v2, &pointer, bytes);
-    fr__cuda_leave(&entry);
-    *memory = pointer;
-    return error;
-}
-
-static void free_memory(void *opaque, fr_memory memory)
-{
-    const fr_cuda_context *context = opaque;
-    fr_cuda_entry entry;
-    if (!fr__cuda_try_enter(context->primary, &entry)) return;
-    fr__cuda.cuMemFree_v2(memory);
-    fr__cuda_leave(&entry);
-}
-
-/* The driver pipelines pageable memory through pinned buffers of its own, here and in reads. */
-static fr_error *write_memory(void *opaque, fr_memory to, uint64_t offset, const void *from,
-                              size_t bytes)
-{
-    const fr_cuda_queue *queue = opaque;
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
-    fr_error *error = FR_CUDA(cuMemcpyHtoDAsync_v2, to + offset, from, bytes, queue->stream);
-    if (!error) error = FR_CUDA(cuStreamSynchronize, queue->stream);
-    fr__cuda_leave(&entry);
-    return error;
-}
-
-static fr_error *read_memory(void *opaque, fr_memory from, uint64_t offset, void *to, size_t bytes)
-{
-    const fr_cuda_queue *queue = opaque;
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
-    fr_error *error = FR_CUDA(cuMemcpyDtoHAsync_v2, to, from + offset, bytes, queue->stream);
-    if (!error) error = FR_CUDA(cuStreamSynchronize, queue->stream);
-    fr__cuda_leave(&entry);
-    return error;
-}
-
-static fr_error *copy_row(const fr_row_copy *copy, uint64_t row, fr_cu_stream stream)
-{
-    fr_cu_pointer from = copy->from + copy->from_offset + row * copy->row_bytes;
-    fr_cu_pointer to = copy->to + copy->to_offset + row * copy->pitch;
-    return copy->is_to_host
-               ? FR_CUDA(cuMemcpyDtoHAsync_v2, fr__pointer(to), from, copy->row_bytes, stream)
-               : FR_CUDA(cuMemcpyDtoDAsync_v2, to, from, copy->row_bytes, stream);
-}
-
-static fr_error *copy_rows(const fr_row_copy *copy, fr_cu_stream stream)
-{
-    if (copy->rows == 1 || copy->pitch > INT32_MAX) { /* The driver's largest pitch. */
-        for (uint64_t row = 0; row < copy->rows; row++)
-            FR_TRY(copy_row(copy, row, stream));
-        return NULL;
-    }
-    fr_cu_copy_2d rows = {
-        .srcMemoryType = FR_CU_MEMORYTYPE_DEVICE,
-        .srcDevice = copy->from + copy->from_offset,
-        .srcPitch = copy->row_bytes,
-        .dstMemoryType = copy->is_to_host ? FR_CU_MEMORYTYPE_HOST : FR_CU_MEMORYTYPE_DEVICE,
-        .dstHost = fr__pointer(copy->to + copy->to_offset),
-        .dstDevice = copy->to + copy->to_offset,
-        .dstPitch = copy->pitch,
-        .WidthInBytes = copy->row_bytes,
-        .Height = copy->rows,
-    };
-    return FR_CUDA(cuMemcpy2DAsync_v2, &rows, stream);
-}
-
-static fr_error *copy_out(void *opaque, const fr_row_copy *copy)
-{
-    const fr_cuda_queue *queue = opaque;
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
-    fr_error *error = copy_rows(copy, queue->stream);
-    fr__cuda_leave(&entry);
-    return error;
-}
-
-static fr_error *zero_memory(void *opaque, fr_memory memory, size_t bytes)
-{
-    const fr_cuda_queue *queue = opaque;
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter(queue->context->primary, &entry));
-    fr_error *error = FR_CUDA(cuMemsetD32Async, memory, 0, bytes / 4, queue->stream);
-    fr__cuda_leave(&entry);
-    return error;
-}
-
 static void emit(void *context, const fr_ir *ir, fr_text *source)
 {
     (void)context;
     fr__emit(&fr__cuda_c, ir, source);
 }
 
+typedef struct {
+    const fr_nvrtc *nvrtc;
+    const char *source;
+    fr_text *binary;
+} compilation;
+
+static fr_error *run_nvrtc(void *argument)
+{
+    const compilation *c = argument;
+    return fr__nvrtc_compile(c->nvrtc, c->source, c->binary);
+}
+
 static fr_error *compile(void *opaque, const char *source, fr_text *binary)
 {
+    static fr_library_entry compiling = {run_nvrtc, .stack_bytes = FR_DEEP_STACK_BYTES};
     const fr_cuda_context *context = opaque;
-    return fr__nvrtc_compile(&context->nvrtc, source, binary);
+    return fr__cuda_call_library(&compiling, NULL, &(compilation){&context->nvrtc, source, binary});
 }
 
 static fr_error *compile_apart(void *opaque, const fr_ir *ir, const char *source, fr_text *binary)
@@ -286,14 +206,24 @@ static fr_error *synchronize(void *opaque)
     return error;
 }
 
+static fr_error *make_blas_handle(void *blas)
+{
+    return fr__cublaslt_start(blas);
+}
+
+/* Under the lock. It goes on from where an earlier call failed. */
 static fr_error *start_blas(fr_cuda_context *context)
 {
-    fr_cuda_entry entry;
-    FR_TRY(fr__cublaslt_load(context->target, &context->blas));
-    FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
-    fr_error *error = fr__cublaslt_start(&context->blas);
-    fr__cuda_leave(&entry);
-    return error;
+    if (context->blas_state == BLAS_UNLOADED) {
+        FR_TRY(fr__cublaslt_load(context->target, &context->blas));
+        context->blas_state = BLAS_LOADED;
+    }
+    if (context->blas_state == BLAS_LOADED) {
+        static fr_library_entry starting = {.call = make_blas_handle};
+        FR_TRY(fr__cuda_call_library(&starting, context, &context->blas));
+        context->blas_state = BLAS_READY;
+    }
+    return NULL;
 }
 
 static bool can_multiply(void *opaque, fr_dtype dtype)
@@ -301,27 +231,43 @@ static bool can_multiply(void *opaque, fr_dtype dtype)
     fr_cuda_context *context = opaque;
     if (!fr__cublaslt_takes(context->target.architecture, dtype)) return false;
     fr__lock(&context->blas_lock);
-    if (context->blas_state == BLAS_UNTRIED) {
-        fr_error *error = start_blas(context);
-        if (error) fr__log("matrix products use a generated kernel: %s", error->message);
-        context->blas_state = error ? BLAS_MISSING : BLAS_READY;
-        fr__error_release(error);
+    fr_error *error = context->is_blas_missing ? NULL : start_blas(context);
+    if (error && error->status != FR_ERROR_NO_MEMORY) {
+        fr__log("matrix products use a generated kernel: %s", error->message);
+        context->is_blas_missing = true;
     }
-    bool ready = context->blas_state == BLAS_READY;
+    fr__error_release(error);
+    /* The plan is cached, so a passing shortage on the device must not decide it. */
+    bool is_usable = !context->is_blas_missing && context->blas_state != BLAS_UNLOADED;
     fr__unlock(&context->blas_lock);
-    return ready;
+    return is_usable;
+}
+
+typedef struct {
+    fr_cuda_queue *queue;
+    const fr_matrix_product *product;
+} multiplication;
+
+static fr_error *queue_product(void *argument)
+{
+    const multiplication *m = argument;
+    fr_cuda_queue *queue = m->queue;
+    if (!queue->multiplier) FR_TRY(fr__multiplier_open(&queue->context->blas, &queue->multiplier));
+    return fr__multiplier_run(queue->multiplier, queue->stream, m->product);
 }
 
 static fr_error *multiply(void *opaque, const fr_matrix_product *product)
 {
     fr_cuda_queue *queue = opaque;
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
-    fr_error *error = NULL;
-    if (!queue->multiplier) error = fr__multiplier_open(&queue->context->blas, &queue->multiplier);
-    if (!error) error = fr__multiplier_run(queue->multiplier, queue->stream, product);
-    fr__cuda_leave(&entry);
-    return error;
+    fr_cuda_context *context = queue->context;
+    if (!queue->multiplier) {
+        fr__lock(&context->blas_lock);
+        fr_error *error = start_blas(context);
+        fr__unlock(&context->blas_lock);
+        FR_TRY(error);
+    }
+    static fr_library_entry multiplying = {.call = queue_product};
+    return fr__cuda_call_library(&multiplying, context, &(multiplication){queue, product});
 }
 
 static const fr_component components[] = {
@@ -337,12 +283,12 @@ const fr_backend fr__cuda_backend = {
     .is_gpu = is_gpu,
     .open = open_context,
     .open_queue = open_queue,
-    .allocate = allocate,
-    .free = free_memory,
-    .write = write_memory,
-    .read = read_memory,
-    .copy_out = copy_out,
-    .zero = zero_memory,
+    .allocate = fr__cuda_allocate,
+    .free = fr__cuda_free,
+    .write = fr__cuda_write,
+    .read = fr__cuda_read,
+    .copy_out = fr__cuda_copy_out,
+    .zero = fr__cuda_zero,
     .emit = emit,
     .compile = compile,
     .compile_apart = compile_apart,

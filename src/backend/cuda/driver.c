@@ -42,14 +42,6 @@ fr_error *fr__cuda_error(const char *call, unsigned result)
     return fr__error(status_of(result), "%s: %s (%s)", call, meaning, name);
 }
 
-fr_error *fr__cuda_explain(fr_cu_stream stream, fr_error *error)
-{
-    fr_error *state = FR_CUDA(cuStreamQuery, stream);
-    bool lost = state && state->status == FR_ERROR_DEVICE_LOST;
-    fr__error_release(lost ? error : state);
-    return lost ? state : error;
-}
-
 static fr_error *initialise(void)
 {
     static const char *const names[] = {"libcuda.so.1"};
@@ -65,6 +57,10 @@ static fr_error *initialise(void)
         return fr__error(FR_ERROR_UNAVAILABLE,
                          "libcuda.so.1 is the toolkit's stub; take its folder off the loader's "
                          "path, and " INSTALL_DRIVER);
+    if (result == FR_CUDA_ERROR_NOT_INITIALIZED)
+        return fr__error_append(fr__cuda_error("cuInit", result), FR_ERROR_UNAVAILABLE,
+                                "; that is expected in the child of a fork, if any library of the "
+                                "parent had used CUDA");
     int count = 0;
     if (!result) result = fr__cuda.cuDeviceGetCount(&count);
     if (result == FR_CUDA_ERROR_NO_DEVICE || (!result && !count))
@@ -94,15 +90,35 @@ fr_error *fr__cuda_load(int *version)
     return fr__error_retain(load_error);
 }
 
-fr_error *fr__cuda_enter(fr_cu_context context, fr_cuda_entry *entry)
+fr_error *fr__cuda_retain(int device, fr_cuda_primary *primary)
 {
-    fr_cu_context current = NULL;
-    FR_TRY(FR_CUDA(cuCtxGetCurrent, &current));
-    *entry = (fr_cuda_entry){.pushed = current != context};
-    return entry->pushed ? FR_CUDA(cuCtxPushCurrent_v2, context) : NULL;
+    unsigned result = fr__cuda.cuDevicePrimaryCtxRetain(&primary->handle, device);
+    fr_error *error = fr__cuda_check("cuDevicePrimaryCtxRetain", result);
+    if (result == FR_CUDA_ERROR_DEVICE_UNAVAILABLE)
+        return fr__error_append(error, FR_ERROR_UNAVAILABLE,
+                                "; its compute mode may reserve it for another process");
+    return error ? error : FR_CUDA(cuCtxGetId, primary->handle, &primary->id);
 }
 
-fr_error *fr__cuda_enter_relaxed(fr_cu_context context, fr_cuda_entry *entry)
+static fr_error *check_not_reset(fr_cuda_primary context)
+{
+    unsigned long long id = 0;
+    unsigned result = fr__cuda.cuCtxGetId(context.handle, &id);
+    if (result == FR_CUDA_ERROR_CONTEXT_IS_DESTROYED || (!result && id != context.id))
+        return fr__error(FR_ERROR_DEVICE_LOST, "the host has reset the device's primary context");
+    return fr__cuda_check("cuCtxGetId", result);
+}
+
+fr_error *fr__cuda_enter(fr_cuda_primary context, fr_cuda_entry *entry)
+{
+    FR_TRY(check_not_reset(context));
+    fr_cu_context current = NULL;
+    FR_TRY(FR_CUDA(cuCtxGetCurrent, &current));
+    *entry = (fr_cuda_entry){.pushed = current != context.handle};
+    return entry->pushed ? FR_CUDA(cuCtxPushCurrent_v2, context.handle) : NULL;
+}
+
+fr_error *fr__cuda_enter_relaxed(fr_cuda_primary context, fr_cuda_entry *entry)
 {
     FR_TRY(fr__cuda_enter(context, entry));
     entry->capture_mode = FR_CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -110,7 +126,7 @@ fr_error *fr__cuda_enter_relaxed(fr_cu_context context, fr_cuda_entry *entry)
     return NULL;
 }
 
-bool fr__cuda_try_enter(fr_cu_context context, fr_cuda_entry *entry)
+bool fr__cuda_try_enter(fr_cuda_primary context, fr_cuda_entry *entry)
 {
     fr_error *error = fr__cuda_enter_relaxed(context, entry);
     bool entered = !error;

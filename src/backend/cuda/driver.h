@@ -25,9 +25,15 @@ static inline fr_error *fr__cuda_check(const char *call, unsigned result)
 /* Calls the driver, giving NULL or an error that names the call. */
 #define FR_CUDA(name, ...) fr__cuda_check(#name, fr__cuda.name(__VA_ARGS__))
 
-/* A library's error, which it consumes, or the driver's if the device is lost: libraries do not say
- * when that is the cause. */
-fr_error *fr__cuda_explain(fr_cu_stream stream, fr_error *error);
+/* A reset by the host, such as cudaDeviceReset, destroys all that a primary context holds. Its
+ * handle comes back to life, and the driver does not check the streams, events and kernels that it
+ * is given. Only the id tells. */
+typedef struct {
+    fr_cu_context handle;
+    unsigned long long id;
+} fr_cuda_primary;
+
+fr_error *fr__cuda_retain(int device, fr_cuda_primary *primary);
 
 /* What to put back on the calling thread. */
 typedef struct {
@@ -37,15 +43,15 @@ typedef struct {
 } fr_cuda_entry;
 
 /* Makes `context` current, until fr__cuda_leave. After a failure there is nothing to leave. */
-fr_error *fr__cuda_enter(fr_cu_context context, fr_cuda_entry *entry);
+fr_error *fr__cuda_enter(fr_cuda_primary context, fr_cuda_entry *entry);
 
 /* The same, for calls that allocate or wait. While the host captures a graph on any thread, they
  * would otherwise fail and ruin its capture. */
-fr_error *fr__cuda_enter_relaxed(fr_cu_context context, fr_cuda_entry *entry);
+fr_error *fr__cuda_enter_relaxed(fr_cuda_primary context, fr_cuda_entry *entry);
 
 /* The same for those with nobody to report to, such as releases: a context that cannot be entered
  * has lost what it held already. */
-bool fr__cuda_try_enter(fr_cu_context context, fr_cuda_entry *entry);
+bool fr__cuda_try_enter(fr_cuda_primary context, fr_cuda_entry *entry);
 
 void fr__cuda_leave(fr_cuda_entry *entry);
 

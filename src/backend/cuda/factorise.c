@@ -3,10 +3,9 @@
 #include "backend/cuda/cusolver.h"
 
 #include "backend/cpu/lapack.h"
+#include "backend/cuda/library.h"
 #include "backend/factorisation.h"
-#include "base/lifecycle.h"
 #include "base/memory.h"
-#include "base/processor.h"
 
 enum {
     /* The orders of the square matrices below which launches and waits cost more than the host's
@@ -112,10 +111,12 @@ static fr_error *qr(problem *p)
     fr_solver_handle handle = p->solver->handle;
     int m = (int)p->m, k = (int)p->k, columns = p->is_complete ? m : k, count = 0;
     if (p->is_sizing) {
-        FR_TRY(fr__cusolver_check(
-            "cusolverDn?orgqr_bufferSize",
-            FOR_TYPE(p, _bufferSize)(handle, m, columns, k, NULL, m, NULL, &count)));
-        if (count < 0 || p->m * columns > INT32_MAX)
+        bool fits = p->m <= INT32_MAX && p->m * columns <= INT32_MAX;
+        if (fits)
+            FR_TRY(fr__cusolver_check(
+                "cusolverDn?orgqr_bufferSize",
+                FOR_TYPE(p, _bufferSize)(handle, m, columns, k, NULL, m, NULL, &count)));
+        if (!fits || count < 0)
             return fr__error(FR_ERROR_LIMIT, "Q is too large for cuSOLVER's 32-bit sizes");
         p->asked_bytes = (size_t)count * p->element_bytes;
         return note_sizes(p, NULL);
@@ -169,6 +170,8 @@ typedef struct {
     fr_factors factors;
     size_t infos_at, pivots_at, copies_at, workspace_bytes;
     size_t copy_stride; /* 0 if all matrices use one copy. */
+    fr_cuda_context *context;
+    fr_cuda_queue *queue; /* NULL, as is the memory, if it is only sized. */
     const fr_routine_memory *memory;
 } batch;
 
@@ -351,23 +354,15 @@ static fr_error *run_batch(fr_cuda_queue *queue, batch *b)
     return error;
 }
 
-/* Sizes the batch, and runs it unless `queue` is NULL. cuSOLVER computes on the host too. */
-static fr_error *enter_library(fr_cuda_context *context, fr_cuda_queue *queue, batch *b)
+static fr_error *size_and_run(void *argument)
 {
-    FR_TRY(fr__enter_vendor_code());
-    fr_cuda_entry entry;
-    fr_error *error = fr__cuda_enter_relaxed(context->primary, &entry);
-    if (!error) {
-        fr_float_modes modes;
-        fr__float_modes_reset(&modes);
-        error = fr__with_sizing_solver(context, size_batch, b);
-        if (!error && queue) error = run_batch(queue, b);
-        fr__float_modes_restore(&modes);
-        fr__cuda_leave(&entry);
-    }
-    fr__leave_vendor_code();
-    return error;
+    batch *b = argument;
+    FR_TRY(fr__with_sizing_solver(b->context, size_batch, b));
+    return b->queue ? run_batch(b->queue, b) : NULL;
 }
+
+/* cuSOLVER leaves parts of its work to a LAPACK on the host. */
+static fr_library_entry solving = {size_and_run, .stack_bytes = FR_DEEP_STACK_BYTES};
 
 static bool suits_the_host(const fr_routine *r)
 {
@@ -384,7 +379,8 @@ static fr_error *prepare(void *context, const fr_routine *routine, uint64_t *wor
 {
     if (suits_the_host(routine)) return fr__static_error(FR_ERROR_UNSUPPORTED);
     batch b = batch_of(routine);
-    FR_TRY(enter_library(context, NULL, &b));
+    b.context = context;
+    FR_TRY(fr__cuda_call_library(&solving, context, &b));
     *workspace_bytes = b.workspace_bytes;
     return NULL;
 }
@@ -394,7 +390,9 @@ static fr_error *run(void *opaque, const fr_routine *routine, const fr_routine_m
     fr_cuda_queue *queue = opaque;
     batch b = batch_of(routine);
     b.memory = memory;
-    return enter_library(queue->context, queue, &b);
+    b.context = queue->context;
+    b.queue = queue;
+    return fr__cuda_call_library(&solving, b.context, &b);
 }
 
 const fr_routine_library fr__cusolver_routines = {.prepare = prepare, .run = run, .waits = true};

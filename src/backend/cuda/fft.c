@@ -3,7 +3,7 @@
 #include "backend/cuda/fft.h"
 
 #include "backend/cuda/cufft_api.h"
-#include "backend/cuda/state.h"
+#include "backend/cuda/library.h"
 #include "backend/fft.h"
 #include "base/library.h"
 #include "base/memory.h"
@@ -155,21 +155,37 @@ static uint64_t copy_bytes(const fr_routine *routine)
     }
 }
 
-static fr_error *prepare(void *opaque, const fr_routine *routine, uint64_t *workspace_bytes)
+/* It has a stream and memory only when it is run. */
+typedef struct {
+    fr_cuda_context *context;
+    const fr_routine *routine;
+    fr_cu_stream stream;
+    const fr_routine_memory *memory;
+    uint64_t workspace_bytes;
+} request;
+
+static fr_error *size_workspace(void *argument)
 {
-    fr_cuda_context *context = opaque;
-    cufft *state = state_of(context);
-    if (!state) return fr__no_memory();
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
+    request *r = argument;
+    cufft *state = r->context->fft;
     fr__lock(&state->lock);
     const plan *found = NULL;
-    fr_error *error = load_once(state, context->target);
-    if (!error) error = find_plan(state, routine, &found);
-    if (!error) *workspace_bytes = found->work_bytes + copy_bytes(routine);
+    fr_error *error = load_once(state, r->context->target);
+    if (!error) error = find_plan(state, r->routine, &found);
+    if (!error) r->workspace_bytes = found->work_bytes + copy_bytes(r->routine);
     fr__unlock(&state->lock);
-    fr__cuda_leave(&entry);
     return error;
+}
+
+static fr_error *prepare(void *context, const fr_routine *routine, uint64_t *workspace_bytes)
+{
+    if (!state_of(context)) return fr__no_memory();
+    request r = {context, .routine = routine};
+    /* cuFFT compiles kernels for some plans. */
+    static fr_library_entry planning = {size_workspace, .stack_bytes = FR_DEEP_STACK_BYTES};
+    FR_TRY(fr__cuda_call_library(&planning, context, &r));
+    *workspace_bytes = r.workspace_bytes;
+    return NULL;
 }
 
 static fr_error *execute(const cufft *state, const plan *p, fr_fft_variant variant, void *x,
@@ -208,17 +224,22 @@ static fr_error *transform(cufft *state, fr_cu_stream stream, const fr_routine *
                    fr__pointer(memory->result));
 }
 
+static fr_error *queue_transform(void *argument)
+{
+    const request *r = argument;
+    cufft *state = r->context->fft;
+    fr__lock(&state->lock);
+    fr_error *error = transform(state, r->stream, r->routine, r->memory);
+    fr__unlock(&state->lock);
+    return error;
+}
+
 static fr_error *run(void *opaque, const fr_routine *routine, const fr_routine_memory *memory)
 {
     const fr_cuda_queue *queue = opaque;
-    cufft *state = queue->context->fft;
-    fr_cuda_entry entry;
-    FR_TRY(fr__cuda_enter_relaxed(queue->context->primary, &entry));
-    fr__lock(&state->lock);
-    fr_error *error = transform(state, queue->stream, routine, memory);
-    fr__unlock(&state->lock);
-    if (error) error = fr__cuda_explain(queue->stream, error);
-    fr__cuda_leave(&entry);
+    request r = {queue->context, routine, queue->stream, .memory = memory};
+    static fr_library_entry transforming = {.call = queue_transform};
+    fr_error *error = fr__cuda_call_library(&transforming, queue->context, &r);
     return fr__error_within(error, "%lld %s transforms of length %lld", (long long)routine->batch,
                             fr__dtypes[routine->dtype].name, (long long)routine->n);
 }

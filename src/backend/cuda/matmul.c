@@ -289,10 +289,10 @@ fr_error *fr__multiplier_run(fr_multiplier *multiplier, fr_cu_stream stream,
         int32_t count = (int32_t)fr__lesser(product->batch - first, MAX_BATCH);
         fr_error *error = multiply_some(multiplier, stream, product, first, count);
         if (error)
-            return fr__error_within(
-                fr__cuda_explain(stream, error), "%lld %s products of %lld x %lld by %lld x %lld",
-                (long long)product->batch, fr__dtypes[product->dtype].name, (long long)product->m,
-                (long long)product->k, (long long)product->k, (long long)product->n);
+            return fr__error_within(error, "%lld %s products of %lld x %lld by %lld x %lld",
+                                    (long long)product->batch, fr__dtypes[product->dtype].name,
+                                    (long long)product->m, (long long)product->k,
+                                    (long long)product->k, (long long)product->n);
     }
     return NULL;
 }

@@ -64,7 +64,7 @@ static fr_error *inspect(void *opaque, fr_memory address, bool is_written, fr_ex
         return fr__error(FR_ERROR_ARGUMENT,
                          "the address 0x%" PRIx64 " is memory of cuda:%d, not of cuda:%d", address,
                          a.ordinal, context->index);
-    if (a.context && a.context != context->primary)
+    if (a.context && a.context != context->primary.handle)
         return fr__error(FR_ERROR_ARGUMENT,
                          "the address 0x%" PRIx64 " is of another context than the primary one",
                          address);
@@ -108,7 +108,7 @@ static void unpin(void *opaque, void *address, fr_memory memory)
 
 static void *native_context(void *opaque)
 {
-    return ((const fr_cuda_context *)opaque)->primary;
+    return ((const fr_cuda_context *)opaque)->primary.handle;
 }
 
 static fr_native_queue native_queue(void *opaque)
@@ -134,8 +134,9 @@ static fr_error *check_queue(void *opaque, fr_native_queue native)
     FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
     fr_error *error = FR_CUDA(cuStreamGetCtx, stream_of(native), &owner);
     fr__cuda_leave(&entry);
+    if (error && error->status == FR_ERROR_DEVICE_LOST) return error;
     if (error) return fr__error_append(error, FR_ERROR_ARGUMENT, "; that is no usable stream");
-    if (owner == context->primary) return NULL;
+    if (owner == context->primary.handle) return NULL;
     return fr__error(FR_ERROR_ARGUMENT, "the stream is of another context than the primary one");
 }
 
@@ -154,9 +155,25 @@ static fr_error *bind_queue(void *context, fr_native_queue native, void **bound)
     return NULL;
 }
 
+/* An event between two streams would draw the second into the first one's capture, or ruin the
+ * second one's. The legacy stream takes part in the capture of any blocking stream. */
+static fr_error *check_not_captured(fr_cu_stream stream)
+{
+    unsigned status = FR_CU_STREAM_CAPTURE_STATUS_NONE;
+    unsigned result = fr__cuda.cuStreamIsCapturing(stream, &status);
+    if (result == FR_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return fr__error(FR_ERROR_BUSY, "the legacy stream cannot be used while a blocking stream "
+                                        "is being captured into a graph; name another");
+    FR_TRY(fr__cuda_check("cuStreamIsCapturing", result));
+    if (status == FR_CU_STREAM_CAPTURE_STATUS_NONE) return NULL;
+    return fr__error(FR_ERROR_BUSY, "the stream is being captured into a graph");
+}
+
 /* An event may be destroyed while a stream still waits for it. */
 static fr_error *order_through_event(fr_cu_stream first, fr_cu_stream then)
 {
+    FR_TRY(check_not_captured(first));
+    FR_TRY(check_not_captured(then));
     fr_cu_event event;
     FR_TRY(FR_CUDA(cuEventCreate, &event, FR_CU_EVENT_DISABLE_TIMING));
     fr_error *error = FR_CUDA(cuEventRecord, event, first);

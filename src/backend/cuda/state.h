@@ -12,14 +12,17 @@
 
 typedef struct {
     int index;
-    fr_cu_context primary;
+    fr_cuda_primary primary;
     fr_cuda_target target;
     fr_nvrtc nvrtc;
     fr_helper_setting helper;
-    uint64_t shared_bytes; /* That a group may have. */
+    uint64_t shared_bytes;                  /* That a group may have. */
+    uint64_t headroom_bytes;                /* See memory.h. */
+    atomic_uint_least64_t bytes_since_look; /* Asked for since the headroom was last seen whole. */
     bool starts_kernels_early;
     fr_mutex blas_lock;
-    enum { BLAS_UNTRIED, BLAS_READY, BLAS_MISSING } blas_state;
+    enum { BLAS_UNLOADED, BLAS_LOADED, BLAS_READY } blas_state;
+    bool is_blas_missing;
     fr_cublaslt blas;
     /* Each vendor library's own state, made on first use. */
     struct fr_cufft_context *_Atomic fft;
