@@ -205,7 +205,8 @@ static void *compute_for_ever(void *workload)
     fr_array x = test_workload_input(lane.scope);
     for (int64_t round = 0;; round++) {
         fr_scope s = fr_scope_open(lane.stream);
-        fr_array both[] = {w->record(s, x), fr_rfft(s, x, 3 + round % 100, 1, (fr_fft_norm)0)};
+        fr_array both[] = {w->record(s, x),
+                           fr_rfft(s, x, 3 + round % 100, 1, FR_FFT_NORM_BACKWARD)};
         (void)fr_eval(both, 2);
         (void)fr_scope_close(s);
         if (round == 1) workloads_done++;

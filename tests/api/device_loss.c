@@ -145,7 +145,7 @@ static fr_status multiply(test_lane lane, fr_array x)
 
 static fr_status transform(test_lane lane, fr_array x)
 {
-    return computed(fr_rfft(lane.scope, x, TEST_ORDER, 1, (fr_fft_norm)0));
+    return computed(fr_rfft(lane.scope, x, TEST_ORDER, 1, FR_FFT_NORM_BACKWARD));
 }
 
 static fr_status factorise(test_lane lane, fr_array x)

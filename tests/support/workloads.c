@@ -25,7 +25,8 @@ static fr_array product(fr_scope s, fr_array x)
 
 static fr_array transform(fr_scope s, fr_array x)
 {
-    return fr_real(s, fr_fft(s, fr_astype(s, x, FR_COMPLEX128), TEST_ORDER, 1, (fr_fft_norm)0));
+    return fr_real(s,
+                   fr_fft(s, fr_astype(s, x, FR_COMPLEX128), TEST_ORDER, 1, FR_FFT_NORM_BACKWARD));
 }
 
 /* Unlike the other factorisations, it takes any values, and so the mock's. */
