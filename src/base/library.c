@@ -2,13 +2,16 @@
 
 #include "base/lifecycle.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <ferrule/device.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct added_folder {
     struct added_folder *_Atomic next;
@@ -34,38 +37,69 @@ fr_status fr_add_library_folder(const char *folder)
     return FR_OK;
 }
 
-static void *open_file(const char *path)
+/* The loader gives its cause only as words. */
+static bool tells_of_shortage(const char *reason)
 {
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (library) fr__outrank_library_handlers();
-    return library;
+    static const int causes[] = {EMFILE, ENFILE, ENOMEM};
+    for (size_t i = 0; i < FR_COUNT(causes); i++)
+        if (strstr(reason, strerror(causes[i]))) return true;
+    return false;
 }
 
-static void *open_in_added_folders(const char *const *names, size_t count)
+/* Fails only for a shortage. Otherwise, why the file did not load goes to `absence`, unless NULL.
+ */
+static fr_error *try_file(const char *path, void **library, fr_error **absence)
 {
-    void *library = NULL;
-    for (const added_folder *folder = added_folders; folder && !library; folder = folder->next) {
-        for (size_t i = 0; i < count && !library; i++) {
+    *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (*library) fr__outrank_library_handlers();
+    const char *reason = *library ? NULL : dlerror();
+    if (reason && tells_of_shortage(reason)) return fr__error(FR_ERROR_NO_MEMORY, "%s", reason);
+    if (reason && absence && !*absence) *absence = fr__error(FR_ERROR_UNAVAILABLE, "%s", reason);
+    return NULL;
+}
+
+static fr_error *try_added_folders(const char *const *names, size_t count, void **library)
+{
+    for (const added_folder *folder = added_folders; folder && !*library; folder = folder->next) {
+        for (size_t i = 0; i < count && !*library; i++) {
             char path[PATH_MAX];
             int length = snprintf(path, sizeof path, "%s/%s", folder->path, names[i]);
-            if (!strchr(names[i], '/') && length < (int)sizeof path) library = open_file(path);
+            if (!strchr(names[i], '/') && length < (int)sizeof path)
+                FR_TRY(try_file(path, library, NULL));
         }
     }
-    return library;
+    return NULL;
 }
 
 fr_error *fr__library_open(const char *const *names, size_t count, void **library)
 {
-    fr_error *first = NULL;
-    *library = open_in_added_folders(names, count);
-    for (size_t i = 0; i < count && !*library; i++) {
-        *library = open_file(names[i]);
-        const char *reason = *library ? NULL : dlerror();
-        if (reason && !first) first = fr__error(FR_ERROR_UNAVAILABLE, "%s", reason);
+    *library = NULL;
+    fr_error *absence = NULL, *shortage = try_added_folders(names, count, library);
+    for (size_t i = 0; i < count && !*library && !shortage; i++)
+        shortage = try_file(names[i], library, &absence);
+    if (!*library && !shortage) return absence ? absence : fr__static_error(FR_ERROR_UNAVAILABLE);
+    fr__error_release(absence);
+    return shortage;
+}
+
+enum { UNTRIED = 0, SETTLED = -1 };
+
+/* There is no lock for a fork to leave held: a child takes over from a thread that it lacks. */
+fr_error *fr__load_once(fr_loading *loading, fr_error *(*load)(void))
+{
+    for (int state; (state = loading->state) != SETTLED;) {
+        int self = (int)getpid();
+        if (state == self || !atomic_compare_exchange_strong(&loading->state, &state, self)) {
+            fr__sleep_briefly();
+            continue;
+        }
+        fr_error *error = load();
+        bool may_pass = error && error->status == FR_ERROR_NO_MEMORY;
+        if (!may_pass) loading->error = error;
+        loading->state = may_pass ? UNTRIED : SETTLED;
+        if (may_pass) return error;
     }
-    if (!*library) return first ? first : fr__static_error(FR_ERROR_UNAVAILABLE);
-    fr__error_release(first);
-    return NULL;
+    return fr__error_retain(loading->error);
 }
 
 void *fr__library_of_process(void)

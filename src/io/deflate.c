@@ -2,7 +2,6 @@
 
 #include "base/library.h"
 #include "base/memory.h"
-#include "base/thread.h"
 #include "io/zlib_api.h"
 
 enum {
@@ -27,23 +26,25 @@ static const fr_symbol symbols[] = {FR_Z_CALLS(FR_SLOT, fr_z_stream)};
 #undef FR_SLOT
 
 static zlib_api zlib;
-static fr_error *load_failure;
 
-static void load(void)
+static fr_error *load(void)
 {
     static const char *const names[] = {"libz.so.1"};
     void *library;
-    load_failure = fr__library_open(names, FR_COUNT(names), &library);
-    if (!load_failure) load_failure = fr__library_bind(library, symbols, FR_COUNT(symbols), &zlib);
+    FR_TRY(fr__library_open(names, FR_COUNT(names), &library));
+    return fr__library_bind(library, symbols, FR_COUNT(symbols), &zlib);
 }
 
 fr_error *fr__zlib_load(void)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, load);
-    if (!load_failure) return NULL;
-    return fr__error(FR_ERROR_UNAVAILABLE, "compressed .npz files need zlib (%s); install zlib1g",
-                     load_failure->message);
+    static fr_loading loading;
+    fr_error *cause = fr__load_once(&loading, load);
+    if (!cause || cause->status == FR_ERROR_NO_MEMORY) return cause;
+    fr_error *error =
+        fr__error(FR_ERROR_UNAVAILABLE, "compressed .npz files need zlib (%s); install zlib1g",
+                  cause->message);
+    fr__error_release(cause);
+    return error;
 }
 
 static void *allocate(void *opaque, unsigned count, unsigned size)

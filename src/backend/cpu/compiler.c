@@ -1,10 +1,11 @@
 #include "backend/cpu/compiler.h"
 
 #include "backend/disk_cache.h"
+#include "base/library.h"
 #include "base/process.h"
 #include "base/system.h"
-#include "base/thread.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum { MOST_MILLISECONDS = 60000, MOST_FAILURES = 3, MOST_OPTIONS = 40 };
@@ -45,7 +46,6 @@ static const char *const isa_options[][10] = {
 };
 
 static fr_text path;
-static fr_error *absence;   /* Why there is none. */
 static atomic_int failures; /* In a row. */
 
 static fr_error *find(void)
@@ -66,22 +66,39 @@ static fr_error *find(void)
                      "PATH has no cc, gcc or clang; install GCC or Clang, or set FERRULE_CC");
 }
 
-static void look_once(void)
+static fr_error *look(void)
 {
-    absence = find();
+    fr__text_free(&path);
+    fr_error *absence = find();
     if (absence) {
         fr__log("the CPU will only interpret kernels: %s", absence->message);
-        return;
+        return absence;
     }
     fr__prepare_for_tools();
     fr__log("the CPU will compile hot kernels with %s", path.data);
+    return NULL;
+}
+
+/* Why there is none, or NULL. */
+static fr_error *look_once(void)
+{
+    static fr_loading looking;
+    return fr__load_once(&looking, look);
 }
 
 bool fr__has_compiler(void)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, look_once);
+    fr_error *absence = look_once();
+    fr__error_release(absence);
     return !absence && failures < MOST_FAILURES;
+}
+
+bool fr__is_shortage(const fr_error *error)
+{
+    static const int causes[] = {EAGAIN, EDQUOT, EIO, EMFILE, ENFILE, ENOMEM, ENOSPC};
+    for (size_t i = 0; i < FR_COUNT(causes); i++)
+        if (error->system_code == causes[i]) return true;
+    return error->status == FR_ERROR_NO_MEMORY;
 }
 
 static void list_arguments(fr_isa isa, const char **arguments)
@@ -131,7 +148,8 @@ fr_error *fr__compile_and_load(fr_isa isa, const char *source, fr_code *code)
     fr__text_free(&key);
     if (!error)
         failures = 0;
-    else if (error->status != FR_ERROR_UNAVAILABLE && ++failures == MOST_FAILURES)
+    else if (error->status != FR_ERROR_UNAVAILABLE && !fr__is_shortage(error) &&
+             ++failures == MOST_FAILURES)
         fr__log("the CPU will only interpret new kernels: the compiler keeps failing");
     return error;
 }
@@ -143,8 +161,7 @@ fr_error *fr__compiler_probe(fr_text *description)
         "typedef float floats __attribute__((vector_size(16)));\n"
         "void " FR_KERNEL_NAME
         "(floats *x, ints *n) { *x = __builtin_convertvector(*n, floats); }\n";
-    fr__has_compiler();
-    if (absence) return fr__error_retain(absence);
+    FR_TRY(look_once());
     fr_text binary = {0};
     fr_code code = {0};
     fr_error *error = build(FR_ISA_PORTABLE, source, &binary, &code);

@@ -8,6 +8,9 @@
 /* The first call looks for it, and runs nothing. False too once it has failed too often. */
 bool fr__has_compiler(void);
 
+/* Whether a build failed for want of something that may be there next time. */
+bool fr__is_shortage(const fr_error *error);
+
 /* For fr_component. Builds a small program. */
 fr_error *fr__compiler_probe(fr_text *description);
 

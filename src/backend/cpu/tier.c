@@ -50,7 +50,8 @@ static void start_afresh(void)
 
 static void prepare(void)
 {
-    if (fr__has_compiler()) fr__on_fork(NULL, NULL, start_afresh);
+    fr__has_compiler();
+    fr__on_fork(NULL, NULL, start_afresh);
 }
 
 void fr__prepare_tiers(void)
@@ -142,11 +143,21 @@ static fr_error *obtain(fr_tier *tier, bool may_compile)
     return NULL;
 }
 
+/* After a shortage, the kernel has to become hot again before the next try. */
+static void cool(fr_tier *tier)
+{
+    tier->microseconds = 0;
+    tier->state = COLD;
+}
+
 static void try_to_obtain(fr_tier *tier, bool may_compile)
 {
     fr_error *error = obtain(tier, may_compile);
     if (error) fr__log("a CPU kernel stays interpreted: %s", error->message);
-    tier->state = error || tier->ready ? SETTLED : SEARCHED;
+    if (error && fr__is_shortage(error))
+        cool(tier);
+    else
+        tier->state = error || tier->ready ? SETTLED : SEARCHED;
     fr__error_release(error);
 }
 
@@ -176,18 +187,21 @@ static void build_all(void *unused)
     }
 }
 
-/* If no thread can start, the kernel waits for the next one's. */
 static void enqueue(fr_tier *tier)
 {
-    tier->refs++;
-    queue.unfinished++;
     fr__lock(&queue.mutex);
-    tier->next = queue.waiting;
-    queue.waiting = tier;
     if (queue.builders < fr__lesser(fr__thread_count(), MOST_BUILDERS)) {
         fr_error *error = fr__thread_start("ferrule-cc", build_all, NULL, NULL);
         queue.builders += !error;
         fr__error_release(error);
+    }
+    if (queue.builders) {
+        tier->refs++;
+        queue.unfinished++;
+        tier->next = queue.waiting;
+        queue.waiting = tier;
+    } else {
+        cool(tier);
     }
     fr__unlock(&queue.mutex);
 }
