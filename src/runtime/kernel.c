@@ -63,11 +63,11 @@ void fr__kernel_set_sketched(fr_kernel_state *sketch, fr_kernel_state *kernel)
     if (atomic_compare_exchange_strong(&sketch->sketched, &none, kernel)) kernel->refs++;
 }
 
-static fr_kernel_state *detach_unused_if_full(fr_device_state *device)
+static fr_kernel_state *detach_unused(fr_device_state *device, size_t allowance)
 {
     fr_kernel_state *detached = NULL;
     fr__lock(&device->lock);
-    bool is_full = device->kernel_count > MAX_KERNELS;
+    bool is_full = device->kernel_count > allowance;
     for (size_t i = 0; is_full && i < FR_KERNEL_BUCKETS; i++) {
         for (fr_kernel_state **link = &device->kernels[i]; *link;) {
             fr_kernel_state *kernel = *link;
@@ -91,10 +91,10 @@ static void await_launched_work(const fr_device_state *device)
         fr__error_release(fr__stream_wait(stream, stream->launched));
 }
 
-static void evict_if_full(fr_device_state *device)
+bool fr__kernels_evict(fr_device_state *device, size_t allowance)
 {
-    fr_kernel_state *unused = detach_unused_if_full(device);
-    if (!unused) return;
+    fr_kernel_state *unused = detach_unused(device, allowance);
+    if (!unused) return false;
     /* Queued jobs hold their kernels, so these can be only in work that is already launched. */
     await_launched_work(device);
     for (fr_kernel_state *kernel = unused, *next; kernel; kernel = next) {
@@ -105,6 +105,7 @@ static void evict_if_full(fr_device_state *device)
         next = kernel->next;
         fr__free(kernel);
     }
+    return true;
 }
 
 /* Where the driver would wait for running kernels with its lock held, that wait is done first. */
@@ -272,7 +273,7 @@ void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error *
         unbuilt++;
     }
     if (!device) return;
-    evict_if_full(device);
+    fr__kernels_evict(device, MAX_KERNELS);
 
     if (unbuilt > 1 && !fr__is_interpreter(device)) {
         build_list list = {kernels, errors, .count = count};

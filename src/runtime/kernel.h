@@ -30,6 +30,10 @@ void fr__kernel_set_sketched(fr_kernel_state *sketch, fr_kernel_state *kernel);
  * which has an item for each kernel, and is not remembered. */
 void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error **errors);
 
+/* Drops the kernels that nothing holds, if the device has more than `allowance` in all. Returns
+ * whether there were any. */
+bool fr__kernels_evict(fr_device_state *device, size_t allowance);
+
 /* Leaves every kernel to be built again. Nothing else may be using the device. */
 void fr__kernels_unload(fr_device_state *device);
 

@@ -164,4 +164,6 @@ void fr__plan_cache_add(fr_plan *plan);
 /* Drops the plans that launch a custom kernel whose handle is closed, since they keep it alive. */
 void fr__plan_cache_sweep(void);
 
+void fr__plan_cache_clear(void);
+
 #endif

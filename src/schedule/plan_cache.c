@@ -60,6 +60,12 @@ void fr__plan_cache_sweep(void)
     }
 }
 
+void fr__plan_cache_clear(void)
+{
+    while (oldest)
+        evict(oldest);
+}
+
 void fr__plan_cache_add(fr_plan *plan)
 {
     if (launches_closed_kernel(plan)) return;

@@ -113,6 +113,11 @@ static void make_room(fr_stream_state *stream, int steps)
     }
 }
 
+void fr__replays_clear(fr_stream_state *stream)
+{
+    make_room(stream, MAX_STEPS);
+}
+
 static bool is_due_for_recording(fr_plan *plan)
 {
     int patience = (2 + RECORDING_LAUNCHES / plan->step_count)

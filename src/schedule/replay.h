@@ -18,4 +18,7 @@ fr_replay *fr__replay_of(fr_plan *plan, fr_stream_state *stream);
  * `values`. Returns how many steps it has queued. */
 int fr__replay_from(fr_replay *replay, int first, const uint64_t *values);
 
+/* Drops the replays of a stream that has no work. */
+void fr__replays_clear(fr_stream_state *stream);
+
 #endif
