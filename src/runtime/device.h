@@ -35,6 +35,8 @@ typedef struct fr_device_state {
     struct fr_device_state *next;
     struct fr_stream_state *default_stream;
     struct fr_stream_state *_Atomic streams;
+    struct fr_stream_state *_Atomic last_reused; /* Where the search for an idle one begins. */
+    atomic_long streams_to_add;                  /* Before the next search. */
     fr_error *_Atomic failure; /* It is lost or detached, or the process has forked. */
     _Atomic fr_tenure tenure;  /* It becomes and ceases to be attached under the handle lock. */
     atomic_uint generation;    /* From 1. It changes when all kernels are unloaded. */
@@ -49,7 +51,8 @@ typedef struct fr_device_state {
     fr_block_list quarantine; /* See pool.h. */
     atomic_size_t loans_in_quarantine;
     struct fr_kernel_state *kernels[FR_KERNEL_BUCKETS];
-    size_t kernel_count;
+    size_t kernel_count;                /* In these three a large kernel counts as several. */
+    size_t kernels_held, kernels_added; /* At the last sweep, and since. */
 } fr_device_state;
 
 extern const fr_backend *const fr__backends[];

@@ -3,6 +3,7 @@
 #include "base/lifecycle.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "runtime/hold.h"
 
 /* A long wait looks this often for whether exit has stopped the threads that it relies on. */
 static const double longest_sleep_seconds = 0.25;
@@ -38,6 +39,7 @@ fr_event_state *fr__event_new(void)
     if (!event) return NULL;
     *event = (fr_event_state){.refs = 2, .parts = 1};
     fr__list_clear(&event->listeners);
+    fr__list_clear(&event->held_by_it);
     return event;
 }
 
@@ -52,14 +54,9 @@ void fr__event_made(fr_event_state *event, fr_error *error)
     fr__unlock_events();
 }
 
-/* A user event has no causes, so this recurses only once. */
 void fr__event_release(fr_event_state *event)
 {
     if (!event || --event->refs > 0) return;
-    size_t count;
-    const fr_cause *causes = causes_of(event, &count);
-    for (size_t i = 0; i < count; i++)
-        fr__event_release(causes[i].user);
     fr__text_free(&event->causes);
     fr__error_release(event->error);
     fr__free(event);
@@ -67,7 +64,19 @@ void fr__event_release(fr_event_state *event)
 
 static bool is_past(const fr_cause *cause)
 {
-    return cause->user ? cause->user->has_ended : cause->stream->completed >= cause->ticket;
+    return cause->stream->completed >= cause->ticket;
+}
+
+/* `error` is borrowed. */
+static bool is_over(const fr_event_state *event, fr_error **error)
+{
+    *error = event->has_ended ? event->error : NULL;
+    size_t count;
+    const fr_cause *causes = causes_of(event, &count);
+    for (size_t i = 0; !event->has_ended && i < count; i++)
+        if (!is_past(&causes[i]) && fr__is_forked(causes[i].stream->device))
+            *error = fr__static_error(FR_ERROR_FORKED);
+    return event->has_ended || *error;
 }
 
 bool fr__event_add_cause(fr_event_state *event, fr_cause cause)
@@ -75,19 +84,17 @@ bool fr__event_add_cause(fr_event_state *event, fr_cause cause)
     if (is_past(&cause)) return true;
     size_t count;
     fr_cause *causes = causes_of(event, &count);
-    for (size_t i = 0; cause.stream && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (causes[i].stream != cause.stream) continue;
         if (causes[i].ticket < cause.ticket) causes[i].ticket = cause.ticket;
         return true;
     }
     fr__text_append(&event->causes, &cause, sizeof cause);
-    if (!event->causes.failed) fr__event_retain(cause.user);
     return !event->causes.failed;
 }
 
 static bool inherit_causes(fr_event_state *event, fr_event_state *earlier)
 {
-    if (earlier->is_user) return fr__event_add_cause(event, (fr_cause){.user = earlier});
     size_t count;
     const fr_cause *causes = causes_of(earlier, &count);
     for (size_t i = 0; i < count; i++)
@@ -99,6 +106,11 @@ typedef struct {
     fr_listener listener;
     fr_event_state *event;
 } follower;
+
+static bool awaits_host(const fr_event_state *event)
+{
+    return event->is_user ? !event->has_ended : event->open_gates > 0;
+}
 
 static void end_following(fr_listener *listener, fr_error *error, bool is_last)
 {
@@ -115,6 +127,8 @@ fr_error *fr__event_follow(fr_event_state *event, fr_event_state *earlier, bool 
     *f = (follower){{.hear = end_following}, event};
     fr__lock_events();
     fr__event_add_part(event);
+    fr_error *outcome;
+    if (awaits_host(earlier) && !is_over(earlier, &outcome)) event->open_gates++;
     fr__event_listen(earlier, &f->listener);
     fr__unlock_events();
     return NULL;
@@ -158,6 +172,20 @@ static void tell_listeners(fr_event_state *event)
     fr__wake_all(&some_ended);
 }
 
+/* Counts a user event's end among its followers, and among theirs if they had no other gate. */
+static void pass_gate(fr_event_state *user)
+{
+    for (fr_event_state *event = user, *last = user; event; event = event->next_opened) {
+        fr__review_holds(&event->held_by_it);
+        for (fr_link *link = event->listeners.next; link != &event->listeners; link = link->next) {
+            const follower *f = (follower *)link;
+            if (f->listener.hear != end_following || --f->event->open_gates > 0) continue;
+            last = last->next_opened = f->event;
+            last->next_opened = NULL;
+        }
+    }
+}
+
 void fr__event_end_part(fr_event_state *event, fr_error *error, const fr_moment *moment)
 {
     fr__error_keep_first(&event->error, error);
@@ -168,19 +196,8 @@ void fr__event_end_part(fr_event_state *event, fr_error *error, const fr_moment 
     }
     if (event->moment.host == 0) event->moment.host = fr__now();
     event->has_ended = true;
+    if (event->is_user) pass_gate(event);
     tell_listeners(event);
-}
-
-/* `error` is borrowed. */
-static bool is_over(const fr_event_state *event, fr_error **error)
-{
-    *error = event->has_ended ? event->error : NULL;
-    size_t count;
-    const fr_cause *causes = causes_of(event, &count);
-    for (size_t i = 0; !event->has_ended && i < count; i++)
-        if (causes[i].stream && !is_past(&causes[i]) && fr__is_forked(causes[i].stream->device))
-            *error = fr__static_error(FR_ERROR_FORKED);
-    return event->has_ended || *error;
 }
 
 static void listen_unless_over(fr_link *listeners, fr_listener *listener, bool has_ended,
@@ -215,18 +232,16 @@ void fr__device_announce(fr_device_state *device, fr_error *error, bool is_last)
     fr__unlock_events();
 }
 
-bool fr__event_is_held(const fr_event_state *event, const fr_stream_state *ignored)
+fr_link *fr__event_holder(fr_event_state *event, const fr_stream_state *ignored)
 {
-    if (event->has_ended) return false;
+    if (event->has_ended) return NULL;
+    if (awaits_host(event)) return &event->held_by_it;
     size_t count;
     const fr_cause *causes = causes_of(event, &count);
-    for (size_t i = 0; i < count; i++) {
-        const fr_cause *c = &causes[i];
-        if (c->user ? !c->user->has_ended
-                    : c->stream != ignored && fr__is_held_at(c->stream, c->ticket))
-            return true;
-    }
-    return event->is_user;
+    for (const fr_cause *c = causes; count > 0; c++, count--)
+        if (c->stream != ignored && fr__is_held_at(c->stream, c->ticket))
+            return &c->stream->held_by_it;
+    return NULL;
 }
 
 /* Once exit has begun, Ferrule's threads leave the drivers alone. So the host's own thread does
@@ -237,7 +252,7 @@ static fr_error *carry_on_at_exit(const fr_event_state *event)
     const fr_cause *causes = causes_of(event, &count);
     for (size_t i = 0; i < count; i++) {
         const fr_cause *c = &causes[i];
-        if (!c->stream || is_past(c) || fr__is_interpreter(c->stream->device)) continue;
+        if (is_past(c) || fr__is_interpreter(c->stream->device)) continue;
         if (fr__is_own_thread()) return fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting");
         if (!fr__is_held_at(c->stream, c->ticket))
             fr__error_release(fr__stream_wait(c->stream, c->ticket));

@@ -19,11 +19,10 @@ typedef struct {
     uint64_t clock;
 } fr_moment;
 
-/* What an event cannot end before: a stream's ticket, or else a user event, which it holds. */
+/* A ticket that an event cannot end before. */
 typedef struct {
     fr_stream_state *stream;
     uint64_t ticket;
-    struct fr_event_state *user;
 } fr_cause;
 
 typedef struct fr_event_state {
@@ -31,6 +30,12 @@ typedef struct fr_event_state {
     bool is_user;
     size_t handles; /* Under the handle lock. */
     fr_text causes; /* Of fr_cause. Only its maker adds to them, before anyone else sees it. */
+
+    /* The events that it follows which are, or wait in turn for, a user event that has not ended.
+     * Once it is made, this only falls, under the handle lock too. */
+    atomic_size_t open_gates;
+    fr_link held_by_it; /* Streams that wait for that. Under the handle lock. */
+    struct fr_event_state *next_opened;
 
     atomic_bool has_ended; /* From then on the rest no longer changes. */
     size_t parts;
@@ -70,7 +75,8 @@ void fr__event_release(fr_event_state *event);
 /* Consumes `error`, which may be NULL, as that of a part that has not ended yet. Takes the lock. */
 void fr__event_note(fr_event_state *event, fr_error *error);
 
-/* These need the lock. The second consumes `error`, which may be NULL; so may `moment`. */
+/* These need the lock. The second consumes `error`, which may be NULL; so may `moment`. To end
+ * a user event that has had a handle, it needs the handle lock too. */
 void fr__event_add_part(fr_event_state *event);
 void fr__event_end_part(fr_event_state *event, fr_error *error, const fr_moment *moment);
 
@@ -81,9 +87,9 @@ void fr__device_listen(fr_device_state *device, fr_listener *listener);
 /* Tells the device's listeners of an error, which it borrows. Takes the lock. */
 void fr__device_announce(fr_device_state *device, fr_error *error, bool is_last);
 
-/* Whether it cannot end before the host has ended a user event. Tickets of `ignored` do not count.
- * Call under the handle lock. */
-bool fr__event_is_held(const fr_event_state *event, const fr_stream_state *ignored);
+/* If it cannot end before the host has ended a user event: the list of held streams of something
+ * that it waits for. Else NULL. Tickets of `ignored` do not count. Call under the handle lock. */
+fr_link *fr__event_holder(fr_event_state *event, const fr_stream_state *ignored);
 
 /* Waits for up to `seconds`, and gives whether it is over, and then its error. In the child of a
  * fork, one that needs the parent's GPU is over. Call under no lock. */

@@ -12,6 +12,9 @@ extern size_t fr__held_streams;
 /* For a job that has its ticket, before the stream shows that as submitted. */
 void fr__hold_if_needed(fr_stream_state *stream, fr_job *job);
 
+/* Empties a list of held streams, since what held them has moved. Under the handle lock. */
+void fr__review_holds(fr_link *streams);
+
 /* Lets go of what is no longer held, and says whether there was any. Call it in the same hold of
  * the handle lock as a user event ends, so that a fork sees both or neither. */
 bool fr__advance_holds(void);

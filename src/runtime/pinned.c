@@ -3,12 +3,13 @@
 #include "base/fault.h"
 #include "base/handle.h"
 #include "base/memory.h"
+#include "base/sorted.h"
 #include "runtime/loan.h"
 
 #include <ferrule/buffer.h>
 
 typedef struct {
-    fr_link link; /* In `with_handles`. */
+    fr_sorted_item item; /* In `with_handles`, by address. */
     fr_device_state *device;
     void *address;
     fr_memory memory;
@@ -16,17 +17,14 @@ typedef struct {
 } pinned_buffer;
 
 /* Under the handle lock. */
-static fr_link with_handles = {&with_handles, &with_handles};
+static fr_sorted with_handles;
 
 fr_storage *fr__hold_pinned(uint64_t address)
 {
-    fr_storage *found = NULL;
     fr__lock_handles();
-    for (fr_link *link = with_handles.next; link != &with_handles && !found; link = link->next) {
-        fr_storage *storage = ((pinned_buffer *)link)->storage;
-        if (address - storage->block->memory < storage->block->bytes)
-            found = fr__storage_hold(storage);
-    }
+    const pinned_buffer *p = (pinned_buffer *)fr__sorted_last(&with_handles, address);
+    bool is_within = p && address - p->item.key < p->storage->block->bytes;
+    fr_storage *found = is_within ? fr__storage_hold(p->storage) : NULL;
     fr__unlock_handles();
     return found;
 }
@@ -84,7 +82,7 @@ static fr_error *create(fr_device handle, size_t bytes, uint64_t *id, void **mem
     fr__lock_handles();
     *id = fr__handle_open(FR_HANDLE_PINNED, p, 0);
     if (*id) {
-        fr__list_append(&with_handles, &p->link);
+        fr__sorted_add(&with_handles, &p->item, (uintptr_t)p->address);
         *memory = p->address;
     } else {
         fr__storage_drop(p->storage);
@@ -108,7 +106,7 @@ fr_status fr_pinned_release(fr_pinned handle)
     fr__lock_handles();
     pinned_buffer *p = fr__handle_close(handle.id, FR_HANDLE_PINNED);
     if (p) {
-        fr__list_remove(&p->link);
+        fr__sorted_remove(&with_handles, &p->item);
         fr__storage_drop(p->storage);
     }
     fr__unlock_handles();

@@ -137,7 +137,7 @@ static void launch_next(fr_stream_state *stream)
 
     fr__lock(&stream->lock);
     bool is_followed =
-        !fr__list_first(&stream->watches.unmarked) || fr__mark_watches(stream, ticket, is_instant);
+        !stream->watches.unmarked.root || fr__mark_watches(stream, ticket, is_instant);
     if (is_kept) push(&stream->unfinished, job);
     stream->launched = ticket; /* Before its kernels can be evicted, which waits for this. */
     if (is_instant) {          /* Before the next job's turn, so that it can be instant too. */

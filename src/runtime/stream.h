@@ -3,6 +3,7 @@
 #ifndef FR_RUNTIME_STREAM_H
 #define FR_RUNTIME_STREAM_H
 
+#include "base/sorted.h"
 #include "runtime/device.h"
 
 typedef struct fr_job {
@@ -37,8 +38,9 @@ typedef struct {
 
 /* See watch.h. */
 typedef struct {
-    fr_link unmarked, marked; /* Each in the order of tickets. */
-    uint64_t latest;          /* The last ticket that has had one. */
+    fr_sorted unmarked; /* By ticket. */
+    fr_link marked;     /* In that order too. */
+    uint64_t latest;    /* The last ticket that has had one. */
     bool has_waiter;
     fr_condition added, ended;
     struct fr_watch *last_timed; /* Under `finishing`. */
@@ -78,8 +80,9 @@ typedef struct fr_stream_state {
     atomic_uint_least64_t last_work; /* The last that was submitted and uses memory. */
     fr_job *first_held;              /* See hold.h. Under the handle lock. */
     atomic_uint_least64_t held_from; /* Its ticket, or FR_NOT_HELD. */
-    atomic_bool is_resumed;
-    _Atomic double backlog_seconds; /* Of the jobs submitted since it was last seen to be idle. */
+    fr_link held_link, start_link;   /* On the lists of hold.c. Under the handle lock too, */
+    fr_link held_by_it;              /* as are the streams that wait for its held tickets. */
+    _Atomic double backlog_seconds;  /* Of the jobs submitted since it was last seen to be idle. */
     struct fr_block *free_blocks[FR_SIZE_CLASSES]; /* Under the device's lock. */
     fr_block_list returning; /* The same. Loans that wait only for their tickets. */
     atomic_uint_least64_t loans_due, bytes_due; /* Those, and its loans in quarantine. */

@@ -11,13 +11,22 @@ void fr__stream_reset_threads(fr_stream_state *stream)
     stream->is_launching = stream->has_worker = stream->watches.has_waiter = false;
 }
 
-static fr_stream_state *take_idle_stream(fr_device_state *device, bool is_foreign)
+static bool take_if_idle(fr_stream_state *stream, bool is_foreign)
 {
-    for (fr_stream_state *stream = device->streams; stream; stream = stream->next) {
-        long none = 0;
-        if (stream->is_foreign == is_foreign && stream->completed == stream->submitted &&
-            atomic_compare_exchange_strong(&stream->users, &none, 1))
-            return stream;
+    long none = 0;
+    return stream->is_foreign == is_foreign && stream->completed == stream->submitted &&
+           atomic_compare_exchange_strong(&stream->users, &none, 1);
+}
+
+/* Goes once round the list. */
+static fr_stream_state *take_idle_stream(fr_device_state *device, bool is_foreign, long *searched)
+{
+    fr_stream_state *last = device->last_reused, *start = last ? last : device->streams;
+    *searched = 0;
+    for (fr_stream_state *stream = start; stream; ++*searched) {
+        if (take_if_idle(stream, is_foreign)) return device->last_reused = stream;
+        stream = stream->next ? stream->next : device->streams;
+        if (stream == start) break;
     }
     return NULL;
 }
@@ -35,6 +44,20 @@ static bool reap_released_streams(fr_device_state *device)
     return released > MAX_RELEASED;
 }
 
+/* After a long search in vain, the list may grow by a share of itself before the next. So making
+ * many streams takes linear time. */
+static fr_stream_state *reuse_stream(fr_device_state *device, bool is_foreign)
+{
+    enum { SEARCHED_FOR_EACH_ADDED = 32 };
+    if (device->streams_to_add > 0 && device->streams_to_add-- > 0) return NULL;
+    long searched;
+    fr_stream_state *stream = take_idle_stream(device, is_foreign, &searched);
+    if (!stream && reap_released_streams(device))
+        stream = take_idle_stream(device, is_foreign, &searched);
+    if (!stream) device->streams_to_add = searched / SEARCHED_FOR_EACH_ADDED;
+    return stream;
+}
+
 static fr_stream_state *add_stream(fr_device_state *device, bool is_foreign)
 {
     fr_stream_state *stream = fr__alloc(sizeof *stream);
@@ -44,7 +67,9 @@ static fr_stream_state *add_stream(fr_device_state *device, bool is_foreign)
                                 .users = 1,
                                 .is_foreign = is_foreign,
                                 .held_from = FR_NOT_HELD};
-    fr__list_clear(&stream->watches.unmarked);
+    fr__list_clear(&stream->held_link);
+    fr__list_clear(&stream->start_link);
+    fr__list_clear(&stream->held_by_it);
     fr__list_clear(&stream->watches.marked);
     fr__stream_reset_threads(stream);
     while (!atomic_compare_exchange_weak(&device->streams, &stream->next, stream)) {
@@ -74,8 +99,7 @@ static fr_error *acquire(fr_device_state *device, const fr_native_queue *native,
                          fr_stream_state **acquired)
 {
     fr__open_trace(); /* So that a program which computes nothing leaves an empty one. */
-    fr_stream_state *stream = take_idle_stream(device, native);
-    if (!stream && reap_released_streams(device)) stream = take_idle_stream(device, native);
+    fr_stream_state *stream = reuse_stream(device, native);
     if (!stream) stream = add_stream(device, native);
     if (!stream) return fr__no_memory();
     fr__error_release(fr__take_unclaimed(stream)); /* That was its last user's. */

@@ -7,6 +7,7 @@
 
 struct fr_watch {
     fr_link link;
+    fr_sorted_item unmarked;
     atomic_int refs; /* The stream's list, the waiter and the stream's clock may each have one. */
     fr_stream_state *stream;
     uint64_t ticket;
@@ -28,6 +29,12 @@ static fr_watch *take_first(fr_link *list, uint64_t ticket)
     if (!watch || watch->ticket > ticket) return NULL;
     fr__list_remove(&watch->link);
     return watch;
+}
+
+static fr_watch *take_unmarked(fr_stream_state *stream, uint64_t ticket)
+{
+    fr_sorted_item *item = fr__sorted_take_first(&stream->watches.unmarked, ticket);
+    return item ? FR_CONTAINER(item, fr_watch, unmarked) : NULL;
 }
 
 static void insert_in_order(fr_link *list, fr_watch *watch)
@@ -176,7 +183,7 @@ static void set_mark(fr_watch *watch)
 bool fr__mark_watches(fr_stream_state *stream, uint64_t ticket, bool is_instant)
 {
     bool has_any = false;
-    for (fr_watch *watch; (watch = take_first(&stream->watches.unmarked, ticket)); has_any = true) {
+    for (fr_watch *watch; (watch = take_unmarked(stream, ticket)); has_any = true) {
         if (!is_instant) set_mark(watch);
         insert_in_order(&stream->watches.marked, watch);
     }
@@ -188,7 +195,7 @@ static fr_watch *new_watch(fr_stream_state *stream, uint64_t ticket, fr_event_st
                            size_t outcome_count)
 {
     fr_watch *watch = fr__alloc(sizeof *watch + outcome_count * sizeof *watch->outcomes);
-    if (!watch || (event && !fr__event_add_cause(event, (fr_cause){stream, ticket, NULL}))) {
+    if (!watch || (event && !fr__event_add_cause(event, (fr_cause){stream, ticket}))) {
         fr__free(watch);
         return NULL;
     }
@@ -209,8 +216,9 @@ static void add_watch(fr_watch *watch)
     bool is_launched = stream->launched >= ticket;
     if (is_launched && stream->completed < ticket) set_mark(watch);
     bool is_completed = stream->completed >= ticket;
-    if (!is_completed)
-        insert_in_order(is_launched ? &stream->watches.marked : &stream->watches.unmarked, watch);
+    if (!is_completed && is_launched) insert_in_order(&stream->watches.marked, watch);
+    if (!is_completed && !is_launched)
+        fr__sorted_add(&stream->watches.unmarked, &watch->unmarked, ticket);
     bool is_followed = is_completed || !is_launched || wake_waiter(stream);
     fr__unlock(&stream->lock);
     if (!is_followed) fr__error_release(fr__stream_wait(stream, ticket));

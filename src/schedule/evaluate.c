@@ -213,7 +213,7 @@ fr_error *fr__evaluate_after(const char *operation, const fr_array *arrays, size
     fr_stream_state *stream = NULL;
     uint64_t ticket = 0;
     for (size_t first = 0; first < count && submit_next(&r, &first, &stream, &ticket);) {
-        if (ticket && last_run) *last_run = (fr_cause){stream, ticket, NULL};
+        if (ticket && last_run) *last_run = (fr_cause){stream, ticket};
         fr__stream_start(stream, ticket, FR_PACE_PROMPT);
     }
     return close_request(&r);
