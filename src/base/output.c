@@ -12,7 +12,12 @@ typedef struct piece {
     fr_text text;
 } piece;
 
+/* A host that never waits never has its text written. Past this, more is dropped. */
+enum { MAX_QUEUED_BYTES = 256 << 20 };
+
 static piece *_Atomic newest;
+static atomic_size_t queued_bytes;
+static atomic_bool has_dropped;
 static atomic_size_t unwritten; /* Pieces that are queued, or that a thread is writing. */
 
 /* Empties the queue, and gives its oldest piece. */
@@ -27,10 +32,16 @@ static piece *take_all(void)
     return oldest;
 }
 
+static size_t bytes_of(const piece *p)
+{
+    return sizeof *p + p->text.capacity;
+}
+
 /* Gives the next. */
 static piece *free_piece(piece *p)
 {
     piece *next = p->next;
+    queued_bytes -= bytes_of(p);
     fr__text_free(&p->text);
     fr__free(p);
     return next;
@@ -39,12 +50,15 @@ static piece *free_piece(piece *p)
 /* With the file's lock. What follows a failure is dropped. */
 static int write_all(void *unused)
 {
+    static const char note[] =
+        "[printf output was cut, since too much was waiting to be written]\n";
     (void)unused;
     int cause = 0;
     size_t count = 0;
     for (piece *p = take_all(); p; p = free_piece(p), count++)
         if (!cause && fwrite(fr__text_string(&p->text), 1, p->text.length, stdout) < p->text.length)
             cause = errno;
+    if (atomic_exchange(&has_dropped, false) && !cause && fputs(note, stdout) < 0) cause = errno;
     if (!cause && fflush(stdout) != 0) cause = errno;
     unwritten -= count;
     return cause;
@@ -76,6 +90,11 @@ fr_error *fr__queue_output(fr_text *text)
 {
     static fr_once once = FR_ONCE_INIT;
     fr__once(&once, watch_exit);
+    if (queued_bytes >= MAX_QUEUED_BYTES) {
+        fr__text_free(text);
+        has_dropped = true;
+        return NULL;
+    }
     piece *added = text->failed ? NULL : fr__alloc(sizeof *added);
     if (!added) {
         fr__text_free(text);
@@ -84,6 +103,7 @@ fr_error *fr__queue_output(fr_text *text)
     *added = (piece){newest, *text};
     *text = (fr_text){0};
     unwritten++;
+    queued_bytes += bytes_of(added);
     while (!atomic_compare_exchange_weak(&newest, &added->next, added)) {
     }
     return NULL;
@@ -93,5 +113,6 @@ void fr__output_after_fork(void)
 {
     for (piece *p = take_all(); p;)
         p = free_piece(p);
-    unwritten = 0;
+    unwritten = queued_bytes = 0;
+    has_dropped = false;
 }

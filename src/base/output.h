@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Consumes `text`. Safe under any lock. */
+/* Consumes `text`, and drops it if 256 MiB are queued already. Safe under any lock. */
 fr_error *fr__queue_output(fr_text *text);
 
 /* Returns once all that was queued before is written and flushed. Call under no lock, and only

@@ -1,10 +1,11 @@
 #include "schedule/launch.h"
 
 #include "base/fault.h"
-#include "base/memory.h"
 #include "base/workers.h"
 #include "runtime/timeline.h"
+#include "schedule/inheritance.h"
 #include "schedule/replay.h"
+#include "schedule/report.h"
 
 /* A flush costs a sixth of a launch or more, but until then the device may stand idle. */
 enum { STEPS_A_FLUSH = 8 };
@@ -60,6 +61,8 @@ static fr_error *launch_step(const launcher *l, int index)
     if (step->call) return call_routine(l, step);
     uint64_t arguments[FR_MAX_ARGUMENTS];
     fr__step_arguments(step, l->values, arguments);
+    if (step->custom && fr__has_log(l->plan, step))
+        return fr__launch_with_log(step, l->stream, l->values, arguments);
     return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded,
                                    fr__step_groups(step, l->values), arguments);
 }
@@ -116,26 +119,6 @@ static int launch_and_trace(const launcher *l, int first, fr_error **errors)
     return count;
 }
 
-/* An error that is known by now of something that the step reads; or NULL. */
-static fr_error *inherited_error(const launcher *l, int step, fr_error *const *errors)
-{
-    const fr_plan *plan = l->plan;
-    fr_error **known = fr__alloc_zeroed((size_t)plan->flow_count, sizeof(fr_error *));
-    if (!known) return fr__no_memory();
-    int at = 0;
-    for (;; at++) {
-        const fr_flow *flow = &plan->flows[at];
-        if (flow->buffer != FR_NONE) known[at] = l->inputs[flow->buffer]->error;
-        for (int i = 0; i < FR_MAX_INPUTS && flow->in[i] != FR_NONE && !known[at]; i++)
-            known[at] = known[flow->in[i]];
-        if (flow->step == step) break;
-        if (flow->step != FR_NONE && !known[at]) known[at] = errors[flow->step];
-    }
-    fr_error *error = fr__error_retain(known[at]);
-    fr__free(known);
-    return error;
-}
-
 static bool has_error(fr_error *const *errors, int count)
 {
     for (int i = 0; i < count; i++)
@@ -152,9 +135,10 @@ static void launch_steps(const launcher *l, bool may_replay, fr_error **errors)
     for (int i = 0; i < plan->buffer_count; i++)
         is_spoilt |= l->inputs[i]->error != NULL;
     fr_replay *replay = may_replay ? fr__replay_of(plan, l->stream) : NULL;
+    fr_inheritance inheritance = {plan, l->inputs, errors, NULL, NULL};
     for (int i = 0, count = plan->step_count; i < count;) {
         if (is_spoilt && plan->steps[i].custom && !errors[i])
-            errors[i] = inherited_error(l, i, errors);
+            errors[i] = fr__inherited_error(&inheritance, i);
         int done = replay && !is_spoilt ? fr__replay_from(replay, i, l->values) : 0;
         if (!done) done = launch_and_trace(l, i, errors);
         is_spoilt |= has_error(errors + i, done);
@@ -162,6 +146,7 @@ static void launch_steps(const launcher *l, bool may_replay, fr_error **errors)
         if (device->backend->flush && (i == count || i % STEPS_A_FLUSH == 0) && !device->failure)
             device->backend->flush(l->stream->queue);
     }
+    if (is_spoilt) fr__inheritance_free(&inheritance);
 }
 
 static fr_error *clear_regions(const launcher *l)

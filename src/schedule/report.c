@@ -38,10 +38,26 @@ static fr_error *mishap_of(const fr_step *step, const uint64_t *values, const fr
     return fr__reported_error(step->custom->lowered, words, report);
 }
 
+fr_error *fr__launch_with_log(const fr_step *step, fr_stream_state *stream, const uint64_t *values,
+                              const uint64_t *arguments)
+{
+    fr_device_state *device = stream->device;
+    fr_memory memory = arguments[FR_WORD_REPORT];
+    fr_report report;
+    FR_TRY(device->backend->zero(stream->queue, memory, sizeof report));
+    FR_TRY(device->backend->launch(stream->queue, step->custom->kernel->loaded,
+                                   fr__step_groups(step, values), arguments));
+    if (!fr__is_interpreter(device)) FR_TRY(device->backend->synchronize(stream->queue));
+    FR_TRY(read_back(stream, memory, 0, &report, sizeof report));
+    fr_error *error = report.mishap ? mishap_of(step, values, &report) : NULL;
+    fr__error_keep_first(&error, print_log(step->custom, stream, memory, &report));
+    return error;
+}
+
 fr_error *fr__read_report(const fr_plan *plan, const fr_step *step, fr_stream_state *stream,
                           const uint64_t *values, const void *checks)
 {
-    if (!step->custom->report_bytes) return NULL;
+    if (!step->custom->report_bytes || fr__has_log(plan, step)) return NULL;
     fr_step_argument place = step->arguments[FR_WORD_REPORT];
     fr_memory memory = fr__argument_value(place, values);
     fr_report report;

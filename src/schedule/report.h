@@ -9,4 +9,15 @@
 fr_error *fr__read_report(const fr_plan *plan, const fr_step *step, fr_stream_state *stream,
                           const uint64_t *values, const void *checks);
 
+/* Whether a custom step prints. Its report is large, so it is only a temporary of the plan. */
+static inline bool fr__has_log(const fr_plan *plan, const fr_step *step)
+{
+    return step->custom->report_bytes > sizeof(fr_report) &&
+           !plan->regions[step->arguments[FR_WORD_REPORT].value - plan->buffer_count].is_read_back;
+}
+
+/* Launches such a step, waits for it, and reads its report before a later one can write there. */
+fr_error *fr__launch_with_log(const fr_step *step, fr_stream_state *stream, const uint64_t *values,
+                              const uint64_t *arguments);
+
 #endif

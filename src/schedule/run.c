@@ -180,6 +180,12 @@ static fr_error *read_checks(const fr_run *run, int32_t *bad_indices)
                                                           plan->regions[plan->check_region].bytes));
 }
 
+/* Those name their kernel already. */
+static bool is_mishap(const fr_error *error)
+{
+    return error->status == FR_ERROR_INDEX || error->status == FR_ERROR_KERNEL;
+}
+
 /* A mishap counts as the failure of its step. */
 static void settle_custom_steps(fr_run *run, const void *checks)
 {
@@ -188,8 +194,10 @@ static void settle_custom_steps(fr_run *run, const void *checks)
         const fr_step *step = &plan->steps[i];
         fr_error **error = &run->step_errors[i];
         if (!step->custom) continue;
-        *error = *error ? fr__error_within(*error, "kernel %s", fr__program_of(step->custom)->name)
-                        : fr__read_report(plan, step, run->stream, run->values, checks);
+        if (!*error)
+            *error = fr__read_report(plan, step, run->stream, run->values, checks);
+        else if (!is_mishap(*error))
+            *error = fr__error_within(*error, "kernel %s", fr__program_of(step->custom)->name);
         run->has_failed_step |= *error != NULL;
     }
 }
