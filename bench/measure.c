@@ -1,8 +1,10 @@
 #include "measure.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 void fail(const char *format, ...)
@@ -21,10 +23,22 @@ void require(fr_status status)
     if (status != FR_OK) fail("%s", fr_last_error());
 }
 
-static void *require_memory(void *block)
+void *require_memory(void *block)
 {
     if (!block) fail("out of memory");
     return block;
+}
+
+bool computes_values(void)
+{
+    const char *setting = getenv("FERRULE_TEST_VALUES");
+    return !setting || strcmp(setting, "0") != 0;
+}
+
+void require_value(const char *what, double got, double wanted)
+{
+    if (!computes_values() || fabs(got - wanted) <= 1e-3 + 1e-6 * fabs(wanted)) return;
+    fail("%s gave %.9g, not %.9g", what, got, wanted);
 }
 
 /* The top 24 bits of a 64-bit linear congruential generator. */

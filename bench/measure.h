@@ -8,6 +8,13 @@
 
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 void require(fr_status status);
+void *require_memory(void *block);
+
+/* False if FERRULE_TEST_VALUES is 0, as on a mock driver, whose kernels do nothing. */
+bool computes_values(void);
+
+/* To within float32's rounding, if the device computes values. */
+void require_value(const char *what, double got, double wanted);
 
 /* Seeded by its earlier calls alone, so that every run sees the same numbers. */
 void fill_uniform(float *values, size_t count, float low, float high);
