@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/trace.h"
 #include "runtime/marker.h"
+#include "runtime/pool.h"
 
 void fr__stream_reset_threads(fr_stream_state *stream)
 {
@@ -104,6 +105,7 @@ static fr_error *acquire(fr_device_state *device, const fr_native_queue *native,
     if (!stream) return fr__no_memory();
     fr__error_release(fr__take_unclaimed(stream)); /* That was its last user's. */
     fr_error *error = open_queues(stream, native);
+    if (fr__pool_relieves(device, error)) error = open_queues(stream, native);
     if (error)
         stream->users--;
     else

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/workers.h"
+#include "runtime/pool.h"
 #include "runtime/timeline.h"
 #include "schedule/inheritance.h"
 #include "schedule/replay.h"
@@ -61,17 +62,25 @@ static fr_error *launch_step(const launcher *l, int index)
     if (step->call) return call_routine(l, step);
     uint64_t arguments[FR_MAX_ARGUMENTS];
     fr__step_arguments(step, l->values, arguments);
-    if (step->custom && fr__has_log(l->plan, step))
+    if (fr__has_log(l->plan, step))
         return fr__launch_with_log(step, l->stream, l->values, arguments);
     return device->backend->launch(l->stream->queue, l->plan->kernels[index]->loaded,
                                    fr__step_groups(step, l->values), arguments);
+}
+
+/* A step that prints may have run before it failed. */
+static fr_error *launch_or_make_room(const launcher *l, int index)
+{
+    fr_error *error = launch_step(l, index);
+    if (!error || fr__has_log(l->plan, &l->plan->steps[index])) return error;
+    return fr__pool_relieves(l->stream->device, error) ? launch_step(l, index) : error;
 }
 
 static void launch_unless_failed(const launcher *l, int index, fr_error **errors)
 {
     fr_device_state *device = l->stream->device;
     if (!errors[index]) errors[index] = fr__device_failure(device);
-    if (!errors[index]) errors[index] = fr__device_error(device, launch_step(l, index));
+    if (!errors[index]) errors[index] = fr__device_error(device, launch_or_make_room(l, index));
     /* Later kernels count on this one to have waited for the earlier: see settled.c. */
     if (errors[index] && device->capabilities.starts_kernels_early && !device->failure)
         fr__error_release(device->backend->synchronize(l->stream->queue));
