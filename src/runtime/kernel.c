@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "base/trace.h"
 #include "runtime/capabilities.h"
+#include "runtime/pool.h"
 
 enum { MAX_KERNELS = 4096, MAX_BUILD_THREADS = 16 };
 
@@ -113,6 +114,8 @@ static fr_error *load(fr_device_state *device, const fr_ir *ir, const fr_text *b
                       void **loaded)
 {
     if (device->capabilities.load_stalls_driver) await_launched_work(device);
+    fr_error *error = device->backend->load(device->context, ir, binary, loaded);
+    if (!fr__pool_relieves(device, error)) return error;
     return device->backend->load(device->context, ir, binary, loaded);
 }
 
@@ -131,13 +134,22 @@ static fr_error *compile(fr_device_state *device, const fr_ir *ir, const char *s
     return NULL;
 }
 
-/* Such a file may change while the source stays the same. */
+static bool follows_hash(const char *source, const char *at)
+{
+    while (at > source && (at[-1] == ' ' || at[-1] == '\t'))
+        at--;
+    return at > source && at[-1] == '#';
+}
+
+/* Such a file may change while the source stays the same. A macro may name one too. */
 static bool includes_own_file(const char *source)
 {
     static const char directive[] = "include";
     for (const char *at = source; (at = strstr(at, directive));) {
+        bool is_directive = follows_hash(source, at);
         at += strlen(directive);
-        if (at[strspn(at, " \t")] == '"') return true;
+        const char *name = at + strspn(at, " \t");
+        if (*name == '"' || (is_directive && (*name != '<' || name[1] == '/'))) return true;
     }
     return false;
 }
@@ -275,7 +287,8 @@ void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error *
     if (!device) return;
     fr__kernels_evict(device, MAX_KERNELS);
 
-    if (unbuilt > 1 && !fr__is_interpreter(device)) {
+    /* During exit, other threads may not enter a vendor's code. */
+    if (unbuilt > 1 && !fr__is_interpreter(device) && !fr__has_exit_begun()) {
         build_list list = {kernels, errors, .count = count};
         fr_thread helpers[MAX_BUILD_THREADS];
         int64_t wanted =
