@@ -161,6 +161,64 @@ TEST(a_context_that_is_revived_is_left_to_the_host)
     if (begin(__func__)) reset_context(true);
 }
 
+static bool may_fill_device(void)
+{
+    if (test_level_is_full() || test_is_on_mock()) return true;
+    test_skip("it fills the device, and needs FERRULE_TEST_LEVEL=full");
+    return false;
+}
+
+/* As a library with an allocator of its own may. The process's end gives it back. */
+static void take_all_memory(void)
+{
+    void *memory;
+    for (size_t bytes = (size_t)1 << 30; bytes >= 4096; bytes /= 4)
+        while (driver.cuMemAlloc_v2(&memory, bytes) == 0) {
+        }
+}
+
+static void evaluate_and_drop(fr_ints shape)
+{
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    fr_array all[8];
+    for (int i = 0; i < 8; i++)
+        all[i] = fr_full(s, shape, fr_int(s, i), FR_FLOAT64);
+    CHECK_OK(fr_eval(all, 8));
+    CHECK_OK(fr_scope_close(s));
+}
+
+/* Results find their memory in the cache, so it is the driver and the libraries that run out. */
+TEST(the_cache_gives_way_to_kernels_and_libraries)
+{
+    if (!may_fill_device() || !begin(__func__)) return;
+    void *set_aside[TEST_WORKLOAD_COUNT];
+    for (int i = 0; i < TEST_WORKLOAD_COUNT; i++)
+        REQUIRE(driver.cuMemAlloc_v2(&set_aside[i], (size_t)900 << 20) == 0);
+    for (int i = 0; i < TEST_WORKLOAD_COUNT; i++) {
+        const test_workload *w = &test_workloads[i];
+        CHECK(driver.cuMemFree_v2(set_aside[i]) == 0);
+        fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+        fr_array y = w->record(s, test_workload_input(s));
+        evaluate_and_drop(FR_SHAPE(TEST_ORDER));
+        evaluate_and_drop(FR_SHAPE(TEST_ORDER, TEST_ORDER));
+        evaluate_and_drop(FR_SHAPE(8 << 20));
+        take_all_memory();
+        test_check_workload(w, y);
+        CHECK_OK(fr_scope_close(s));
+    }
+}
+
+TEST(a_new_stream_is_made_on_a_full_device)
+{
+    if (!may_fill_device() || !begin(__func__)) return;
+    evaluate_and_drop(FR_SHAPE(8 << 20));
+    take_all_memory();
+    test_lane lane = test_open_lane(NULL);
+    test_check_workload(&test_workloads[0],
+                        test_workloads[0].record(lane.scope, test_workload_input(lane.scope)));
+    test_close_lane(lane);
+}
+
 /* The second round is launched by this thread itself, since nothing needs compiling. */
 static void *compute_with_odd_modes(void *unused)
 {

@@ -56,7 +56,7 @@ foreach(name cuda_host device_loss out_of_memory)
   ferrule_add_nvrtc_test(mock.${name} api_${name})
   add_dependencies(api_${name} mock_cublaslt mock_cufft mock_cusolver)
   set_property(TEST mock.${name} APPEND PROPERTY ENVIRONMENT
-               FERRULE_TEST_VALUES=0 MOCK_CUDA_MEGABYTES=2048)
+               FERRULE_TEST_VALUES=0 MOCK_CUDA_MEGABYTES=4096)
   set_tests_properties(mock.${name} PROPERTIES TIMEOUT 600)
 endforeach()
 

@@ -22,10 +22,8 @@ static fr_error *probe_driver(fr_text *description)
 
 fr_cuda_target fr__cuda_any_device(void)
 {
-    int version;
-    fr_error *error = fr__cuda_load(&version);
-    fr_cuda_target target = {.driver_version = error ? 0 : version};
-    fr__error_release(error);
+    fr_cuda_target target = {0};
+    fr__error_release(fr__cuda_load(&target.driver_version));
     return target;
 }
 

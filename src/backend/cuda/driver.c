@@ -1,7 +1,6 @@
 #include "backend/cuda/driver.h"
 
 #include "base/library.h"
-#include "base/thread.h"
 
 enum { OLDEST_VERSION = 12000 };
 
@@ -9,7 +8,6 @@ enum { OLDEST_VERSION = 12000 };
 
 fr_cuda_calls fr__cuda;
 static int driver_version;
-static fr_error *load_error;
 
 #define FR_ROW(result, name, ...) {#name, offsetof(fr_cuda_calls, name)},
 static const fr_symbol symbols[] = {FR_CUDA_CALLS(FR_ROW)};
@@ -42,13 +40,20 @@ fr_error *fr__cuda_error(const char *call, unsigned result)
     return fr__error(status_of(result), "%s: %s (%s)", call, meaning, name);
 }
 
+/* Consumes `error`. A shortage may pass, and needs no advice. */
+static fr_error *unavailable(fr_error *error, const char *advice)
+{
+    if (error->status == FR_ERROR_NO_MEMORY) return error;
+    return fr__error_append(error, FR_ERROR_UNAVAILABLE, "; %s", advice);
+}
+
 static fr_error *initialise(void)
 {
     static const char *const names[] = {"libcuda.so.1"};
     void *library;
     fr_error *error = fr__library_open(names, FR_COUNT(names), &library);
     if (!error) error = fr__library_bind(library, symbols, FR_COUNT(symbols), &fr__cuda);
-    if (error) return fr__error_append(error, FR_ERROR_UNAVAILABLE, "; " INSTALL_DRIVER);
+    if (error) return unavailable(error, INSTALL_DRIVER);
     for (size_t i = 0; i < FR_COUNT(optional_symbols); i++)
         fr__error_release(fr__library_bind(library, &optional_symbols[i], 1, &fr__cuda));
 
@@ -58,9 +63,9 @@ static fr_error *initialise(void)
                          "libcuda.so.1 is the toolkit's stub; take its folder off the loader's "
                          "path, and " INSTALL_DRIVER);
     if (result == FR_CUDA_ERROR_NOT_INITIALIZED)
-        return fr__error_append(fr__cuda_error("cuInit", result), FR_ERROR_UNAVAILABLE,
-                                "; that is expected in the child of a fork, if any library of the "
-                                "parent had used CUDA");
+        return unavailable(fr__cuda_error("cuInit", result),
+                           "that is expected in the child of a fork, if any library of the "
+                           "parent had used CUDA");
     int count = 0;
     if (!result) result = fr__cuda.cuDeviceGetCount(&count);
     if (result == FR_CUDA_ERROR_NO_DEVICE || (!result && !count))
@@ -68,26 +73,19 @@ static fr_error *initialise(void)
                                                "CUDA_VISIBLE_DEVICES");
     error = fr__cuda_check("cuInit", result);
     if (!error) error = FR_CUDA(cuDriverGetVersion, &driver_version);
-    if (error)
-        return fr__error_append(error, FR_ERROR_UNAVAILABLE,
-                                "; check that nvidia-smi works, or reinstall the driver");
+    if (error) return unavailable(error, "check that nvidia-smi works, or reinstall the driver");
     if (driver_version < OLDEST_VERSION)
         return fr__error(FR_ERROR_UNAVAILABLE, "the driver is for CUDA %d.%d; " INSTALL_DRIVER,
                          driver_version / 1000, driver_version % 1000 / 10);
     return NULL;
 }
 
-static void load(void)
-{
-    load_error = initialise();
-}
-
 fr_error *fr__cuda_load(int *version)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, load);
-    if (version) *version = driver_version;
-    return fr__error_retain(load_error);
+    static fr_loading loading;
+    fr_error *error = fr__load_once(&loading, initialise);
+    if (version) *version = error ? 0 : driver_version;
+    return error;
 }
 
 fr_error *fr__cuda_retain(int device, fr_cuda_primary *primary)
@@ -95,8 +93,7 @@ fr_error *fr__cuda_retain(int device, fr_cuda_primary *primary)
     unsigned result = fr__cuda.cuDevicePrimaryCtxRetain(&primary->handle, device);
     fr_error *error = fr__cuda_check("cuDevicePrimaryCtxRetain", result);
     if (result == FR_CUDA_ERROR_DEVICE_UNAVAILABLE)
-        return fr__error_append(error, FR_ERROR_UNAVAILABLE,
-                                "; its compute mode may reserve it for another process");
+        return unavailable(error, "its compute mode may reserve it for another process");
     return error ? error : FR_CUDA(cuCtxGetId, primary->handle, &primary->id);
 }
 

@@ -134,9 +134,9 @@ static fr_error *check_queue(void *opaque, fr_native_queue native)
     FR_TRY(fr__cuda_enter_relaxed(context->primary, &entry));
     fr_error *error = FR_CUDA(cuStreamGetCtx, stream_of(native), &owner);
     fr__cuda_leave(&entry);
-    if (error && error->status == FR_ERROR_DEVICE_LOST) return error;
-    if (error) return fr__error_append(error, FR_ERROR_ARGUMENT, "; that is no usable stream");
-    if (owner == context->primary.handle) return NULL;
+    if (error && error->status == FR_ERROR_DEVICE)
+        return fr__error_append(error, FR_ERROR_ARGUMENT, "; that is no usable stream");
+    if (error || owner == context->primary.handle) return error;
     return fr__error(FR_ERROR_ARGUMENT, "the stream is of another context than the primary one");
 }
 

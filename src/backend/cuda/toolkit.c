@@ -20,8 +20,14 @@ typedef struct {
     const fr_toolkit_library *wanted; /* NULL takes any file that loads. */
     fr_cuda_target target;
     void *result;
-    fr_error *not_loaded, *refused; /* The first of each. */
+    fr_error *not_loaded, *refused, *shortage; /* The first of each. */
 } search;
+
+/* Consumes `error`. */
+static void note(search *s, fr_error **kind, fr_error *error)
+{
+    fr__error_keep_first(error->status == FR_ERROR_NO_MEMORY ? &s->shortage : kind, error);
+}
 
 /* The folder is the first `length` bytes of `root`, then `below`. */
 static bool try_folder(search *s, const char *root, size_t length, const char *below)
@@ -33,12 +39,12 @@ static bool try_folder(search *s, const char *root, size_t length, const char *b
         void *library;
         fr_error *error = fr__library_open((const char *[]){path}, 1, &library);
         if (error) {
-            fr__error_keep_first(&s->not_loaded, error);
+            note(s, &s->not_loaded, error);
             continue;
         }
         error = s->wanted ? s->wanted->accept(library, s->target, s->result) : NULL;
         if (!error) return true;
-        fr__error_keep_first(&s->refused, fr__error_within(error, "%s", path));
+        note(s, &s->refused, fr__error_within(error, "%s", path));
     }
     return false;
 }
@@ -73,6 +79,7 @@ static void end_search(search *s)
 {
     fr__error_release(s->not_loaded);
     fr__error_release(s->refused);
+    fr__error_release(s->shortage);
 }
 
 static bool release_suits(size_t release, fr_cuda_target target)
@@ -94,8 +101,8 @@ fr_error *fr__toolkit_load(const fr_toolkit_library *wanted, fr_cuda_target targ
     fr_error *error = NULL;
     if (!try_everywhere(&s)) {
         const fr_error *cause = s.refused ? s.refused : s.not_loaded;
-        if (cause && cause->status == FR_ERROR_NO_MEMORY)
-            error = fr__no_memory();
+        if (s.shortage)
+            error = fr__error_retain(s.shortage);
         else
             error = fr__error(FR_ERROR_UNAVAILABLE,
                               "%s; install the CUDA %d toolkit, or the Python package %s%s and set "
