@@ -1,5 +1,6 @@
 #include "base/sized.h"
 
+#include <stdalign.h>
 #include <string.h>
 
 static fr_error *stated_size(const char *operation, const void *callers, uint32_t *size)
@@ -26,6 +27,12 @@ fr_error *fr__read_sized(const char *operation, const void *callers, void *full,
     memset(full, 0, full_size);
     if (!callers) return NULL;
     FR_TRY(stated_size(operation, callers, &size));
+    /* Every struct of options holds a pointer or the like, of which this could leave a part. */
+    if (size < full_size && size % alignof(void *) != 0)
+        return fr__error(FR_ERROR_ARGUMENT,
+                         "%s: struct_size is %u, which no version of the struct has; set it to the "
+                         "struct's sizeof",
+                         operation, size);
     memcpy(full, callers, size < full_size ? size : full_size);
     return NULL;
 }

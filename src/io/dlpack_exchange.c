@@ -78,7 +78,7 @@ static fr_error *move(fr_exchange *e)
     fr_stream_release(stream);
     fr_device_release(device);
     e->is_copy = true;
-    return error;
+    return fr__error_within(error, "%s", e->operation);
 }
 
 fr_error *fr__exchange_deliver(fr_exchange *e)

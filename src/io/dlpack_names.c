@@ -74,7 +74,7 @@ fr_status fr_dlpack_get_device(fr_device handle, fr_dlpack_device *named)
             fr__error(FR_ERROR_ARGUMENT, "dlpack_get_device: the result pointer is NULL"));
     fr_device_state *device;
     fr_error *error = fr__resolve_device("dlpack_get_device", handle, &device);
-    if (!error) *named = fr__dlpack_device(device);
+    *named = error ? (fr_dlpack_device){0} : fr__dlpack_device(device);
     return fr__report(error);
 }
 
@@ -83,7 +83,6 @@ static fr_error *find_stream(fr_stream_state *preferred, fr_dlpack_device given,
     if (!stream) return fr__error(FR_ERROR_ARGUMENT, "the result pointer is NULL");
     const fr_backend *backend;
     fr_device_state *device;
-    *stream = 0;
     FR_TRY(fr__backend_of_dlpack(given.type, &backend));
     if (!fr__has_dlpack_streams(backend)) return NULL;
     FR_TRY(fr__device_of_dlpack(given, &device));
@@ -93,8 +92,10 @@ static fr_error *find_stream(fr_stream_state *preferred, fr_dlpack_device given,
 
 fr_status fr_dlpack_get_stream(fr_scope scope, fr_dlpack_device device, int64_t *stream)
 {
+    if (stream) *stream = 0;
     fr_stream_state *preferred;
     fr_error *error = fr__scope_stream("dlpack_get_stream", scope, &preferred);
-    if (!error) error = fr__error_within(find_stream(preferred, device, stream), "from_dlpack");
+    if (!error)
+        error = fr__error_within(find_stream(preferred, device, stream), "dlpack_get_stream");
     return fr__report(error);
 }

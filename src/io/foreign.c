@@ -120,10 +120,15 @@ fr_error *fr__foreign_array(const char *operation, const fr_foreign_memory *f, f
     return open_array(operation, f->stream, l, storage, lowest, array);
 }
 
+/* Deleters may call Ferrule, so they run before fr_last_error is set. */
 fr_array fr__end_import(const char *operation, fr_scope scope, fr_array own, fr_error *error)
 {
-    fr_array result = error ? (fr_array){0} : fr_array_dup(scope, own);
-    if (own.id) fr_array_release(own);
+    if (error && own.id) fr_array_release(own);
     fr__collect(false);
-    return error ? fr__failed_array(operation, scope, error) : result;
+    if (error) return fr__failed_array(operation, scope, error);
+    fr_call call;
+    fr__call_begin(&call, scope, operation);
+    fr_array result = fr__call_end(&call, fr__operand(&call, own));
+    fr_array_release(own);
+    return result;
 }

@@ -4,22 +4,18 @@
 #include "base/sized.h"
 #include "base/utf8.h"
 #include "io/formats.h"
+#include "ops/array.h"
+#include "ops/transfer.h"
 #include "schedule/evaluate.h"
 
 #include <ferrule/ferrule.h>
 #include <inttypes.h>
 #include <string.h>
 
-static fr_error *last_error_if(fr_status status)
-{
-    if (status == FR_OK) return NULL;
-    return fr__error_from_system(fr__error(status, "%s", fr_last_error()), fr_last_errno());
-}
-
 fr_error *fr__fetch_elements(fr_saving *saving, const fr_entry *entry)
 {
     fr_array array = saving->arrays[entry - saving->catalog.entries];
-    return last_error_if(fr_to_host(array, saving->elements, entry->bytes));
+    return fr__download("save", array, saving->elements, entry->bytes);
 }
 
 /* In either case, whatever the locale. */
@@ -50,9 +46,8 @@ static fr_error *check_text(const char *what, size_t position, const char *text)
 
 static fr_error *add_array(fr_catalog *catalog, const char *name, fr_array array)
 {
-    fr_array_info info = {.struct_size = sizeof info};
-    FR_TRY(last_error_if(fr_array_status(array)));
-    FR_TRY(last_error_if(fr_array_get_info(array, &info)));
+    fr_array_info info;
+    FR_TRY(fr__describe_sound_array("save", array, &info));
     fr_entry *entry = fr__catalog_add(catalog, name);
     if (!entry) return fr__no_memory();
     entry->dtype = info.dtype;

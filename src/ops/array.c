@@ -1,11 +1,11 @@
 /* An array's handle, properties and evaluation. */
+#include "ops/array.h"
+
 #include "base/handle.h"
 #include "base/sized.h"
 #include "ops/call.h"
 #include "runtime/stream.h"
 #include "schedule/evaluate.h"
-
-#include <ferrule/array.h>
 
 fr_status fr_array_release(fr_array array)
 {
@@ -48,10 +48,10 @@ size_t fr_array_error(fr_array array, char *text, size_t capacity)
     return length;
 }
 
-static fr_error *describe(fr_array array, fr_array_info *info)
+static fr_error *describe(const char *operation, fr_array array, fr_array_info *info)
 {
     const fr_node *node = fr__handle_object(array.id, FR_HANDLE_ARRAY);
-    if (!node) return fr__handle_error("array_get_info", array.id, FR_HANDLE_ARRAY);
+    if (!node) return fr__handle_error(operation, array.id, FR_HANDLE_ARRAY);
     if (node->kind == FR_NODE_FAILED) return fr__error_retain(node->error);
     info->dtype = node->dtype;
     info->rank = node->rank;
@@ -65,9 +65,18 @@ fr_status fr_array_get_info(fr_array array, fr_array_info *info)
 {
     fr_array_info full = {0};
     fr__lock_handles();
-    fr_error *error = describe(array, &full);
+    fr_error *error = describe("array_get_info", array, &full);
     fr__unlock_handles();
     return fr__report(error ? error : fr__fill_sized("array_get_info", info, &full, sizeof full));
+}
+
+fr_error *fr__describe_sound_array(const char *operation, fr_array array, fr_array_info *info)
+{
+    FR_TRY(known_error(operation, array));
+    fr__lock_handles();
+    fr_error *error = describe(operation, array, info);
+    fr__unlock_handles();
+    return error;
 }
 
 fr_status fr_eval(const fr_array *arrays, size_t count)

@@ -13,7 +13,10 @@ static fr_error *read_source(const char *operation, const char *text,
 {
     *source = (fr_source){.text = text};
     if (!text) return fr__error(FR_ERROR_ARGUMENT, "%s: the source is NULL", operation);
-    return fr__read_sized(operation, options, &source->options, sizeof source->options);
+    FR_TRY(fr__read_sized(operation, options, &source->options, sizeof source->options));
+    if ((unsigned)source->options.language <= FR_LANGUAGE_OPENCL) return NULL;
+    return fr__error(FR_ERROR_ARGUMENT, "%s: %d is not a value of fr_language", operation,
+                     (int)source->options.language);
 }
 
 static fr_error *create(const char *text, const char *name, const fr_kernel_options *options,

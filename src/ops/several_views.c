@@ -102,6 +102,7 @@ fr_status fr_meshgrid(fr_scope scope, const fr_array *arrays, fr_mesh_indexing i
 fr_status fr_broadcast_shapes(const fr_ints *shapes, size_t count, int64_t *extents, int64_t *rank)
 {
     fr_builder b = {.operation = "broadcast_shapes"};
+    if (rank) *rank = 0;
     if (!extents || !rank) {
         fr__fail(&b, FR_ERROR_ARGUMENT, "%s is NULL", extents ? "rank" : "extents");
         return fr__report(b.error);

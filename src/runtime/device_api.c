@@ -62,11 +62,12 @@ fr_status fr_device_release(fr_device device)
 
 fr_status fr_device_count(const char *backend, int32_t *count)
 {
+    if (count) *count = 0;
     if (!backend || !count)
         return fr__report(fr__error(FR_ERROR_ARGUMENT, "device_count: a pointer is NULL"));
     int found = 0;
     fr_error *error = fr__count_devices(backend, &found);
-    *count = error ? 0 : found;
+    if (!error) *count = found;
     return fr__report(error);
 }
 

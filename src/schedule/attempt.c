@@ -3,6 +3,11 @@
 #include "base/handle.h"
 #include "base/memory.h"
 
+#include <inttypes.h>
+
+/* Hours on a processor's core, and minutes on one of a GPU's units. Nothing can stop a kernel. */
+static const double most_work_a_unit = 0x1p46;
+
 fr_error *fr__plan_build_unlocked(fr_signature signature, fr_text *explanation, fr_plan **plan)
 {
     void *copy = fr__alloc(signature.length);
@@ -40,7 +45,19 @@ fr_error *fr__attempt_plan(fr_attempt *a, const fr_signature *signature, fr_plan
     return NULL;
 }
 
-fr_error *fr__attempt_reserve(fr_attempt *a, fr_plan *plan, fr_stream_state *stream, bool *is_ready)
+/* What is never stored costs no memory, so nothing else would stop a sum of 2^56 ones. */
+fr_error *fr__check_work(const fr_plan *plan)
+{
+    double work = plan->seconds * plan->work_rate;
+    uint32_t units = plan->device->capabilities.compute_units;
+    if (work <= most_work_a_unit * (units ? units : 1)) return NULL;
+    return fr__error(FR_ERROR_LIMIT,
+                     "it is too much work: about %.1g operations, where the limit is 2^46 for each "
+                     "of the %" PRIu32 " compute units of %s",
+                     work, units, plan->device->name);
+}
+
+static fr_error *reserve(fr_attempt *a, fr_plan *plan, fr_stream_state *stream, bool *is_ready)
 {
     if (a->plan && a->plan != plan) fr__attempt_end(a);
     if (a->run && a->stream != stream) {
@@ -56,5 +73,14 @@ fr_error *fr__attempt_reserve(fr_attempt *a, fr_plan *plan, fr_stream_state *str
     fr__unlock_handles();
     fr_error *error = fr__run_reserve(a->run);
     fr__lock_handles();
+    return error;
+}
+
+/* Memory comes first: that an array cannot be stored is the more useful thing to hear. */
+fr_error *fr__attempt_reserve(fr_attempt *a, fr_plan *plan, fr_stream_state *stream, bool *is_ready)
+{
+    FR_TRY(reserve(a, plan, stream, is_ready));
+    fr_error *error = *is_ready ? fr__check_work(plan) : NULL;
+    if (error) *is_ready = false;
     return error;
 }

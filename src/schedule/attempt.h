@@ -24,4 +24,7 @@ void fr__attempt_end(fr_attempt *attempt);
 /* As fr__plan_build, but it drops the lock meanwhile. */
 fr_error *fr__plan_build_unlocked(fr_signature signature, fr_text *explanation, fr_plan **plan);
 
+/* FR_ERROR_LIMIT for a plan that would keep its device busy for far too long. */
+fr_error *fr__check_work(const fr_plan *plan);
+
 #endif

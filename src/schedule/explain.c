@@ -1,5 +1,6 @@
 /* A plan in words. */
 #include "graph/builder.h"
+#include "schedule/attempt.h"
 #include "schedule/custom.h"
 
 #include <inttypes.h>
@@ -93,6 +94,9 @@ void fr__describe_plan(const fr_scheduler *s, fr_text *text)
         launches += !plan->steps[i].joins_previous;
     fr__text_printf(text, "%d kernel%s on %s, %" PRIu64 " temporary bytes\n", launches,
                     launches == 1 ? "" : "s", s->device->name, plan->temporary_bytes);
+    fr_error *refusal = fr__check_work(plan);
+    if (refusal) fr__text_printf(text, "  not to be run: %s\n", refusal->message);
+    fr__error_release(refusal);
     if (s->workspace_bytes)
         fr__text_printf(text, "  temporary of %" PRIu64 " bytes: a library works in it\n",
                         s->workspace_bytes);
