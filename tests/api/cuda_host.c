@@ -67,27 +67,43 @@ static void *begin_capture(unsigned flags)
     return stream;
 }
 
-static void end_capture(void *stream)
+static void end_capture(void *stream, const char *after)
 {
     void *graph = NULL;
     unsigned result = driver.cuStreamEndCapture(stream, &graph);
-    if (CHECK_THAT(result == 0, "the capture was ruined: %u", result)) driver.cuGraphDestroy(graph);
+    if (CHECK_THAT(result == 0, "the capture gave %u after the %s", result, after))
+        driver.cuGraphDestroy(graph);
+}
+
+/* There are enough rounds for a replay. */
+static void work_beside_captures(unsigned flags)
+{
+    void *captured = begin_capture(flags);
+    test_lane lane = test_open_lane(NULL);
+    end_capture(captured, "new stream");
+    for (int i = 0; i < 8 * TEST_WORKLOAD_COUNT; i++) {
+        const test_workload *w = &test_workloads[i % TEST_WORKLOAD_COUNT];
+        captured = begin_capture(flags);
+        fr_array y = w->record(lane.scope, test_workload_input(lane.scope));
+        CHECK_OK(test_finish(fr_submit(&y, 1, NULL, 0)));
+        test_check_workload(w, y);
+        end_capture(captured, w->name);
+    }
+    captured = begin_capture(flags);
+    test_close_lane(lane);
+    CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
+    end_capture(captured, "trimming");
 }
 
 TEST(work_goes_on_beside_a_capture)
 {
-    if (!begin(__func__)) return;
-    void *captured = begin_capture(NON_BLOCKING);
-    test_lane lane = test_open_lane(NULL);
-    check_workloads(lane.scope);
-    for (int round = 0; round < 8; round++) {
-        fr_array y = test_workloads[0].record(lane.scope, test_workload_input(lane.scope));
-        CHECK_OK(test_finish(fr_submit(&y, 1, NULL, 0)));
-        test_check_workload(&test_workloads[0], y);
-    }
-    test_close_lane(lane);
-    CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
-    end_capture(captured);
+    if (begin(__func__)) work_beside_captures(NON_BLOCKING);
+}
+
+/* Then any use of the legacy stream would ruin it. */
+TEST(work_goes_on_beside_a_blocking_streams_capture)
+{
+    if (begin(__func__)) work_beside_captures(BLOCKING);
 }
 
 static fr_status import(fr_scope s, void *memory, void *stream)
@@ -107,16 +123,19 @@ TEST(a_stream_that_is_being_captured_is_refused)
     void *captured = begin_capture(NON_BLOCKING);
     fr_lease lease;
     FAILS_WITH(import(s, memory, captured), BUSY, "captured");
+    end_capture(captured, "import");
+    captured = begin_capture(NON_BLOCKING);
     FAILS_WITH(fr_lease_open(fr_negative(s, x), LEASE_OPTIONS(.queue = captured), &lease), BUSY,
                "captured");
+    end_capture(captured, "lease");
+    captured = begin_capture(NON_BLOCKING);
     CHECK_OK(import(s, memory, NULL));
-    end_capture(captured);
+    end_capture(captured, "import through another stream");
     CHECK_OK(import(s, memory, captured));
 
     captured = begin_capture(BLOCKING);
     FAILS_WITH(import(s, memory, NULL), BUSY, "legacy stream", "captured");
-    check_workloads(s);
-    end_capture(captured);
+    end_capture(captured, "import through the legacy stream");
     CHECK_OK(import(s, memory, NULL));
     CHECK_OK(fr_scope_close(s));
 }
@@ -255,7 +274,7 @@ TEST(a_thread_may_have_a_small_stack_and_odd_floating_point_modes)
 
 static atomic_int workloads_done;
 
-/* New lengths keep cuFFT planning. */
+/* New lengths keep cuFFT planning, and NVRTC compiling. */
 static void *compute_for_ever(void *workload)
 {
     const test_workload *w = workload;
@@ -275,6 +294,7 @@ static void *compute_for_ever(void *workload)
 TEST(the_process_exits_while_threads_are_in_the_libraries)
 {
     if (!begin(__func__)) return;
+    REQUIRE(setenv("FERRULE_CACHE_MAX_MB", "0", 1) == 0);
     for (int i = 0; i < TEST_WORKLOAD_COUNT; i++) {
         pthread_t thread;
         REQUIRE(pthread_create(&thread, NULL, compute_for_ever, (void *)&test_workloads[i]) == 0);

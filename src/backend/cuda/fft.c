@@ -122,22 +122,29 @@ static fr_error *make_plan(const cufft *state, plan *made)
     return error;
 }
 
+static const plan *known_plan(cufft *state, const fr_routine *routine)
+{
+    unsigned type = type_of(routine);
+    for (plan *p = state->plans; p < state->plans + FR_CUFFT_PLAN_COUNT; p++) {
+        if (p->type != type || p->batch != routine->batch || p->n != routine->n) continue;
+        p->last_use = ++state->clock;
+        return p;
+    }
+    return NULL;
+}
+
 /* A new plan takes the place of the one that was used longest ago. */
 static fr_error *find_plan(cufft *state, const fr_routine *routine, const plan **found)
 {
-    plan wanted = {type_of(routine), routine->batch, routine->n, .last_use = ++state->clock};
+    *found = known_plan(state, routine);
+    if (*found) return NULL;
     plan *oldest = state->plans;
-    for (plan *p = state->plans; p < state->plans + FR_CUFFT_PLAN_COUNT; p++) {
-        if (p->type == wanted.type && p->batch == wanted.batch && p->n == wanted.n) {
-            p->last_use = wanted.last_use;
-            *found = p;
-            return NULL;
-        }
+    for (plan *p = state->plans; p < state->plans + FR_CUFFT_PLAN_COUNT; p++)
         if (p->last_use < oldest->last_use) oldest = p;
-    }
     if (oldest->type) state->calls.cufftDestroy(oldest->handle);
     *oldest = (plan){0};
     *found = oldest;
+    plan wanted = {type_of(routine), routine->batch, routine->n, .last_use = ++state->clock};
     FR_TRY(make_plan(state, &wanted));
     *oldest = wanted;
     return NULL;
@@ -227,19 +234,20 @@ static fr_error *transform(cufft *state, fr_cu_stream stream, const fr_routine *
 static fr_error *queue_transform(void *argument)
 {
     const request *r = argument;
-    cufft *state = r->context->fft;
-    fr__lock(&state->lock);
-    fr_error *error = transform(state, r->stream, r->routine, r->memory);
-    fr__unlock(&state->lock);
-    return error;
+    return transform(r->context->fft, r->stream, r->routine, r->memory);
 }
 
 static fr_error *run(void *opaque, const fr_routine *routine, const fr_routine_memory *memory)
 {
-    const fr_cuda_queue *queue = opaque;
-    request r = {queue->context, routine, queue->stream, .memory = memory};
     static fr_library_entry transforming = {.call = queue_transform};
-    fr_error *error = fr__cuda_call_library(&transforming, queue->context, &r);
+    static fr_library_entry planning_again = {queue_transform, .stack_bytes = FR_DEEP_STACK_BYTES};
+    const fr_cuda_queue *queue = opaque;
+    cufft *state = queue->context->fft;
+    request r = {queue->context, routine, queue->stream, .memory = memory};
+    fr__lock(&state->lock);
+    fr_library_entry *entry = known_plan(state, routine) ? &transforming : &planning_again;
+    fr_error *error = fr__cuda_call_library(entry, queue->context, &r);
+    fr__unlock(&state->lock);
     return fr__error_within(error, "%lld %s transforms of length %lld", (long long)routine->batch,
                             fr__dtypes[routine->dtype].name, (long long)routine->n);
 }

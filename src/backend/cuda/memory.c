@@ -21,7 +21,7 @@ uint64_t fr__cuda_headroom(uint64_t memory_bytes)
  */
 static fr_error *check_headroom(fr_cuda_context *context, uint64_t bytes)
 {
-    if ((context->bytes_since_look += bytes) < BYTES_A_LOOK) return NULL;
+    if (atomic_fetch_add(&context->bytes_since_look, bytes) + bytes < BYTES_A_LOOK) return NULL;
     size_t free_bytes, total_bytes;
     FR_TRY(FR_CUDA(cuMemGetInfo_v2, &free_bytes, &total_bytes));
     if (free_bytes < bytes + context->headroom_bytes) {
