@@ -16,9 +16,6 @@ static fr_any_function *gemm[FR_DTYPE_COUNT];
 
 static void bind(void)
 {
-    fr_error *error = fr__openblas_load();
-    fr__error_release(error);
-    if (error) return;
     gemm[FR_FLOAT32] = fr__openblas_find("cblas_sgemm");
     gemm[FR_FLOAT64] = fr__openblas_find("cblas_dgemm");
     gemm[FR_COMPLEX64] = fr__openblas_find("cblas_cgemm");
@@ -37,6 +34,9 @@ bool fr__blas_can_multiply(void *context, fr_dtype dtype)
     static fr_once once = FR_ONCE_INIT;
     (void)context;
     if (!fr__is_kind(dtype, FR_KIND_INEXACT) || fr__is_half(dtype)) return false;
+    fr_error *error = fr__openblas_load();
+    fr__error_release(error);
+    if (error) return false;
     fr__once(&once, bind);
     return gemm[dtype] != NULL;
 }
