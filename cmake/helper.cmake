@@ -3,10 +3,11 @@
 
 file(GLOB helper_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/backend/helper/program/*.c")
 set(shared_sources
-    base/embedded/serve base/embedded/start base/error base/fault base/file base/library base/lifecycle base/memory
+    base/embedded/serve base/embedded/start base/error base/fault base/file base/headroom base/library base/lifecycle base/memory
     base/quota base/signals base/spawn base/stack base/system base/text base/thread base/trace
     backend/cuda/compiler backend/cuda/toolkit backend/helper/setting
-    backend/opencl/api backend/opencl/devices backend/opencl/programs backend/opencl/queues)
+    backend/opencl/api backend/opencl/devices backend/opencl/listing backend/opencl/programs
+    backend/opencl/queues backend/opencl/waits)
 list(TRANSFORM shared_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.c")
 
 add_executable(ferrule_compiler ${helper_sources} ${shared_sources})

@@ -40,11 +40,14 @@ static fr_error *read_time_limit(int *milliseconds)
                      setting);
 }
 
-/* A process keeps its environment, its library and its device. */
+/* A process keeps its environment, its library and its device. PoCL keeps the first form that it
+ * is asked for. */
 static uint64_t kind_of_process(const fr_helper_setting *setting, const fr_compile_job *job)
 {
     const char *identity = job->texts[FR_JOB_IDENTITY] ? job->texts[FR_JOB_IDENTITY] : "";
+    const char *form = job->texts[FR_JOB_FORM] ? job->texts[FR_JOB_FORM] : "";
     uint64_t hash = fr__hash_bytes((uint64_t)job->numbers.target, identity, strlen(identity));
+    hash = fr__hash_bytes(hash, form, strlen(form));
     hash = fr__hash_bytes(hash, fr__text_string(&setting->library), setting->library.length);
     return fr__hash_bytes(hash, fr__text_string(&setting->environment),
                           setting->environment.length);

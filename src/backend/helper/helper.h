@@ -23,16 +23,24 @@ fr_error *fr__helper_setting_init(fr_helper_setting *setting, const void *functi
 void fr__helper_setting_free(fr_helper_setting *setting);
 
 /* The numbers travel as they are, followed by each text and its NUL. */
-enum { FR_JOB_LIBRARY, FR_JOB_DRIVER, FR_JOB_IDENTITY, FR_JOB_ENTRY, FR_JOB_SOURCE, FR_JOB_TEXTS };
+enum {
+    FR_JOB_LIBRARY,
+    FR_JOB_DRIVER,
+    FR_JOB_IDENTITY,
+    FR_JOB_FORM,
+    FR_JOB_ENTRY,
+    FR_JOB_SOURCE,
+    FR_JOB_TEXTS
+};
 
 typedef struct {
     struct {
         int32_t vendor;
         int32_t target; /* NVRTC's architecture; or the OpenCL device to try first. */
         int32_t is_native;
-        uint32_t group[3]; /* As it is launched. */
     } numbers;
-    const char *texts[FR_JOB_TEXTS]; /* The identity is an OpenCL device's compiler_identity. */
+    /* The identity is an OpenCL device's compiler_identity, and the form is an fr_pocl_form. */
+    const char *texts[FR_JOB_TEXTS];
 } fr_compile_job;
 
 /* Appends a noted binary. Fills in the job's library and driver. The time limit is

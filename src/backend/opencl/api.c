@@ -14,6 +14,8 @@ static const fr_symbol symbols[] = {FR_CL_CALLS(FR_SLOT)};
 fr_error *fr__cl_load(void)
 {
     static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so"};
+    static bool is_loaded;
+    if (is_loaded) return NULL;
     void *library = NULL;
     if (fr__cl_preferred_library && *fr__cl_preferred_library)
         fr__error_release(fr__library_open(&fr__cl_preferred_library, 1, &library));
@@ -22,7 +24,8 @@ fr_error *fr__cl_load(void)
     if (!library || !fr__library_symbol(library, symbols[0].name))
         error = fr__library_open(names, FR_COUNT(names), &library);
     if (!error) error = fr__library_bind(library, symbols, FR_COUNT(symbols), &fr__cl);
-    if (!error) return NULL;
+    is_loaded = !error;
+    if (is_loaded || error->status == FR_ERROR_NO_MEMORY) return error;
     fr_error *advice = fr__error(FR_ERROR_UNAVAILABLE,
                                  "no OpenCL 1.2 loader (%s); install ocl-icd-libopencl1 and a "
                                  "driver: your GPU vendor's, or pocl-opencl-icd for the processor",
@@ -45,10 +48,11 @@ static const char *error_name(int32_t code)
 fr_error *fr__cl_check(int32_t code, const char *call, fr_status status)
 {
     if (code == FR_CL_SUCCESS) return NULL;
-    if (code == FR_CL_MEM_OBJECT_ALLOCATION_FAILURE || code == FR_CL_OUT_OF_HOST_MEMORY)
-        status = FR_ERROR_NO_MEMORY;
+    if (fr__cl_lacks_memory(code) && status != FR_ERROR_DEVICE_LOST) status = FR_ERROR_NO_MEMORY;
     /* A queue is retained while it is used, so it turns invalid only when a fault has killed its
-     * context. */
-    if (code == FR_CL_INVALID_COMMAND_QUEUE) status = FR_ERROR_DEVICE_LOST;
+     * context. And once a command has failed, OpenCL promises nothing more of that. */
+    if (code == FR_CL_INVALID_COMMAND_QUEUE ||
+        code == FR_CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        status = FR_ERROR_DEVICE_LOST;
     return fr__error(status, "%s failed with %s (%d)", call, error_name(code), code);
 }

@@ -167,6 +167,7 @@ enum { FR_CL_ERRORS(FR_ROW) FR_CL_CONSTANTS(FR_ROW) };
     X(EnqueueBarrierWithWaitList, int32_t, fr_cl_queue, FR_CL_EVENTS)                              \
     X(EnqueueMarkerWithWaitList, int32_t, fr_cl_queue, FR_CL_EVENTS)                               \
     X(Flush, int32_t, fr_cl_queue)                                                                 \
+    X(Finish, int32_t, fr_cl_queue)                                                                \
     X(WaitForEvents, int32_t, uint32_t, const fr_cl_event *)                                       \
     X(GetEventInfo, int32_t, fr_cl_event, FR_CL_ANSWER)                                            \
     X(GetEventProfilingInfo, int32_t, fr_cl_event, FR_CL_ANSWER)                                   \
@@ -183,11 +184,17 @@ extern fr_cl_api fr__cl;
 /* NULL, or the path of a library for fr__cl_load to try first. */
 extern const char *fr__cl_preferred_library;
 
-/* Fills fr__cl, or says what to install. Not thread-safe. */
+/* Fills fr__cl, unless that is done, or says what to install. Not thread-safe. */
 fr_error *fr__cl_load(void);
 
+static inline bool fr__cl_lacks_memory(int32_t code)
+{
+    return code == FR_CL_MEM_OBJECT_ALLOCATION_FAILURE || code == FR_CL_OUT_OF_HOST_MEMORY;
+}
+
 /* NULL for success. Otherwise an error that names `call` and the code, with the status that the
- * code implies (memory ran out, the device is gone), or else `status`. */
+ * code implies (memory ran out, the device is gone), or else `status`.
+ * FR_ERROR_DEVICE_LOST stays. */
 fr_error *fr__cl_check(int32_t code, const char *call, fr_status status);
 
 #endif

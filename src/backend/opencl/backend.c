@@ -1,25 +1,24 @@
 /* The OpenCL back end, for devices of version 1.2 and later. */
 #include "backend/opencl/opencl.h"
-#include "backend/users_kernel.h"
+#include "backend/opencl/pocl.h"
 #include "base/system.h"
+#include "emit/emit.h"
 
 static void emit(void *context, const fr_ir *ir, fr_text *source)
 {
-    (void)context;
+    const fr_opencl_context *c = context;
     fr__emit(&fr__opencl_c, ir, source);
+    /* Its binary is for one shape of group, and the disk cache goes by the source. */
+    if (c->is_pocl_processor && ir->form == FR_IR_NATIVE)
+        fr__text_printf(source, "\n\n// %s\n", fr__pocl_form(ir->group_shape, false).text);
 }
 
-static fr_error *compile_apart(void *context, const fr_ir *ir, const char *source, fr_text *binary)
+/* Where PoCL's source is its binary, all the work can be left to `load`. */
+static fr_error *compile(void *context, const char *source, fr_text *binary)
 {
-    const fr_opencl_context *c = context;
-    fr_compile_job job = {
-        {FR_VENDOR_OPENCL, c->listed_index, .is_native = ir->form == FR_IR_NATIVE},
-        {[FR_JOB_IDENTITY] = c->identity,
-         [FR_JOB_ENTRY] = fr__entry_name(ir),
-         [FR_JOB_SOURCE] = source},
-    };
-    fr__launched_group(ir, job.numbers.group);
-    return fr__helper_compile(&c->helper, job, binary);
+    if (!fr__pocl_must_compile_apart(context)) return fr__opencl_compile(context, source, binary);
+    fr__text_append(binary, source, strlen(source));
+    return binary->failed ? fr__no_memory() : NULL;
 }
 
 static const fr_component components[] = {
@@ -45,8 +44,8 @@ const fr_backend fr__opencl_backend = {
     .copy_out = fr__opencl_copy_out,
     .zero = fr__opencl_zero,
     .emit = emit,
-    .compile = fr__opencl_compile,
-    .compile_apart = compile_apart,
+    .compile = compile,
+    .compile_apart = fr__opencl_compile_apart,
     .load = fr__opencl_load,
     .unload = fr__opencl_unload,
     .launch = fr__opencl_launch,

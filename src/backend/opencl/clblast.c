@@ -144,6 +144,7 @@ static fr_error *run_part(part_of_batch *part)
     unsigned *built = &part->queue->context->blas_built[part->count > 1];
     unsigned type = 1u << part->product->dtype;
     if (*built & type) return multiply_part(part);
+    FR_TRY(fr__opencl_check_address_space());
     FR_TRY(fr__opencl_call_compiler(part->queue->context, multiply_part, part));
     *built |= type;
     return NULL;
@@ -180,6 +181,7 @@ fr_error *fr__opencl_multiply(void *queue, const fr_matrix_product *product)
         int64_t count = fr__lesser(product->batch - first, MOST_BATCH);
         error = run_part(&(part_of_batch){q, product, first, count});
     }
+    error = fr__opencl_unless_lost(q->context, error);
     fr__opencl_leave(q->context);
     fr__unlock(&lock);
     return error;

@@ -1,4 +1,5 @@
-/* Finding devices, which are numbered across platforms in the loader's order, and opening them. */
+/* Describing devices, and opening them. */
+#include "backend/opencl/listing.h"
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
 #include "base/signals.h"
@@ -8,171 +9,80 @@
 
 #include <stdio.h>
 
-enum {
-    MOST_PLATFORMS = 32,
-    MOST_DEVICES = 128,
-    /* A driver may refuse a kernel groups as large as its device's. NVIDIA's promises no more than
-     * this for any kernel. */
-    MOST_GROUP_SIZE = 256,
-};
+/* A driver may refuse a kernel groups as large as its device's. NVIDIA's promises no more than this
+ * for any kernel. */
+enum { MOST_GROUP_SIZE = 256 };
 
+/* Questions about a device. A failed one gives 0 or an empty text, and the device is not opened,
+ * since the answers would stand for as long as the process. */
 typedef struct {
-    fr_cl_platform platform;
-    fr_cl_device device;
-} listed_device;
+    fr_listed_device listed;
+    fr_text name, version, driver, extensions, platform, platform_version;
+    fr_error *error;
+} inquiry;
 
-/* Never changed once `is_complete`. */
-static struct {
-    fr_mutex lock;
-    bool is_complete;
-    fr_cl_platform platforms[MOST_PLATFORMS];
-    uint32_t platform_count;
-    listed_device devices[MOST_DEVICES];
-    int device_count;
-} listing = {.lock = FR_MUTEX_INIT};
-
-/* A platform whose devices cannot be listed must not hide the others'. */
-static void list_platform(fr_cl_platform platform)
+static void note_code(inquiry *q, int32_t code, const char *call)
 {
-    uint64_t types = FR_CL_DEVICE_TYPE_CPU | FR_CL_DEVICE_TYPE_GPU | FR_CL_DEVICE_TYPE_ACCELERATOR;
-    fr_cl_device devices[MOST_DEVICES];
-    uint32_t count = 0;
-    int32_t code = fr__cl.GetDeviceIDs(platform, types, MOST_DEVICES, devices, &count);
-    if (code != FR_CL_SUCCESS) {
-        fr__log("opencl: skipping a platform, as clGetDeviceIDs gave %d", code);
-        return;
-    }
-    for (uint32_t i = 0; i < count && listing.device_count < MOST_DEVICES; i++)
-        listing.devices[listing.device_count++] = (listed_device){platform, devices[i]};
+    fr__error_keep_first(&q->error, fr__cl_check(code, call, FR_ERROR_UNAVAILABLE));
 }
 
-static fr_error *list_platforms(void *unused)
+static bool ask(inquiry *q, uint32_t name, size_t size, void *answer, size_t *needed)
 {
-    (void)unused;
-    FR_TRY(fr__cl_load());
-    uint32_t count = 0;
-    int32_t code = fr__cl.GetPlatformIDs(MOST_PLATFORMS, listing.platforms, &count);
-    if (code == FR_CL_PLATFORM_NOT_FOUND_KHR)
-        count = 0;
-    else
-        FR_TRY(fr__cl_check(code, "clGetPlatformIDs", FR_ERROR_UNAVAILABLE));
-    listing.platform_count = (uint32_t)fr__lesser(count, MOST_PLATFORMS);
-    for (uint32_t i = 0; i < listing.platform_count; i++)
-        list_platform(listing.platforms[i]);
-    listing.is_complete = true;
-    return NULL;
+    int32_t code = fr__cl.GetDeviceInfo(q->listed.device, name, size, answer, needed);
+    note_code(q, code, "clGetDeviceInfo");
+    return code == FR_CL_SUCCESS;
 }
 
-/* PoCL replaces fifteen signal handlers when its devices are first listed. */
-static fr_error *list_devices(void)
-{
-    fr__lock(&listing.lock);
-    fr_error *error = listing.is_complete ? NULL : fr__call_keeping_handlers(list_platforms, NULL);
-    fr__unlock(&listing.lock);
-    if (error || listing.device_count > 0) return error;
-    return fr__error(FR_ERROR_UNAVAILABLE,
-                     "%s; install your GPU vendor's OpenCL driver (nvidia-opencl-icd, "
-                     "intel-opencl-icd, mesa-opencl-icd), or pocl-opencl-icd for the processor",
-                     listing.platform_count ? "no OpenCL driver found a device"
-                                            : "the OpenCL loader found no driver");
-}
+#define DEVICE_FACT(type, q, name) (*(type *)device_fact(q, name, &(type){0}, sizeof(type)))
 
-/* A query that fails gives 0 or an empty text, which every caller treats as the least capable. */
-#define DEVICE_FACT(type, device, name) \
-    (*(type *)device_fact(device, name, &(type){0}, sizeof(type)))
-
-static void *device_fact(fr_cl_device device, uint32_t name, void *answer, size_t size)
+static void *device_fact(inquiry *q, uint32_t name, void *answer, size_t size)
 {
-    fr__cl.GetDeviceInfo(device, name, size, answer, NULL);
+    ask(q, name, size, answer, NULL);
     return answer;
 }
 
-static void append_device_text(fr_cl_device device, uint32_t name, fr_text *text)
+static void keep_text(inquiry *q, const char *answer, fr_text *text)
+{
+    if (answer) fr__text_printf(text, "%s", answer);
+    if (!answer || text->failed) fr__error_keep_first(&q->error, fr__no_memory());
+}
+
+static void read_device_text(inquiry *q, uint32_t name, fr_text *text)
 {
     size_t size = 0;
-    if (fr__cl.GetDeviceInfo(device, name, 0, NULL, &size) != FR_CL_SUCCESS) return;
+    if (!ask(q, name, 0, NULL, &size)) return;
     char *answer = fr__alloc_zeroed(size + 1, 1);
-    if (answer)
-        fr__text_printf(text, "%s", (char *)device_fact(device, name, answer, size));
-    else
-        text->failed = true;
+    keep_text(q, answer ? device_fact(q, name, answer, size) : NULL, text);
     fr__free(answer);
 }
 
-static void append_platform_text(fr_cl_platform platform, uint32_t name, fr_text *text)
+static void read_platform_text(inquiry *q, uint32_t name, fr_text *text)
 {
     char answer[512] = "";
-    fr__cl.GetPlatformInfo(platform, name, sizeof answer - 1, answer, NULL);
-    fr__text_printf(text, "%s", answer);
+    int32_t code =
+        fr__cl.GetPlatformInfo(q->listed.platform, name, sizeof answer - 1, answer, NULL);
+    note_code(q, code, "clGetPlatformInfo");
+    keep_text(q, answer, text);
 }
 
-fr_error *fr__opencl_probe(fr_text *description)
+static void read_texts(inquiry *q)
 {
-    FR_TRY(list_devices());
-    for (uint32_t i = 0; i < listing.platform_count; i++) {
-        if (i > 0) fr__text_printf(description, "; ");
-        append_platform_text(listing.platforms[i], FR_CL_PLATFORM_VERSION, description);
-    }
-    return NULL;
+    read_device_text(q, FR_CL_DEVICE_NAME, &q->name);
+    read_device_text(q, FR_CL_DEVICE_VERSION, &q->version);
+    read_device_text(q, FR_CL_DRIVER_VERSION, &q->driver);
+    read_device_text(q, FR_CL_DEVICE_EXTENSIONS, &q->extensions);
+    read_platform_text(q, FR_CL_PLATFORM_NAME, &q->platform);
+    read_platform_text(q, FR_CL_PLATFORM_VERSION, &q->platform_version);
 }
 
-fr_error *fr__opencl_count_devices(int *count)
+static void free_texts(inquiry *q)
 {
-    fr_error *error = list_devices();
-    *count = error ? 0 : listing.device_count;
-    return error;
-}
-
-/* A simulator claims to be of every type. */
-static bool is_gpu(fr_cl_device device)
-{
-    uint64_t type = DEVICE_FACT(uint64_t, device, FR_CL_DEVICE_TYPE);
-    return (type & FR_CL_DEVICE_TYPE_GPU) && !(type & FR_CL_DEVICE_TYPE_CPU);
-}
-
-bool fr__opencl_is_gpu(int index)
-{
-    return is_gpu(listing.devices[index].device);
-}
-
-/* Under a loader, each object of a platform begins with the address of its driver's functions. A
- * platform and a device that differ there are not laid out so, and nothing can be told. */
-bool fr__opencl_may_be_object(const void *pointer)
-{
-    uintptr_t functions, of_platform, of_device;
-    if (!fr__peek(pointer, &functions, sizeof functions)) return false;
-    for (int i = 0; i < listing.device_count; i++) {
-        memcpy(&of_platform, listing.devices[i].platform, sizeof of_platform);
-        memcpy(&of_device, listing.devices[i].device, sizeof of_device);
-        if (functions == of_platform || of_platform != of_device) return true;
-    }
-    return false;
-}
-
-typedef struct {
-    fr_text name, version, driver, extensions, platform, platform_version;
-} device_texts;
-
-static bool read_texts(listed_device listed, device_texts *t)
-{
-    append_device_text(listed.device, FR_CL_DEVICE_NAME, &t->name);
-    append_device_text(listed.device, FR_CL_DEVICE_VERSION, &t->version);
-    append_device_text(listed.device, FR_CL_DRIVER_VERSION, &t->driver);
-    append_device_text(listed.device, FR_CL_DEVICE_EXTENSIONS, &t->extensions);
-    append_platform_text(listed.platform, FR_CL_PLATFORM_NAME, &t->platform);
-    append_platform_text(listed.platform, FR_CL_PLATFORM_VERSION, &t->platform_version);
-    return !(t->name.failed || t->version.failed || t->driver.failed || t->extensions.failed ||
-             t->platform.failed || t->platform_version.failed);
-}
-
-static void free_texts(device_texts *t)
-{
-    fr__text_free(&t->name);
-    fr__text_free(&t->version);
-    fr__text_free(&t->driver);
-    fr__text_free(&t->extensions);
-    fr__text_free(&t->platform);
-    fr__text_free(&t->platform_version);
+    fr__text_free(&q->name);
+    fr__text_free(&q->version);
+    fr__text_free(&q->driver);
+    fr__text_free(&q->extensions);
+    fr__text_free(&q->platform);
+    fr__text_free(&q->platform_version);
 }
 
 static bool mentions(const fr_text *text, const char *words)
@@ -180,90 +90,90 @@ static bool mentions(const fr_text *text, const char *words)
     return strstr(fr__text_string(text), words) != NULL;
 }
 
-static bool is_oclgrind(const device_texts *t)
+static bool is_oclgrind(const inquiry *q)
 {
-    return mentions(&t->platform, "Oclgrind");
+    return mentions(&q->platform, "Oclgrind");
 }
 
-static bool is_pocl(const device_texts *t)
+static bool is_pocl(const inquiry *q)
 {
-    return mentions(&t->platform, "Portable Computing Language");
+    return mentions(&q->platform, FR_POCL_NAME);
 }
 
-static fr_error *check_usable(fr_cl_device device, const device_texts *t)
+static fr_error *check_usable(inquiry *q)
 {
-    const char *name = fr__text_string(&t->name);
-    if (mentions(&t->version, "OpenCL 1.0") || mentions(&t->version, "OpenCL 1.1"))
+    const char *name = fr__text_string(&q->name);
+    if (mentions(&q->version, "OpenCL 1.0") || mentions(&q->version, "OpenCL 1.1"))
         return fr__error(FR_ERROR_UNSUPPORTED, "%s has %s, and Ferrule needs 1.2 or later", name,
-                         fr__text_string(&t->version));
-    if (!DEVICE_FACT(uint32_t, device, FR_CL_DEVICE_AVAILABLE))
+                         fr__text_string(&q->version));
+    if (!DEVICE_FACT(uint32_t, q, FR_CL_DEVICE_AVAILABLE))
         return fr__error(FR_ERROR_UNAVAILABLE, "the OpenCL driver says that %s is unavailable",
                          name);
-    if (!DEVICE_FACT(uint32_t, device, FR_CL_DEVICE_COMPILER_AVAILABLE))
+    if (!DEVICE_FACT(uint32_t, q, FR_CL_DEVICE_COMPILER_AVAILABLE))
         return fr__error(FR_ERROR_UNSUPPORTED, "the OpenCL driver for %s has no compiler", name);
     return NULL;
 }
 
 /* Without -w, drivers built on Clang count their warnings on standard error. */
-static const char *choose_build_options(fr_cl_device device, const device_texts *t)
+static const char *choose_build_options(inquiry *q)
 {
     /* Oclgrind cannot run some of what its own optimiser makes, such as llvm.abs. */
-    if (is_oclgrind(t)) return "-w -cl-opt-disable";
-    uint64_t config = DEVICE_FACT(uint64_t, device, FR_CL_DEVICE_SINGLE_FP_CONFIG);
+    if (is_oclgrind(q)) return "-w -cl-opt-disable";
+    uint64_t config = DEVICE_FACT(uint64_t, q, FR_CL_DEVICE_SINGLE_FP_CONFIG);
     if (config & FR_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         return "-w -cl-fp32-correctly-rounded-divide-sqrt";
     fr__log("opencl: %s does not promise correctly rounded float32 division and square roots",
-            fr__text_string(&t->name));
+            fr__text_string(&q->name));
     return "-w";
 }
 
-static uint32_t largest_group(const fr_opencl_context *c)
+static uint32_t largest_group(const fr_opencl_context *c, inquiry *q)
 {
-    size_t items = DEVICE_FACT(size_t, c->device, FR_CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    size_t items = DEVICE_FACT(size_t, q, FR_CL_DEVICE_MAX_WORK_GROUP_SIZE);
     if (c->longest_sides[0] < items) items = c->longest_sides[0];
     return items > FR_MAX_GROUP_ITEMS ? FR_MAX_GROUP_ITEMS : items ? (uint32_t)items : 1;
 }
 
 /* The major compute capability of a device under NVIDIA's own driver, which takes PTX; else 0. */
-static uint32_t nvidia_generation(fr_cl_device device, const device_texts *t)
+static uint32_t nvidia_generation(inquiry *q)
 {
-    if (!mentions(&t->platform, "NVIDIA CUDA")) return 0;
-    return DEVICE_FACT(uint32_t, device, FR_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+    if (!mentions(&q->platform, "NVIDIA CUDA")) return 0;
+    return DEVICE_FACT(uint32_t, q, FR_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
 }
 
-static void describe(const fr_opencl_context *c, const device_texts *t, fr_capabilities *out)
+static void describe(const fr_opencl_context *c, inquiry *q, fr_capabilities *out)
 {
-    size_t argument_bytes = DEVICE_FACT(size_t, c->device, FR_CL_DEVICE_MAX_PARAMETER_SIZE);
-    uint32_t nvidia = nvidia_generation(c->device, t);
+    size_t argument_bytes = DEVICE_FACT(size_t, q, FR_CL_DEVICE_MAX_PARAMETER_SIZE);
+    uint32_t nvidia = nvidia_generation(q);
+    uint32_t group = largest_group(c, q);
     *out = (fr_capabilities){
         .is_gpu = c->is_gpu,
         .has_float64 = c->has_float64,
-        .has_atomics64 = mentions(&t->extensions, "cl_khr_int64_base_atomics"),
+        .has_atomics64 = mentions(&q->extensions, "cl_khr_int64_base_atomics"),
         .has_narrow_floats = nvidia >= 8,
         /* PoCL's threads take runs of groups in order. */
-        .starts_groups_in_order = nvidia >= 7 || (is_pocl(t) && !c->is_gpu),
+        .starts_groups_in_order = nvidia >= 7 || c->is_pocl_processor,
         .compile_stalls_driver = nvidia,
         .load_stalls_driver = nvidia,
         .subgroup_size = nvidia >= 7 ? 32 : 0,
-        .compute_units = DEVICE_FACT(uint32_t, c->device, FR_CL_DEVICE_MAX_COMPUTE_UNITS),
-        .max_group_size = (uint32_t)fr__floor_pow2(fr__lesser(largest_group(c), MOST_GROUP_SIZE)),
-        .max_custom_group_size = largest_group(c),
+        .compute_units = DEVICE_FACT(uint32_t, q, FR_CL_DEVICE_MAX_COMPUTE_UNITS),
+        .max_group_size = (uint32_t)fr__floor_pow2(fr__lesser(group, MOST_GROUP_SIZE)),
+        .max_custom_group_size = group,
         .max_arguments = (uint32_t)fr__lesser((int64_t)(argument_bytes / 8), FR_MAX_ARGUMENTS),
         .local_memory_bytes = c->local_bytes,
-        .constant_memory_bytes =
-            DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+        .constant_memory_bytes = DEVICE_FACT(uint64_t, q, FR_CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
         /* PoCL runs a group on the stack of one of its threads. The rest is for what its compiler
          * adds, as by unrolling. */
-        .group_stack_bytes = is_pocl(t) && !c->is_gpu ? fr__default_stack_bytes() / 4 * 3 : 0,
-        .memory_bytes = DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_GLOBAL_MEM_SIZE),
-        .max_allocation_bytes = DEVICE_FACT(uint64_t, c->device, FR_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .group_stack_bytes = c->is_pocl_processor ? fr__default_stack_bytes() / 4 * 3 : 0,
+        .memory_bytes = DEVICE_FACT(uint64_t, q, FR_CL_DEVICE_GLOBAL_MEM_SIZE),
+        .max_allocation_bytes = DEVICE_FACT(uint64_t, q, FR_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
-    const char *name = fr__text_string(&t->name);
+    const char *name = fr__text_string(&q->name);
     snprintf(out->description, sizeof out->description, "%.80s (%.40s)", name,
-             fr__text_string(&t->platform));
+             fr__text_string(&q->platform));
     snprintf(out->compiler_identity, sizeof out->compiler_identity,
-             "opencl|%.80s|%.100s|%.80s|%.160s|%.60s", name, fr__text_string(&t->version),
-             fr__text_string(&t->driver), fr__text_string(&t->platform_version), c->build_options);
+             "opencl|%.80s|%.100s|%.80s|%.160s|%.60s", name, fr__text_string(&q->version),
+             fr__text_string(&q->driver), fr__text_string(&q->platform_version), c->build_options);
 }
 
 static void pass_on_notice(const char *text, const void *details, size_t bytes, void *context)
@@ -305,17 +215,6 @@ static fr_error *create_context(void *argument)
     return fr__cl_check(code, "clCreateCommandQueue", FR_ERROR_UNAVAILABLE);
 }
 
-/* For a part of a device, which is not listed, the first of its platform. */
-static int index_of(listed_device wanted)
-{
-    int index = 0;
-    for (int i = listing.device_count - 1; i >= 0; i--) {
-        if (listing.devices[i].device == wanted.device) return i;
-        if (listing.devices[i].platform == wanted.platform) index = i;
-    }
-    return index;
-}
-
 /* Behind a loader, a platform begins with the address of its driver's table of functions. */
 static const void *function_of_driver(fr_cl_platform platform)
 {
@@ -326,68 +225,85 @@ static const void *function_of_driver(fr_cl_platform platform)
     return function;
 }
 
-static fr_error *prepare_context(listed_device listed, fr_cl_context foreign, const device_texts *t,
-                                 fr_opencl_context *c)
+/* The question is deprecated, so a driver need not answer. */
+static bool has_host_memory(inquiry *q)
 {
-    FR_TRY(check_usable(listed.device, t));
+    uint32_t answer = 0;
+    int32_t code = fr__cl.GetDeviceInfo(q->listed.device, FR_CL_DEVICE_HOST_UNIFIED_MEMORY,
+                                        sizeof answer, &answer, NULL);
+    if (code != FR_CL_INVALID_VALUE) note_code(q, code, "clGetDeviceInfo");
+    return answer;
+}
+
+static void fill_in_context(inquiry *q, fr_cl_context foreign, fr_opencl_context *c)
+{
+    bool is_gpu = fr__opencl_is_gpu_type(DEVICE_FACT(uint64_t, q, FR_CL_DEVICE_TYPE));
     *c = (fr_opencl_context){
-        .device = listed.device,
+        .device = q->listed.device,
         .context = foreign,
-        .build_options = choose_build_options(listed.device, t),
-        .is_gpu = is_gpu(listed.device),
-        .has_float64 = mentions(&t->extensions, "cl_khr_fp64"),
-        .has_host_memory = DEVICE_FACT(uint32_t, listed.device, FR_CL_DEVICE_HOST_UNIFIED_MEMORY),
+        .build_options = choose_build_options(q),
+        .is_gpu = is_gpu,
+        .has_float64 = mentions(&q->extensions, "cl_khr_fp64"),
+        .has_host_memory = has_host_memory(q),
         .is_adopted = foreign,
-        .local_bytes = DEVICE_FACT(uint64_t, listed.device, FR_CL_DEVICE_LOCAL_MEM_SIZE),
-        .listed_index = index_of(listed),
-        .source_is_binary = is_pocl(t),
-        .takes_turns = is_oclgrind(t),
+        .is_pocl_processor = is_pocl(q) && !is_gpu,
+        .local_bytes = DEVICE_FACT(uint64_t, q, FR_CL_DEVICE_LOCAL_MEM_SIZE),
+        .listed_index = fr__opencl_index_of(q->listed),
+        .source_is_binary = is_pocl(q),
+        .takes_turns = is_oclgrind(q),
         .turn = FR_MUTEX_INIT,
         .spares_lock = FR_MUTEX_INIT,
     };
-    device_fact(listed.device, FR_CL_DEVICE_MAX_WORK_ITEM_SIZES, c->longest_sides,
-                sizeof c->longest_sides);
+    device_fact(q, FR_CL_DEVICE_MAX_WORK_ITEM_SIZES, c->longest_sides, sizeof c->longest_sides);
+}
+
+static fr_error *prepare_context(inquiry *q, fr_cl_context foreign, fr_opencl_context *c,
+                                 fr_capabilities *capabilities)
+{
+    read_texts(q);
+    fr__error_keep_first(&q->error, check_usable(q));
+    fill_in_context(q, foreign, c);
+    describe(c, q, capabilities);
+    FR_TRY(q->error);
+    memcpy(c->identity, capabilities->compiler_identity, sizeof c->identity);
     FR_TRY(fr__helper_setting_init(&c->helper, (void *)fr__cl.GetPlatformIDs,
-                                   function_of_driver(listed.platform)));
-    return fr__call_keeping_handlers(create_context, &(opening){listed.platform, c});
+                                   function_of_driver(q->listed.platform)));
+    return fr__call_keeping_handlers(create_context, &(opening){q->listed.platform, c});
 }
 
 /* Makes a context, unless there is a `foreign` one. */
-static fr_error *open_device(listed_device listed, fr_cl_context foreign, void **context,
+static fr_error *open_device(fr_listed_device listed, fr_cl_context foreign, void **context,
                              fr_capabilities *capabilities)
 {
     fr_opencl_context *c = fr__alloc_zeroed(1, sizeof *c);
     if (!c) return fr__no_memory();
-    device_texts texts = {0};
-    fr_error *error =
-        read_texts(listed, &texts) ? prepare_context(listed, foreign, &texts, c) : fr__no_memory();
+    inquiry q = {.listed = listed};
+    fr_error *error = prepare_context(&q, foreign, c, capabilities);
     if (error) {
         fr__helper_setting_free(&c->helper);
         fr__free(c);
     } else {
-        describe(c, &texts, capabilities);
-        memcpy(c->identity, capabilities->compiler_identity, sizeof c->identity);
         *context = c;
     }
-    free_texts(&texts);
+    free_texts(&q);
     return error;
 }
 
 fr_error *fr__opencl_open(int index, void **context, fr_capabilities *capabilities)
 {
     *context = NULL;
-    FR_TRY(list_devices());
-    if (index < 0 || index >= listing.device_count)
-        return fr__error(FR_ERROR_UNAVAILABLE, "there is no OpenCL device %d; the drivers found %d",
-                         index, listing.device_count);
-    return open_device(listing.devices[index], NULL, context, capabilities);
+    fr_listed_device listed = {0};
+    FR_TRY(fr__opencl_listed_device(index, &listed));
+    return open_device(listed, NULL, context, capabilities);
 }
 
 fr_error *fr__opencl_open_foreign(fr_cl_context foreign, fr_cl_device device, void **context,
                                   fr_capabilities *capabilities)
 {
-    fr_cl_platform platform = DEVICE_FACT(fr_cl_platform, device, FR_CL_DEVICE_PLATFORM);
-    return open_device((listed_device){platform, device}, foreign, context, capabilities);
+    inquiry q = {.listed.device = device};
+    fr_cl_platform platform = DEVICE_FACT(fr_cl_platform, &q, FR_CL_DEVICE_PLATFORM);
+    FR_TRY(q.error);
+    return open_device((fr_listed_device){platform, device}, foreign, context, capabilities);
 }
 
 void fr__opencl_close(void *context)

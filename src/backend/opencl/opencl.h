@@ -21,6 +21,7 @@ typedef struct {
     const char *build_options;
     bool is_gpu, has_float64, has_host_memory;
     bool is_adopted;
+    bool is_pocl_processor;   /* See pocl.h. */
     size_t longest_sides[16]; /* Of a group, by dimension. */
     uint64_t local_bytes;
     double closing_deadline; /* 0 until its first queue is closed. */
@@ -80,10 +81,16 @@ static inline fr_cl_mem fr__opencl_buffer(fr_memory memory)
     return (fr_cl_mem)(uintptr_t)memory;
 }
 
-/* devices.c */
+/* listing.c */
 fr_error *fr__opencl_probe(fr_text *description);
 fr_error *fr__opencl_count_devices(int *count);
 bool fr__opencl_is_gpu(int index);
+
+/* False for a pointer that the loader would crash on, since it is no object of a listed platform.
+ */
+bool fr__opencl_may_be_object(const void *pointer);
+
+/* devices.c */
 fr_error *fr__opencl_open(int index, void **context, fr_capabilities *capabilities);
 void fr__opencl_listen(void *context, fr_notify *notify, void *listener);
 
@@ -92,24 +99,32 @@ fr_error *fr__opencl_open_foreign(fr_cl_context foreign, fr_cl_device device, vo
                                   fr_capabilities *capabilities);
 void fr__opencl_close(void *context);
 
-/* False for a pointer that the loader would crash on, since it is no object of a listed platform.
- */
-bool fr__opencl_may_be_object(const void *pointer);
-
 /* sharing.c */
 extern const fr_sharing fr__opencl_sharing;
 
+/* waits.c. Call these between fr__opencl_enter and fr__opencl_leave. */
+
+/* Passes on `error`, or NULL; as FR_ERROR_DEVICE_LOST if the context no longer works. */
+fr_error *fr__opencl_unless_lost(const fr_opencl_context *context, fr_error *error);
+
+/* fr__cl_check, and then that. */
+fr_error *fr__opencl_check(const fr_opencl_context *context, int32_t code, const char *call,
+                           fr_status status);
+
+/* Waits for an event of the queue, and gives the code that its command ended with. */
+int32_t fr__opencl_await(fr_cl_queue queue, fr_cl_event event);
+
+/* The same, unless queueing the command gave a `code`. Releases the event, which may be NULL. */
+int32_t fr__opencl_conclude(fr_cl_queue queue, int32_t code, fr_cl_event event);
+
+/* As that, for the command of `call`. If it was queued and failed, the device is lost. */
+fr_error *fr__opencl_finish(const fr_opencl_queue *queue, int32_t code, const char *call,
+                            fr_cl_event event);
+
 /* queues.c */
 
-/* Waits for the event, and gives the code that its command ended with. */
-int32_t fr__opencl_await(fr_cl_event event);
-
-/* Waits for the command that `call` has queued, unless that gave a `code`, and releases its event.
- */
-fr_error *fr__opencl_finish(int32_t code, const char *call, fr_cl_event event);
-
 /* For the host's queue; and for any queue of a context that is being closed. */
-void fr__opencl_retain_queue(fr_opencl_queue *queue);
+fr_error *fr__opencl_retain_queue(fr_opencl_queue *queue);
 void fr__opencl_release_queue(const fr_opencl_queue *queue);
 
 fr_error *fr__opencl_open_queue(void *context, void **queue);
@@ -127,6 +142,11 @@ fr_error *fr__opencl_synchronize(void *queue);
 fr_error *fr__opencl_compile(void *context, const char *source, fr_text *binary);
 
 void fr__opencl_discard_spares(fr_opencl_context *context);
+
+/* Drivers are built on LLVM, which aborts when an allocation fails. This much is enough to load
+ * one, or to compile a large kernel. */
+enum { FR_OPENCL_COMPILER_BYTES = 256 << 20 };
+fr_error *fr__opencl_check_address_space(void);
 
 /* Makes a call that may run the driver's compiler, away from the host's stack and signals. */
 fr_error *fr__opencl_call_compiler(const fr_opencl_context *context, fr_foreign_call *call,
@@ -150,6 +170,8 @@ enum { FR_NOTE_BINARY = 'B', FR_NOTE_SOURCE = 'S' };
 enum { FR_NOTE_BUFFER = 'g', FR_NOTE_LOCAL = 'l', FR_NOTE_VALUE = 'v', FR_NOTE_UNKNOWN = '?' };
 
 /* kernels.c */
+fr_error *fr__opencl_compile_apart(void *context, const fr_ir *ir, const char *source,
+                                   fr_text *binary);
 fr_error *fr__opencl_load(void *context, const fr_ir *ir, const fr_text *binary, void **kernel);
 void fr__opencl_unload(void *context, void *kernel);
 fr_error *fr__opencl_launch(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments);

@@ -1,5 +1,6 @@
 /* Building programs, from source or from a binary. */
 #include "backend/opencl/opencl.h"
+#include "base/headroom.h"
 
 typedef struct {
     fr_opencl_context *context;
@@ -66,10 +67,20 @@ static fr_error *create_program(build_job *job)
     return fr__cl_check(code, "clCreateProgramWithBinary", FR_ERROR_COMPILE);
 }
 
+fr_error *fr__opencl_check_address_space(void)
+{
+    if (fr__has_room_to_map(FR_OPENCL_COMPILER_BYTES)) return NULL;
+    return fr__error(FR_ERROR_NO_MEMORY,
+                     "an OpenCL driver's compiler needs %d MiB, and the process is nearer than "
+                     "that to its limit on memory (ulimit -v or -d)",
+                     FR_OPENCL_COMPILER_BYTES >> 20);
+}
+
 static fr_error *run_job(void *argument)
 {
     build_job *job = argument;
     fr_opencl_context *c = job->context;
+    FR_TRY(fr__opencl_check_address_space());
     FR_TRY(create_program(job));
     int32_t code = fr__cl.BuildProgram(job->program, 1, &c->device, c->build_options, NULL, NULL);
     fr_error *error = fr__cl_check(code, "clBuildProgram", FR_ERROR_COMPILE);
@@ -91,7 +102,7 @@ static fr_error *build(build_job *job)
 {
     fr_opencl_context *c = job->context;
     fr__opencl_enter(c);
-    fr_error *error = fr__opencl_call_compiler(c, run_job, job);
+    fr_error *error = fr__opencl_unless_lost(c, fr__opencl_call_compiler(c, run_job, job));
     fr__opencl_leave(c);
     if (!error && job->is_source) c->has_built = true;
     return error;

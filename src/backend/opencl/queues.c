@@ -13,10 +13,11 @@ static uint32_t count_references(fr_cl_queue queue)
     return count;
 }
 
-void fr__opencl_retain_queue(fr_opencl_queue *q)
+fr_error *fr__opencl_retain_queue(fr_opencl_queue *q)
 {
     q->other_references = count_references(q->queue);
-    fr__cl.RetainCommandQueue(q->queue);
+    return fr__cl_check(fr__cl.RetainCommandQueue(q->queue), "clRetainCommandQueue",
+                        FR_ERROR_DEVICE);
 }
 
 /* A command holds its queue, and so the context, until just after it has been reported done. The
@@ -45,12 +46,13 @@ fr_error *fr__opencl_open_queue(void *context, void **queue)
     fr__opencl_enter(c);
     *q = (fr_opencl_queue){
         c, .queue = fr__cl.CreateCommandQueue(c->context, c->device, properties, &code)};
+    fr_error *error = fr__opencl_check(c, code, "clCreateCommandQueue", FR_ERROR_DEVICE);
     fr__opencl_leave(c);
-    if (code == FR_CL_SUCCESS)
-        *queue = q;
-    else
+    if (error)
         fr__free(q);
-    return fr__cl_check(code, "clCreateCommandQueue", FR_ERROR_DEVICE);
+    else
+        *queue = q;
+    return error;
 }
 
 void fr__opencl_flush(void *queue)
@@ -61,29 +63,6 @@ void fr__opencl_flush(void *queue)
     fr__opencl_leave(q->context);
 }
 
-int32_t fr__opencl_await(fr_cl_event event)
-{
-    int32_t code = fr__cl.WaitForEvents(1, &event), status = 0;
-    if (code != FR_CL_SUCCESS)
-        fr__cl.GetEventInfo(event, FR_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                            NULL);
-    return status < 0 ? status : code;
-}
-
-static int32_t await_and_release(fr_cl_event event)
-{
-    int32_t code = fr__opencl_await(event);
-    fr__cl.ReleaseEvent(event);
-    return code;
-}
-
-/* Once a command has failed on the device, OpenCL promises nothing more of its context. */
-fr_error *fr__opencl_finish(int32_t code, const char *call, fr_cl_event event)
-{
-    FR_TRY(fr__cl_check(code, call, FR_ERROR_DEVICE));
-    return fr__cl_check(await_and_release(event), "clWaitForEvents", FR_ERROR_DEVICE_LOST);
-}
-
 /* Drivers find memory for a buffer only when a command first uses it, so one does, now. A fill
  * would be a kernel, and wait for room among those that are running. */
 static int32_t commit(const fr_opencl_context *c, fr_cl_mem buffer)
@@ -92,7 +71,7 @@ static int32_t commit(const fr_opencl_context *c, fr_cl_mem buffer)
     fr_cl_event event = NULL;
     int32_t code = fr__cl.EnqueueWriteBuffer(c->allocation_queue, buffer, true, 0, sizeof zero,
                                              &zero, 0, NULL, &event);
-    return code == FR_CL_SUCCESS ? await_and_release(event) : code;
+    return fr__opencl_conclude(c->allocation_queue, code, event);
 }
 
 fr_error *fr__opencl_allocate(void *context, uint64_t bytes, fr_memory *memory)
@@ -110,10 +89,11 @@ fr_error *fr__opencl_allocate(void *context, uint64_t bytes, fr_memory *memory)
         code = commit(c, buffer);
         if (code != FR_CL_SUCCESS) fr__cl.ReleaseMemObject(buffer);
     }
-    fr__opencl_leave(c);
-    *memory = code == FR_CL_SUCCESS ? (uintptr_t)buffer : 0;
     bool ran_out = code == FR_CL_INVALID_BUFFER_SIZE || code == FR_CL_OUT_OF_RESOURCES;
-    fr_error *error = fr__cl_check(code, call, ran_out ? FR_ERROR_NO_MEMORY : FR_ERROR_DEVICE);
+    fr_error *error =
+        fr__opencl_check(c, code, call, ran_out ? FR_ERROR_NO_MEMORY : FR_ERROR_DEVICE);
+    fr__opencl_leave(c);
+    *memory = error ? 0 : (uintptr_t)buffer;
     return fr__error_within(error, "allocating %" PRIu64 " bytes", bytes);
 }
 
@@ -135,7 +115,7 @@ fr_error *fr__opencl_write(void *queue, fr_memory to, uint64_t offset, const voi
     if (code == FR_CL_SUCCESS)
         code = fr__cl.EnqueueWriteBuffer(q->queue, fr__opencl_buffer(to), true, offset, bytes, from,
                                          0, NULL, &event);
-    fr_error *error = fr__opencl_finish(code, "clEnqueueWriteBuffer", event);
+    fr_error *error = fr__opencl_finish(q, code, "clEnqueueWriteBuffer", event);
     fr__opencl_leave(q->context);
     return error;
 }
@@ -196,7 +176,7 @@ fr_error *fr__opencl_read(void *queue, fr_memory from, uint64_t offset, void *to
     fr_cl_event event = NULL;
     fr__opencl_enter(q->context);
     int32_t code = enqueue_copy(q, &copy, &event);
-    fr_error *error = fr__opencl_finish(code, "clEnqueueReadBuffer", event);
+    fr_error *error = fr__opencl_finish(q, code, "clEnqueueReadBuffer", event);
     fr__opencl_leave(q->context);
     return error;
 }
@@ -206,9 +186,10 @@ fr_error *fr__opencl_copy_out(void *queue, const fr_row_copy *copy)
     const fr_opencl_queue *q = queue;
     fr__opencl_enter(q->context);
     int32_t code = enqueue_copy(q, copy, NULL);
+    const char *call = copy->is_to_host ? "clEnqueueReadBuffer" : "clEnqueueCopyBuffer";
+    fr_error *error = fr__opencl_check(q->context, code, call, FR_ERROR_DEVICE);
     fr__opencl_leave(q->context);
-    return fr__cl_check(code, copy->is_to_host ? "clEnqueueReadBuffer" : "clEnqueueCopyBuffer",
-                        FR_ERROR_DEVICE);
+    return error;
 }
 
 fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes)
@@ -221,18 +202,23 @@ fr_error *fr__opencl_zero(void *queue, fr_memory memory, size_t bytes)
     if (code == FR_CL_SUCCESS)
         code = fr__cl.EnqueueFillBuffer(q->queue, fr__opencl_buffer(memory), &zero, sizeof zero, 0,
                                         bytes, 0, NULL, NULL);
+    fr_error *error = fr__opencl_check(q->context, code, "clEnqueueFillBuffer", FR_ERROR_DEVICE);
     fr__opencl_leave(q->context);
-    return fr__cl_check(code, "clEnqueueFillBuffer", FR_ERROR_DEVICE);
+    return error;
 }
 
-/* Unlike clFinish, a marker reports failure, and does not wait for what other threads add later. */
+/* Unlike clFinish, a marker reports failure, and does not wait for what other threads add later.
+ * But being refused one must not lose the device, and free memory that it is still using. */
 fr_error *fr__opencl_synchronize(void *queue)
 {
     const fr_opencl_queue *q = queue;
     fr_cl_event event = NULL;
     fr__opencl_enter(q->context);
     int32_t code = fr__cl.EnqueueMarkerWithWaitList(q->queue, 0, NULL, &event);
-    fr_error *error = fr__opencl_finish(code, "clEnqueueMarkerWithWaitList", event);
+    bool is_marked = code == FR_CL_SUCCESS;
+    code = is_marked ? fr__opencl_conclude(q->queue, code, event) : fr__cl.Finish(q->queue);
+    fr_error *error =
+        fr__cl_check(code, is_marked ? "clWaitForEvents" : "clFinish", FR_ERROR_DEVICE_LOST);
     fr__opencl_leave(q->context);
     return error;
 }

@@ -13,22 +13,26 @@ typedef struct {
     fr_cl_context context;
 } buffer_facts;
 
-#define MEMORY_FACT(buffer, name, answer) \
-    (fr__cl.GetMemObjectInfo(buffer, name, sizeof(answer), &(answer), NULL) == FR_CL_SUCCESS)
-#define QUEUE_FACT(queue, name, answer) \
-    (fr__cl.GetCommandQueueInfo(queue, name, sizeof(answer), &(answer), NULL) == FR_CL_SUCCESS)
+/* These leave the driver's code in `*code`. */
+#define MEMORY_FACT(buffer, name, answer)                                                \
+    ((*code = fr__cl.GetMemObjectInfo(buffer, name, sizeof(answer), &(answer), NULL)) == \
+     FR_CL_SUCCESS)
+#define QUEUE_FACT(queue, name, answer)                                                    \
+    ((*code = fr__cl.GetCommandQueueInfo(queue, name, sizeof(answer), &(answer), NULL)) == \
+     FR_CL_SUCCESS)
 
 /* Drivers answer for an object of any kind with whatever lies at that place in it, and crash if
  * they must follow that. So each answer has to make sense before the next is asked for. */
-static bool is_memory_object(void *object, uint32_t *type)
+static bool is_memory_object(void *object, uint32_t *type, int32_t *code)
 {
     return fr__opencl_may_be_object(object) && MEMORY_FACT(object, FR_CL_MEM_TYPE, *type) &&
            *type - FR_CL_MEM_OBJECT_BUFFER < MEMORY_TYPES;
 }
 
-static bool read_buffer_facts(fr_cl_mem buffer, buffer_facts *f)
+static bool read_buffer_facts(fr_cl_mem buffer, buffer_facts *f, int32_t *code)
 {
-    return is_memory_object(buffer, &f->type) && MEMORY_FACT(buffer, FR_CL_MEM_FLAGS, f->flags) &&
+    return is_memory_object(buffer, &f->type, code) &&
+           MEMORY_FACT(buffer, FR_CL_MEM_FLAGS, f->flags) &&
            MEMORY_FACT(buffer, FR_CL_MEM_SIZE, f->bytes) &&
            MEMORY_FACT(buffer, FR_CL_MEM_HOST_PTR, f->host_address) &&
            MEMORY_FACT(buffer, FR_CL_MEM_CONTEXT, f->context);
@@ -40,8 +44,11 @@ static fr_error *inspect(void *context, fr_memory memory, bool is_written, fr_ex
     fr_cl_mem buffer = fr__opencl_buffer(memory);
     buffer_facts f;
     fr__opencl_enter(c);
-    bool is_known = read_buffer_facts(buffer, &f);
+    int32_t code = FR_CL_SUCCESS;
+    bool is_known = read_buffer_facts(buffer, &f, &code);
     fr__opencl_leave(c);
+    if (fr__cl_lacks_memory(code))
+        return fr__cl_check(code, "clGetMemObjectInfo", FR_ERROR_NO_MEMORY);
     if (!is_known || f.type != FR_CL_MEM_OBJECT_BUFFER)
         return fr__error(FR_ERROR_ARGUMENT, "%p is not the cl_mem of a buffer", (void *)buffer);
     if (f.context != c->context)
@@ -67,7 +74,7 @@ static void release(void *context, fr_memory memory)
     fr_cl_mem buffer = fr__opencl_buffer(memory);
     if (context)
         fr__opencl_free(context, memory);
-    else if (read_buffer_facts(buffer, &(buffer_facts){0}))
+    else if (read_buffer_facts(buffer, &(buffer_facts){0}, &(int32_t){0}))
         fr__cl.ReleaseMemObject(buffer);
 }
 
@@ -104,9 +111,10 @@ static fr_error *pin(void *context, size_t bytes, void **address, fr_memory *mem
                                            NULL, &code);
         if (code != FR_CL_SUCCESS) fr__cl.ReleaseMemObject(buffer);
     }
+    fr_error *error = fr__opencl_check(c, code, call, FR_ERROR_NO_MEMORY);
     fr__opencl_leave(c);
     *memory = (uintptr_t)buffer;
-    return fr__cl_check(code, call, FR_ERROR_NO_MEMORY);
+    return error;
 }
 
 static void unpin(void *context, void *address, fr_memory memory)
@@ -116,7 +124,7 @@ static void unpin(void *context, void *address, fr_memory memory)
     fr__opencl_enter(c);
     int32_t code = fr__cl.EnqueueUnmapMemObject(c->allocation_queue, fr__opencl_buffer(memory),
                                                 address, 0, NULL, &event);
-    fr__error_release(fr__opencl_finish(code, "clEnqueueUnmapMemObject", event));
+    fr__opencl_conclude(c->allocation_queue, code, event);
     fr__opencl_leave(c);
     fr__opencl_free(c, memory);
 }
@@ -142,15 +150,23 @@ typedef struct {
     uint64_t properties;
 } queue_facts;
 
+static bool is_queue(fr_cl_queue queue, queue_facts *f, int32_t *code)
+{
+    return fr__opencl_may_be_object(queue) && !is_memory_object(queue, &(uint32_t){0}, code) &&
+           !fr__cl_lacks_memory(*code) && QUEUE_FACT(queue, FR_CL_QUEUE_CONTEXT, f->context) &&
+           fr__opencl_may_be_object(f->context) &&
+           QUEUE_FACT(queue, FR_CL_QUEUE_DEVICE, f->device) &&
+           fr__opencl_may_be_object(f->device) &&
+           QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, f->properties);
+}
+
 static fr_error *read_queue_facts(fr_cl_queue queue, queue_facts *f)
 {
     *f = (queue_facts){0};
-    if (fr__opencl_may_be_object(queue) && !is_memory_object(queue, &(uint32_t){0}) &&
-        QUEUE_FACT(queue, FR_CL_QUEUE_CONTEXT, f->context) &&
-        fr__opencl_may_be_object(f->context) && QUEUE_FACT(queue, FR_CL_QUEUE_DEVICE, f->device) &&
-        fr__opencl_may_be_object(f->device) &&
-        QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, f->properties))
-        return NULL;
+    int32_t code = FR_CL_SUCCESS;
+    if (is_queue(queue, f, &code)) return NULL;
+    if (fr__cl_lacks_memory(code))
+        return fr__cl_check(code, "clGetCommandQueueInfo", FR_ERROR_NO_MEMORY);
     return fr__error(FR_ERROR_ARGUMENT,
                      "%p is not a cl_command_queue of any driver that the loader lists",
                      (void *)queue);
@@ -178,22 +194,29 @@ static fr_error *order_through_event(fr_cl_queue first, fr_cl_queue then)
     if (first != then) {
         FR_TRY(fr__cl_check(fr__cl.EnqueueMarkerWithWaitList(first, 0, NULL, &event),
                             "clEnqueueMarkerWithWaitList", FR_ERROR_DEVICE));
-        fr__cl.Flush(first);
     }
-    int32_t code =
-        fr__cl.EnqueueBarrierWithWaitList(then, event ? 1 : 0, event ? &event : NULL, NULL);
+    fr_error *error = event ? fr__cl_check(fr__cl.Flush(first), "clFlush", FR_ERROR_DEVICE) : NULL;
+    if (!error)
+        error = fr__cl_check(
+            fr__cl.EnqueueBarrierWithWaitList(then, event ? 1 : 0, event ? &event : NULL, NULL),
+            "clEnqueueBarrierWithWaitList", FR_ERROR_DEVICE);
     if (event) fr__cl.ReleaseEvent(event);
-    return fr__cl_check(code, "clEnqueueBarrierWithWaitList", FR_ERROR_DEVICE);
+    return error;
+}
+
+static bool keeps_order(fr_cl_queue queue, int32_t *code)
+{
+    uint64_t properties = 0;
+    return QUEUE_FACT(queue, FR_CL_QUEUE_PROPERTIES, properties) &&
+           !(properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
 static fr_error *order(void *context, fr_native_queue first, fr_native_queue then)
 {
-    uint64_t properties = 0;
     fr__opencl_enter(context);
-    bool is_in_order = first == then &&
-                       QUEUE_FACT(queue_of(then), FR_CL_QUEUE_PROPERTIES, properties) &&
-                       !(properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    bool is_in_order = first == then && keeps_order(queue_of(then), &(int32_t){0});
     fr_error *error = is_in_order ? NULL : order_through_event(queue_of(first), queue_of(then));
+    error = fr__opencl_unless_lost(context, error);
     fr__opencl_leave(context);
     return error;
 }
@@ -205,7 +228,7 @@ static bool has_passed(void *queue, void *mark)
     int32_t status = -1;
     fr__opencl_enter(q->context);
     fr__cl.GetEventInfo(mark, FR_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    bool is_done = status == FR_CL_COMPLETE && fr__opencl_await(mark) == FR_CL_SUCCESS;
+    bool is_done = status == FR_CL_COMPLETE && fr__opencl_await(q->queue, mark) == FR_CL_SUCCESS;
     fr__opencl_leave(q->context);
     return is_done;
 }
@@ -219,9 +242,12 @@ static fr_error *bind_queue(void *context, fr_native_queue native, void **queue)
     *q = (fr_opencl_queue){context, queue_of(native),
                            .is_out_of_order =
                                f.properties & FR_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
-    fr__opencl_retain_queue(q);
-    *queue = q;
-    return NULL;
+    fr_error *error = fr__opencl_retain_queue(q);
+    if (error)
+        fr__free(q);
+    else
+        *queue = q;
+    return error;
 }
 
 static fr_error *adopt(fr_native_queue native, void **context, fr_capabilities *capabilities)

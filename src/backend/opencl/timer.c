@@ -7,16 +7,18 @@ static fr_error *mark(void *queue, void **made)
     fr_cl_event event = NULL;
     fr__opencl_enter(q->context);
     int32_t code = fr__cl.EnqueueMarkerWithWaitList(q->queue, 0, NULL, &event);
-    fr__opencl_leave(q->context);
     if (code == FR_CL_SUCCESS) *made = event;
-    return fr__cl_check(code, "clEnqueueMarkerWithWaitList", FR_ERROR_DEVICE);
+    fr_error *error =
+        fr__opencl_check(q->context, code, "clEnqueueMarkerWithWaitList", FR_ERROR_DEVICE);
+    fr__opencl_leave(q->context);
+    return error;
 }
 
 static fr_error *wait(void *queue, void *event)
 {
     const fr_opencl_queue *q = queue;
     fr__opencl_enter(q->context);
-    int32_t code = fr__opencl_await(event);
+    int32_t code = fr__opencl_await(q->queue, event);
     fr__opencl_leave(q->context);
     return fr__cl_check(code, "clWaitForEvents", FR_ERROR_DEVICE_LOST);
 }

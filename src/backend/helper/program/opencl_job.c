@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-/* Khronos's loader splits this variable where it lies, so the host passes on only its first part.
- */
+/* Khronos's loader splits this variable where it lies. So a host that has called the loader itself
+ * passes on only the first part. */
 static void list_driver(const char *driver)
 {
     const char *listed = fr__getenv("OCL_ICD_FILENAMES");
@@ -81,15 +81,6 @@ static bool loads(fr_opencl_context *context, const fr_text *binary, const char 
     return code == FR_CL_SUCCESS;
 }
 
-/* PoCL makes machine code at a launch, for its shape of group, unless the binary has that already.
- * A grid of 2^16 items or more still gets a form of its own, which differs only in wider ids. */
-static void ask_for_machine_code(const uint32_t group[3])
-{
-    char form[64];
-    snprintf(form, sizeof form, "%u-%u-%u-goffs0-smallgrid", group[0], group[1], group[2]);
-    fr__set_variable("POCL_BINARY_SPECIALIZE_WG", form);
-}
-
 static fr_error *build(fr_opencl_context *context, const fr_compile_job *job,
                        fr_cl_program *program)
 {
@@ -119,7 +110,8 @@ static char give_binary(fr_opencl_context *context, const fr_compile_job *job,
 fr_error *fr__opencl_do_job(const fr_compile_job *job, fr_text *binary)
 {
     static fr_opencl_context *context;
-    ask_for_machine_code(job->numbers.group);
+    /* Otherwise PoCL would leave the machine code until a launch. */
+    fr__set_variable("POCL_BINARY_SPECIALIZE_WG", job->texts[FR_JOB_FORM]);
     fr__cl_preferred_library = job->texts[FR_JOB_LIBRARY];
     fr_error *error = context ? NULL : open_alike(job, &context);
     if (error) return fr__error_within(error, "ferrule-compiler cannot open the device");
