@@ -11,7 +11,9 @@
 #include "runtime/capabilities.h"
 #include "runtime/pool.h"
 
-enum { MAX_KERNELS = 4096, MAX_BUILD_THREADS = 16 };
+/* A kernel counts once more for each BYTES_A_KERNEL of its IR, so that the cache's memory is
+ * bounded too. */
+enum { MAX_KERNELS = 4096, BYTES_A_KERNEL = 32 << 10, MAX_BUILD_THREADS = 16 };
 
 static bool is_same_ir(const fr_ir *a, const fr_ir *b)
 {
@@ -22,6 +24,55 @@ static bool is_same_ir(const fr_ir *a, const fr_ir *b)
            a->data.length == b->data.length &&
            memcmp(fr__text_string(&a->data), fr__text_string(&b->data), a->data.length) == 0 &&
            memcmp(a->code, b->code, a->count * sizeof *a->code) == 0;
+}
+
+static size_t weight_of(const fr_ir *ir)
+{
+    return 1 + (ir->count * sizeof *ir->code + ir->data.length) / BYTES_A_KERNEL;
+}
+
+/* Under the device's lock. */
+static fr_kernel_state *detach_unused(fr_device_state *device, bool also_built)
+{
+    fr_kernel_state *detached = NULL;
+    device->kernels_held = device->kernels_added = 0;
+    for (size_t i = 0; i < FR_KERNEL_BUCKETS; i++) {
+        for (fr_kernel_state **link = &device->kernels[i]; *link;) {
+            fr_kernel_state *kernel = *link;
+            bool is_held = kernel->refs > 0;
+            if (is_held) device->kernels_held += weight_of(&kernel->ir);
+            if (is_held || (kernel->loaded && !also_built)) {
+                link = &kernel->next;
+                continue;
+            }
+            *link = kernel->next;
+            kernel->next = detached;
+            detached = kernel;
+            device->kernel_count -= weight_of(&kernel->ir);
+        }
+    }
+    return detached;
+}
+
+static void free_kernels(fr_kernel_state *kernel)
+{
+    for (fr_kernel_state *next; kernel; kernel = next) {
+        const fr_device_state *device = kernel->device;
+        if (kernel->loaded && !device->failure)
+            device->backend->unload(device->context, kernel->loaded);
+        fr__kernel_release(kernel->sketched);
+        fr__ir_free(&kernel->ir);
+        next = kernel->next;
+        fr__free(kernel);
+    }
+}
+
+/* Building makes room, but explaining and recording add kernels too. They may not wait for the
+ * device, so they drop only what was never built. Call under the device's lock. */
+static fr_kernel_state *detach_unbuilt_if_many(fr_device_state *device)
+{
+    bool has_many = device->kernels_added > MAX_KERNELS + device->kernels_held;
+    return has_many && !device->failure ? detach_unused(device, false) : NULL;
 }
 
 fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel_state **acquired)
@@ -37,10 +88,13 @@ fr_error *fr__kernel_acquire(fr_device_state *device, fr_ir *ir, fr_kernel_state
         *kernel = (fr_kernel_state){device, *ir, hash, *bucket, .building = FR_MUTEX_INIT};
         *ir = (fr_ir){0};
         *bucket = kernel;
-        device->kernel_count++;
+        device->kernel_count += weight_of(&kernel->ir);
+        device->kernels_added += weight_of(&kernel->ir);
     }
     if (kernel) kernel->refs++;
+    fr_kernel_state *unbuilt = detach_unbuilt_if_many(device);
     fr__unlock(&device->lock);
+    free_kernels(unbuilt);
     fr__ir_free(ir);
     *acquired = kernel;
     return kernel ? NULL : fr__no_memory();
@@ -64,28 +118,6 @@ void fr__kernel_set_sketched(fr_kernel_state *sketch, fr_kernel_state *kernel)
     if (atomic_compare_exchange_strong(&sketch->sketched, &none, kernel)) kernel->refs++;
 }
 
-static fr_kernel_state *detach_unused(fr_device_state *device, size_t allowance)
-{
-    fr_kernel_state *detached = NULL;
-    fr__lock(&device->lock);
-    bool is_full = device->kernel_count > allowance;
-    for (size_t i = 0; is_full && i < FR_KERNEL_BUCKETS; i++) {
-        for (fr_kernel_state **link = &device->kernels[i]; *link;) {
-            fr_kernel_state *kernel = *link;
-            if (kernel->refs > 0) {
-                link = &kernel->next;
-                continue;
-            }
-            *link = kernel->next;
-            kernel->next = detached;
-            detached = kernel;
-            device->kernel_count--;
-        }
-    }
-    fr__unlock(&device->lock);
-    return detached;
-}
-
 static void await_launched_work(const fr_device_state *device)
 {
     for (fr_stream_state *stream = device->streams; stream; stream = stream->next)
@@ -94,19 +126,23 @@ static void await_launched_work(const fr_device_state *device)
 
 bool fr__kernels_evict(fr_device_state *device, size_t allowance)
 {
-    fr_kernel_state *unused = detach_unused(device, allowance);
+    fr__lock(&device->lock);
+    fr_kernel_state *unused = device->kernel_count > allowance ? detach_unused(device, true) : NULL;
+    fr__unlock(&device->lock);
     if (!unused) return false;
     /* Queued jobs hold their kernels, so these can be only in work that is already launched. */
     await_launched_work(device);
-    for (fr_kernel_state *kernel = unused, *next; kernel; kernel = next) {
-        if (kernel->loaded && !device->failure)
-            device->backend->unload(device->context, kernel->loaded);
-        fr__kernel_release(kernel->sketched);
-        fr__ir_free(&kernel->ir);
-        next = kernel->next;
-        fr__free(kernel);
-    }
+    free_kernels(unused);
     return true;
+}
+
+/* If most are held, the cache must grow by a share of them before it is searched again. */
+static size_t usual_allowance(fr_device_state *device)
+{
+    fr__lock(&device->lock);
+    size_t roomy = device->kernels_held + device->kernels_held / 4;
+    fr__unlock(&device->lock);
+    return roomy > MAX_KERNELS ? roomy : MAX_KERNELS;
 }
 
 /* Where the driver would wait for running kernels with its lock held, that wait is done first. */
@@ -285,7 +321,7 @@ void fr__kernels_build(fr_kernel_state *const *kernels, size_t count, fr_error *
         unbuilt++;
     }
     if (!device) return;
-    fr__kernels_evict(device, MAX_KERNELS);
+    fr__kernels_evict(device, usual_allowance(device));
 
     /* During exit, other threads may not enter a vendor's code. */
     if (unbuilt > 1 && !fr__is_interpreter(device) && !fr__has_exit_begun()) {
