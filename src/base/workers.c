@@ -11,8 +11,12 @@
  * Yielding meanwhile would cost a whole time slice on a busy machine. */
 #define SPIN_SECONDS 100e-6
 
-/* A worker's task is IDLE, or the address of a job that it is offered, plus ACCEPTED once it is. */
-enum { IDLE = 0, ACCEPTED = 1 };
+/* A thread that stayed would keep the process alive after the host's own had ended. */
+enum { RETIREMENT_MILLISECONDS = 5000 };
+
+/* A worker's task is IDLE, or the address of a job that it is offered, plus ACCEPTED once it is.
+ * While it has no thread, it is ABSENT. */
+enum { IDLE = 0, ACCEPTED = 1, ABSENT = 2 };
 
 typedef struct {
     _Alignas(128) atomic_uintptr_t task;
@@ -22,7 +26,7 @@ typedef struct {
 } worker;
 
 static worker workers[FR_MAX_THREADS - 1];
-static atomic_int started;
+static atomic_int started, running; /* Workers that have ever had a thread, and that have one. */
 static fr_mutex starting = FR_MUTEX_INIT;
 static int thread_count;
 
@@ -30,7 +34,7 @@ static fr_thread_slot own_worker; /* If it cannot be set, only the choice of par
 
 static void forget_workers(void)
 {
-    started = 0;
+    started = running = 0;
     starting = (fr_mutex)FR_MUTEX_INIT;
 }
 
@@ -65,16 +69,19 @@ static bool changes_soon(const worker *w, uintptr_t task)
     return true;
 }
 
-/* A worker that wakes too late for one job stays awake for the next. */
-static void await_change(worker *w, uintptr_t task)
+/* A worker that wakes too late for one job stays awake for the next. False after a long silence. */
+static bool await_change(worker *w, uintptr_t task)
 {
-    while (!changes_soon(w, task)) {
+    bool is_woken = true;
+    while (is_woken && !changes_soon(w, task)) {
         fr__lock(&w->mutex);
         w->sleepers++;
-        if (w->task == task) fr__wait(&w->task_changed, &w->mutex);
+        if (w->task == task)
+            is_woken = fr__wait_for(&w->task_changed, &w->mutex, RETIREMENT_MILLISECONDS);
         w->sleepers--;
         fr__unlock(&w->mutex);
     }
+    return is_woken;
 }
 
 static void announce_change(worker *w)
@@ -86,12 +93,20 @@ static void announce_change(worker *w)
     fr__wake_all(&w->task_changed);
 }
 
+static bool retires(worker *w)
+{
+    fr__lock(&starting);
+    bool is_idle = atomic_compare_exchange_strong(&w->task, &(uintptr_t){IDLE}, ABSENT);
+    running -= is_idle;
+    fr__unlock(&starting);
+    return is_idle;
+}
+
 static void work(void *argument)
 {
     worker *w = argument;
     fr__thread_slot_set(&own_worker, w);
-    for (;;) {
-        await_change(w, IDLE);
+    while (await_change(w, IDLE) || !retires(w)) {
         uintptr_t offer = w->task;
         if (offer == IDLE || !atomic_compare_exchange_strong(&w->task, &offer, offer + ACCEPTED))
             continue;
@@ -106,11 +121,17 @@ static void start_workers(int count)
 {
     fr_error *error = NULL;
     fr__lock(&starting);
-    while (started < count && !error) {
-        worker *w = &workers[started];
-        *w = (worker){.mutex = FR_MUTEX_INIT, .task_changed = FR_CONDITION_INIT};
+    for (int i = 0; running < count && !error; i++) {
+        worker *w = &workers[i];
+        if (i == started) {
+            *w = (worker){ABSENT, .mutex = FR_MUTEX_INIT, .task_changed = FR_CONDITION_INIT};
+            started++;
+        }
+        if (w->task != ABSENT) continue;
+        w->task = IDLE;
         error = fr__thread_start("ferrule-cpu", work, w, NULL);
-        if (!error) started++;
+        if (error) w->task = ABSENT; /* Any offer lapses, as one that is not accepted may. */
+        running += !error;
     }
     fr__unlock(&starting);
     if (error) fr__log("%s; carrying on with fewer threads", error->message);
@@ -147,7 +168,7 @@ void fr__job_share(fr_parallel_job *job, int threads)
     if (wanted <= job->wanted) return;
     if (!job->part_count) cut_into_parts(job, (int)fr__lesser(wanted + 1, FR_JOB_PARTS));
     job->wanted = wanted;
-    if (started < wanted) start_workers(wanted);
+    if (running < wanted) start_workers(wanted);
     invite_idle_workers(job);
 }
 
@@ -190,7 +211,8 @@ void fr__job_finish(fr_parallel_job *job)
     for (int i = 0, count = job->invited ? started : 0; i < count; i++) {
         uintptr_t task = workers[i].task;
         if (task == (uintptr_t)job) atomic_compare_exchange_strong(&workers[i].task, &task, IDLE);
-        if (task == (uintptr_t)job + ACCEPTED) await_change(&workers[i], task);
+        while (task == (uintptr_t)job + ACCEPTED && !await_change(&workers[i], task)) {
+        }
     }
 }
 
