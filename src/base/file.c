@@ -31,6 +31,27 @@ fr_error *fr__file_error(int cause, const char *verb, const char *path)
     return fr__error_from_system(error, cause);
 }
 
+int fr__close(int descriptor)
+{
+    FR_DEFER_CANCELLATION;
+    return close(descriptor);
+}
+
+int fr__avoid_standard_numbers(int descriptor)
+{
+    if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0) return descriptor;
+    fr__close(descriptor);
+    return copy;
+}
+
+static int open_in(int folder, const char *path, int flags, unsigned mode)
+{
+    return fr__avoid_standard_numbers(
+        FR_SYSTEM_CALL(openat(folder, path, flags | O_CLOEXEC | O_NOCTTY, mode)));
+}
+
 static size_t transfer_size(size_t left)
 {
     return left < MAX_TRANSFER ? left : MAX_TRANSFER;
@@ -49,13 +70,13 @@ fr_file fr__file_from(int descriptor, const char *path, const struct stat *facts
 
 fr_error *fr__file_open(const char *path, fr_file *file)
 {
-    int descriptor = FR_SYSTEM_CALL(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    int descriptor = open_in(AT_FDCWD, path, O_RDONLY, 0);
     if (descriptor < 0) return fr__file_error(errno, "open", path);
     struct stat facts = {0};
     int cause = FR_SYSTEM_CALL(fstat(descriptor, &facts)) < 0 ? errno : 0;
     if (!cause && S_ISDIR(facts.st_mode)) cause = EISDIR;
     if (cause) {
-        close(descriptor);
+        fr__close(descriptor);
         return fr__file_error(cause, "open", path);
     }
     *file = fr__file_from(descriptor, path, &facts);
@@ -91,7 +112,7 @@ fr_error *fr__file_check_unchanged(const fr_file *file)
 
 void fr__file_close(fr_file *file)
 {
-    close(file->descriptor);
+    fr__close(file->descriptor);
     file->descriptor = -1;
 }
 
@@ -109,6 +130,7 @@ static int write_piece(int descriptor, fr_piece piece)
 
 int fr__write_safely(int (*writer)(void *context), void *context)
 {
+    FR_DEFER_CANCELLATION;
     sigset_t fatal, hosts_mask, pending;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
@@ -159,7 +181,7 @@ fr_error *fr__output_write(fr_output *output, const fr_piece *pieces, size_t cou
 /* Some file systems report a failed write only when the file is closed. */
 static int close_written(int descriptor, int cause)
 {
-    bool failed = close(descriptor) < 0 && errno != EINTR;
+    bool failed = fr__close(descriptor) < 0 && errno != EINTR;
     return failed && !cause ? errno : cause;
 }
 
@@ -179,8 +201,8 @@ static int name_draft(fr_draft *draft, unsigned mode)
             result = FR_SYSTEM_CALL(
                 linkat(AT_FDCWD, self, draft->folder, draft->name, AT_SYMLINK_FOLLOW));
         else
-            result = draft->descriptor = FR_SYSTEM_CALL(
-                openat(draft->folder, draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+            result = draft->descriptor =
+                open_in(draft->folder, draft->name, O_WRONLY | O_CREAT | O_EXCL, mode);
         if (result >= 0) return 0;
         draft->name[0] = '\0';
         if (errno != EEXIST) break;
@@ -194,8 +216,7 @@ int fr__draft_begin(fr_draft *draft, int folder, unsigned mode)
 {
     *draft = (fr_draft){.folder = folder, .descriptor = -1};
     if (FR_SYSTEM_CALL(access("/proc/self/fd", X_OK)) == 0)
-        draft->descriptor =
-            FR_SYSTEM_CALL(openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+        draft->descriptor = open_in(folder, ".", O_TMPFILE | O_WRONLY, mode);
     return draft->descriptor >= 0 ? 0 : name_draft(draft, mode);
 }
 
@@ -217,7 +238,7 @@ typedef struct {
 
 static void leave(place *at)
 {
-    if (at->folder >= 0) close(at->folder);
+    if (at->folder >= 0) fr__close(at->folder);
 }
 
 /* Moves to `path`, which it cuts up. A relative one starts from the place's folder. */
@@ -228,8 +249,7 @@ static int move_to(place *at, char *path)
     if (!*name) return slash ? EISDIR : ENOENT;
     if (fr__copy_string(at->name, sizeof at->name, name) >= sizeof at->name) return ENAMETOOLONG;
     *name = '\0';
-    int folder =
-        FR_SYSTEM_CALL(openat(at->folder, slash ? path : ".", O_PATH | O_DIRECTORY | O_CLOEXEC));
+    int folder = open_in(at->folder, slash ? path : ".", O_PATH | O_DIRECTORY, 0);
     if (folder < 0) return errno;
     leave(at);
     at->folder = folder;
@@ -267,7 +287,7 @@ static int write_contents(int descriptor, new_contents *contents)
 
 static int write_in_place(const char *path, new_contents *contents)
 {
-    int descriptor = FR_SYSTEM_CALL(open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
+    int descriptor = open_in(AT_FDCWD, path, O_WRONLY | O_TRUNC, 0);
     if (descriptor < 0) return errno;
     return close_written(descriptor, write_contents(descriptor, contents));
 }
@@ -287,10 +307,10 @@ static int keep_permissions(int descriptor, const struct stat *old)
 /* The new file is in place by now, so a failure here cannot be reported as "nothing changed". */
 static void sync_folder(int folder)
 {
-    int readable = FR_SYSTEM_CALL(openat(folder, ".", O_RDONLY | O_CLOEXEC));
+    int readable = open_in(folder, ".", O_RDONLY, 0);
     if (readable < 0) return;
     FR_SYSTEM_CALL(fsync(readable));
-    close(readable);
+    fr__close(readable);
 }
 
 static int replace_at(const place *at, const struct stat *old, new_contents *contents)

@@ -4,6 +4,7 @@
 
 #include "base/fault.h"
 #include "base/file.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -11,12 +12,20 @@
 /* Makes a file system call, again if a signal interrupts it. This is where faults are injected. */
 #define FR_SYSTEM_CALL(call)                                                 \
     __extension__({                                                          \
+        FR_DEFER_CANCELLATION;                                               \
         __typeof__(call) result_;                                            \
         do                                                                   \
             result_ = fr__fault(FR_FAULT_FILE) ? (errno = EIO, -1) : (call); \
         while (result_ < 0 && errno == EINTR);                               \
         result_;                                                             \
     })
+
+/* As close, but no cancellation point. */
+int fr__close(int descriptor);
+
+/* Gives a new descriptor back, or a copy in its place if it is 0, 1 or 2. A host that has closed
+ * those may still print to them, or put something else there. Accepts -1. */
+int fr__avoid_standard_numbers(int descriptor);
 
 /* "cannot VERB 'PATH': CAUSE", or NULL when `cause` is 0. */
 fr_error *fr__file_error(int cause, const char *verb, const char *path);

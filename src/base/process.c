@@ -1,6 +1,7 @@
 #include "base/process.h"
 
 #include "base/folder.h"
+#include "base/library.h"
 #include "base/posix.h"
 #include "base/spawn.h"
 #include "base/system.h"
@@ -53,22 +54,29 @@ static void forget_tools(void)
     running = 0;
 }
 
-static void prepare(void)
+static fr_error *copy_variable(fr_text *copy, const char *name, const char *value)
 {
-    for (size_t i = 0; i < FR_COUNT(inherited); i++) {
-        const char *value = fr__getenv(inherited_names[i]);
-        if (value) fr__text_printf(&inherited[i], "%s=%s", inherited_names[i], value);
-    }
-    const char *folder = fr__getenv("TMPDIR");
-    if (folder && folder[0] == '/') fr__text_printf(&chosen_folder, "%s", folder);
-    (void)atexit(stop_tools);
-    fr__on_fork(NULL, NULL, forget_tools);
+    fr__text_free(copy);
+    if (value) fr__text_printf(copy, "%s%s%s", name, *name ? "=" : "", value);
+    return copy->failed ? fr__no_memory() : NULL;
 }
 
-void fr__prepare_for_tools(void)
+static fr_error *prepare(void)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, prepare);
+    for (size_t i = 0; i < FR_COUNT(inherited); i++)
+        FR_TRY(copy_variable(&inherited[i], inherited_names[i], fr__getenv(inherited_names[i])));
+    const char *folder = fr__getenv("TMPDIR");
+    FR_TRY(copy_variable(&chosen_folder, "", folder && folder[0] == '/' ? folder : NULL));
+    (void)atexit(stop_tools);
+    (void)at_quick_exit(stop_tools);
+    fr__on_fork(NULL, NULL, forget_tools);
+    return NULL;
+}
+
+fr_error *fr__prepare_for_tools(void)
+{
+    static fr_loading preparing;
+    return fr__load_once(&preparing, prepare);
 }
 
 static int remove_item(const char *path, const struct stat *facts, int kind, struct FTW *place)
@@ -86,7 +94,11 @@ static void remove_folder(const char *path)
 /* Makes a folder in `parent` that holds the input. */
 static fr_error *furnish(const char *parent, const char *input, char *path, fr_folder *folder)
 {
-    if (snprintf(path, PATH_MAX, "%s/ferrule-XXXXXX", parent) >= PATH_MAX || !mkdtemp(path))
+    char safe_parent[PATH_MAX];
+    FR_TRY(
+        fr__file_error(fr__resolve_safe_folder(parent, safe_parent), "create a folder in", parent));
+    errno = 0;
+    if (snprintf(path, PATH_MAX, "%s/ferrule-XXXXXX", safe_parent) >= PATH_MAX || !mkdtemp(path))
         return fr__file_error(errno ? errno : ENAMETOOLONG, "create a folder in", parent);
     fr_error *error = fr__folder_open(path, false, folder);
     if (!error) {
@@ -145,8 +157,11 @@ static fr_error *start(const fr_tool *tool, const char *folder, pid_t *child)
 static fr_error *append_file(const fr_folder *folder, const char *name, size_t most, fr_text *text)
 {
     fr_file file;
-    if (!fr__folder_open_file(folder, name, &file))
-        return fr__error(FR_ERROR_COMPILE, "it wrote no %s", name);
+    errno = 0;
+    if (!fr__folder_open_file(folder, name, &file)) {
+        int cause = errno;
+        return fr__error_from_system(fr__error(FR_ERROR_COMPILE, "it wrote no %s", name), cause);
+    }
     size_t count = (size_t)fr__lesser((int64_t)file.size, (int64_t)most), got = 0;
     void *bytes = fr__text_extend(text, count);
     fr_error *error = bytes ? fr__file_read(&file, 0, bytes, count, &got) : fr__no_memory();
@@ -176,6 +191,7 @@ static fr_error *run_in(const fr_tool *tool, const char *path, const fr_folder *
 
 fr_error *fr__run_tool(const fr_tool *tool, const char *input, fr_text *output)
 {
+    FR_DEFER_CANCELLATION;
     char path[PATH_MAX];
     fr_folder folder = {0};
     running++;

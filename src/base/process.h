@@ -20,7 +20,7 @@ typedef struct {
 
 /* Reads what tools inherit from the environment, and prepares for exit and fork. Call it before
  * fr__run_tool, from one of the host's threads. */
-void fr__prepare_for_tools(void);
+fr_error *fr__prepare_for_tools(void);
 
 /* Runs the tool in a private temporary folder, and appends its output. It gets no shell and none of
  * the host's descriptors or signal settings, and what it prints goes into the error. It is killed,

@@ -1,6 +1,6 @@
 #include "base/quota.h"
 
-#include "base/macros.h"
+#include "base/thread.h"
 
 #include <fcntl.h>
 #include <stdbool.h>
@@ -14,6 +14,7 @@ enum { MOST_TEXT = 4096 };
 /* As much as fits, or "" if it cannot be read. */
 static char *read_text(const char *path, char *text, size_t capacity)
 {
+    FR_DEFER_CANCELLATION;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, capacity - 1);
     if (descriptor >= 0) close(descriptor);

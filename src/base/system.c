@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include "base/posix.h"
 #include "base/quota.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -104,6 +105,7 @@ uint64_t fr__physical_memory(void)
 /* The kernel answers a bad address with an error. Sanitizers would object to libc's `write`. */
 bool fr__peek(const void *address, void *bytes, size_t count)
 {
+    FR_DEFER_CANCELLATION;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return address && memcpy(bytes, address, count);
     bool is_readable = syscall(SYS_write, ends[1], address, count) == (long)count &&
@@ -120,6 +122,11 @@ double fr__now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+static int print_line(void *line)
+{
+    return fprintf(stderr, "ferrule: %s\n", fr__text_string(line)) < 0 ? errno : 0;
+}
+
 void fr__log(const char *format, ...)
 {
     const char *setting = fr__getenv("FERRULE_LOG");
@@ -129,6 +136,6 @@ void fr__log(const char *format, ...)
     va_start(arguments, format);
     fr__text_vprintf(&line, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "ferrule: %s\n", fr__text_string(&line));
+    fr__write_safely(print_line, &line);
     fr__text_free(&line);
 }

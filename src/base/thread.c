@@ -9,8 +9,27 @@
 
 enum { STACK_BYTES = 64 << 20 };
 
+int fr__defer_cancellation(void)
+{
+    int before;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    return before;
+}
+
+void fr__allow_cancellation(const int *as_before)
+{
+    pthread_setcancelstate(*as_before, &(int){0});
+}
+
+void fr__wait(fr_condition *condition, fr_mutex *mutex)
+{
+    FR_DEFER_CANCELLATION;
+    pthread_cond_wait(condition, mutex);
+}
+
 bool fr__wait_for(fr_condition *condition, fr_mutex *mutex, int milliseconds)
 {
+    FR_DEFER_CANCELLATION;
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     int64_t nanoseconds = until.tv_nsec + (int64_t)milliseconds * 1000000;
@@ -21,6 +40,7 @@ bool fr__wait_for(fr_condition *condition, fr_mutex *mutex, int milliseconds)
 
 void fr__sleep_briefly(void)
 {
+    FR_DEFER_CANCELLATION;
     nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
 }
 
@@ -63,6 +83,7 @@ static void block_signals(sigset_t *previous)
 
 void fr__with_signals_blocked(void (*run)(void))
 {
+    FR_DEFER_CANCELLATION;
     sigset_t previous;
     block_signals(&previous);
     run();
@@ -104,6 +125,7 @@ fr_error *fr__thread_start(const char *name, void (*run)(void *), void *argument
 
 void fr__thread_join(fr_thread thread)
 {
+    FR_DEFER_CANCELLATION;
     pthread_join(thread, NULL);
 }
 

@@ -26,10 +26,15 @@ static inline void fr__unlock(fr_mutex *mutex)
     pthread_mutex_unlock(mutex);
 }
 
-static inline void fr__wait(fr_condition *condition, fr_mutex *mutex)
-{
-    pthread_cond_wait(condition, mutex);
-}
+/* Until its block ends, pthread_cancel does not end this thread, which would leave locks held and
+ * work half done. The waits here have it; so must whatever calls a driver or uses a file. */
+#define FR_DEFER_CANCELLATION                                                          \
+    __attribute__((cleanup(fr__allow_cancellation), unused)) const int cancellation_ = \
+        fr__defer_cancellation()
+int fr__defer_cancellation(void);
+void fr__allow_cancellation(const int *as_before);
+
+void fr__wait(fr_condition *condition, fr_mutex *mutex);
 
 /* False once the time has passed. */
 bool fr__wait_for(fr_condition *condition, fr_mutex *mutex, int milliseconds);

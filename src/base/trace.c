@@ -29,13 +29,22 @@ static int write_before_ending(const fr_text *text)
     return fr__write_pieces(descriptor, &(fr_piece){text->data, text->length}, 1);
 }
 
+/* The old ending had room, even if the disk is now full. */
+static int restore_ending(void *unused)
+{
+    (void)unused;
+    bool is_restored = ftruncate(descriptor, ending_at + (off_t)sizeof ending - 1) == 0 &&
+                       pwrite(descriptor, ending, sizeof ending - 1, ending_at) >= 0;
+    return is_restored ? 0 : errno;
+}
+
 static void stop(int cause, const char *verb)
 {
     const char *path = fr__getenv("FERRULE_TRACE");
     fr_error *error = fr__file_error(cause, verb, path ? path : "");
     fr__log("FERRULE_TRACE: %s", error->message);
     fr__error_release(error);
-    if (descriptor >= 0) close(descriptor);
+    if (descriptor >= 0) fr__close(descriptor);
     descriptor = -1;
     fr__trace_state = FR_TRACE_OFF;
 }
@@ -49,9 +58,7 @@ static void add(fr_text *event)
     int cause = event->failed || descriptor < 0 ? 0 : write_before_ending(event);
     if (!cause && !event->failed) ending_at += length;
     if (cause) {
-        /* The old ending had room, even if the disk is now full. */
-        if (ending_at && ftruncate(descriptor, ending_at + (off_t)sizeof ending - 1) == 0)
-            (void)!pwrite(descriptor, ending, sizeof ending - 1, ending_at);
+        if (ending_at) fr__write_safely(restore_ending, NULL);
         stop(cause, "write");
     }
     fr__text_free(event);
@@ -71,13 +78,13 @@ static void add_name(const char *separator, const char *kind, int track, const c
 /* EWOULDBLOCK if another process is tracing there. Only a regular file can be truncated. */
 static int claim(const char *path)
 {
-    int opened =
-        FR_SYSTEM_CALL(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666));
+    int opened = fr__avoid_standard_numbers(
+        FR_SYSTEM_CALL(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666)));
     if (opened < 0) return errno;
     bool is_taken = flock(opened, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
     int cause = is_taken ? EWOULDBLOCK : FR_SYSTEM_CALL(ftruncate(opened, 0)) < 0 ? errno : 0;
     if (cause)
-        close(opened);
+        fr__close(opened);
     else
         descriptor = opened;
     return cause;
@@ -104,7 +111,7 @@ static void start(const char *path)
 static void in_child(void)
 {
     mutex = (fr_mutex)FR_MUTEX_INIT;
-    if (descriptor >= 0) close(descriptor);
+    if (descriptor >= 0) fr__close(descriptor);
     descriptor = -1;
     is_forked = true;
     first_own_track = next_track;

@@ -86,6 +86,7 @@ fr_error *fr__storage_reserve(fr_stream_state *stream, size_t bytes, fr_storage 
 
 fr_error *fr__storage_write(fr_storage *storage, uint64_t offset, const void *data, size_t bytes)
 {
+    FR_DEFER_CANCELLATION;
     fr_stream_state *stream = storage->stream;
     double start = fr__trace_begin();
     fr_error *error = injected_copy_fault();
@@ -111,6 +112,7 @@ fr_error *fr__storage_download(fr_storage *storage, uint64_t offset, void *data,
 {
     fr_stream_state *stream = storage->stream;
     FR_TRY(fr__storage_wait(storage));
+    FR_DEFER_CANCELLATION;
     double start = fr__trace_begin();
     /* A driver may keep the queue that last used a buffer, and its context, while the buffer lives.
      * For the host's own buffer, that must not be a queue of Ferrule's. */
