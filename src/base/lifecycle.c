@@ -2,6 +2,8 @@
 
 #include "base/thread.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,11 +17,29 @@ static fr_mutex mutex = FR_MUTEX_INIT;
 static fr_condition caller_left = FR_CONDITION_INIT;
 static int callers, background_workers;
 static atomic_bool has_exit_begun;
-static bool is_exiting;
+static bool is_exiting; /* The later stage, at which our own threads are refused too. */
 static pthread_t exiting_thread;
+
+static atomic_int loads_under_way;
+static atomic_uint loads_ended;
+static unsigned loads_before_fork; /* Set while the outermost handler holds its locks. */
+static bool has_torn_loader, has_unwarned_library;
 
 /* The handlers are registered many times, and only the outermost pair acts. */
 static fr_thread_slot fork_depth;
+
+/* Our threads, handlers and threads' destructors outlive a dlclose. So whatever this code was
+ * linked into, such as a plug-in, has to stay. Other C libraries unload nothing. */
+__attribute__((constructor)) static void stay_loaded(void)
+{
+#ifdef __GLIBC__
+    Dl_info symbol;
+    void *found = NULL;
+    if (!dladdr1(&mutex, &symbol, &found, RTLD_DL_LINKMAP) || !found) return;
+    const char *path = ((struct link_map *)found)->l_name;
+    if (*path) (void)dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+#endif
+}
 
 static uintptr_t change_depth(int by)
 {
@@ -30,7 +50,10 @@ static uintptr_t change_depth(int by)
 
 static void before_fork(void)
 {
-    if (change_depth(1) == 1) outer_before();
+    if (change_depth(1) != 1) return;
+    unsigned loads = loads_ended;
+    outer_before();
+    loads_before_fork = loads;
 }
 
 static void in_parent(void)
@@ -44,6 +67,8 @@ static void in_child(void)
     mutex = (fr_mutex)FR_MUTEX_INIT;
     caller_left = (fr_condition)FR_CONDITION_INIT;
     callers = background_workers = 0;
+    has_torn_loader |= loads_under_way > 0;
+    has_unwarned_library |= loads_ended != loads_before_fork;
     outer_in_child();
 }
 
@@ -58,24 +83,29 @@ void fr__on_fork_outermost(void (*before)(void), void (*parent)(void), void (*ch
 /* Not for ever: it may be the vendor's code itself that called exit. */
 static void await_none(const int *count)
 {
-    while (*count > 0 && fr__wait_for(&caller_left, &mutex, EXIT_PATIENCE_MILLISECONDS)) {
-    }
+    static bool is_patient = true;
+    while (*count > 0 && is_patient)
+        is_patient = fr__wait_for(&caller_left, &mutex, EXIT_PATIENCE_MILLISECONDS);
 }
 
-static void stop_background_work(void *unused)
+static void begin_exit(void *unused)
 {
     (void)unused;
     fr__lock(&mutex);
-    if (!atomic_exchange(&has_exit_begun, true)) await_none(&background_workers);
+    if (!has_exit_begun) {
+        exiting_thread = pthread_self();
+        has_exit_begun = true;
+        await_none(&background_workers);
+        await_none(&callers);
+    }
     fr__unlock(&mutex);
 }
 
 static void before_exit(void)
 {
-    stop_background_work(NULL);
+    begin_exit(NULL);
     fr__lock(&mutex);
     is_exiting = true;
-    exiting_thread = pthread_self();
     await_none(&callers);
     fr__unlock(&mutex);
 }
@@ -84,12 +114,13 @@ static void before_exit(void)
 extern int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *in_library)
     __attribute__((weak));
 
-void fr__watch_exit(void)
+/* From the start, since the main thread may never call the library. */
+__attribute__((constructor)) void fr__watch_exit(void)
 {
     static atomic_bool is_watched;
     if (is_watched || !__cxa_thread_atexit_impl || syscall(SYS_gettid) != getpid()) return;
     is_watched = true;
-    __cxa_thread_atexit_impl(stop_background_work, NULL, &mutex);
+    __cxa_thread_atexit_impl(begin_exit, NULL, &mutex);
 }
 
 bool fr__has_exit_begun(void)
@@ -121,17 +152,46 @@ void fr__outrank_library_handlers(void)
     fr__watch_exit();
 }
 
+static fr_error *forked_while_loading(void)
+{
+    return fr__error(FR_ERROR_FORKED,
+                     "this process is the child of a fork that came while another thread was "
+                     "loading a library; fork before or after its first use");
+}
+
+fr_error *fr__begin_loading(void)
+{
+    if (has_torn_loader) return forked_while_loading();
+    FR_TRY(fr__enter_vendor_code());
+    loads_under_way++;
+    return NULL;
+}
+
+void fr__end_loading(bool has_loaded)
+{
+    if (has_loaded) fr__outrank_library_handlers();
+    loads_ended += has_loaded;
+    loads_under_way--;
+    fr__leave_vendor_code();
+}
+
 fr_error *fr__enter_vendor_code(void)
 {
+    if (has_unwarned_library) return forked_while_loading();
     fr__lock(&mutex);
-    bool is_refused = is_exiting && !pthread_equal(exiting_thread, pthread_self());
+    bool is_refused = has_exit_begun && !fr__is_this_thread(exiting_thread) &&
+                      (is_exiting || !fr__is_own_thread());
     callers += !is_refused;
     fr__unlock(&mutex);
     return is_refused ? fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting") : NULL;
 }
 
+/* Compilers register handlers as they first need each part, so less and less often. */
 void fr__leave_vendor_code(void)
 {
+    static atomic_uint_least64_t calls;
+    uint64_t count = ++calls;
+    if ((count & (count - 1)) == 0 && !has_exit_begun) (void)atexit(before_exit);
     fr__lock(&mutex);
     if (--callers == 0) fr__wake_all(&caller_left);
     fr__unlock(&mutex);

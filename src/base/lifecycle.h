@@ -12,14 +12,19 @@ void fr__on_fork_outermost(void (*before)(void), void (*in_parent)(void), void (
 /* Call after loading or starting a library, which may have registered handlers. */
 void fr__outrank_library_handlers(void);
 
+/* Brackets dlopen. If another thread forks meanwhile, the child has half a library, or one whose
+ * own fork handlers have not run. So the child is refused further loads, or vendors' code. */
+fr_error *fr__begin_loading(void);
+void fr__end_loading(bool has_loaded);
+
 /* Brackets a long call into a compiler or a maths library. Exit waits for those under way, and
  * other threads' later ones are refused. */
 fr_error *fr__enter_vendor_code(void);
 void fr__leave_vendor_code(void);
 
 /* Drivers also register handlers while they work, later than any of ours. So exit has an earlier
- * stage, at which nothing fails yet: it waits for what our own threads are doing in a driver, and
- * from then on they leave that to the host's. The first of these is false by then. */
+ * stage. It also waits for what our own threads are doing in a driver, and from then on they leave
+ * that to the host's. The first of these is false by then. */
 bool fr__begin_background_work(void);
 void fr__end_background_work(void);
 bool fr__has_exit_begun(void);

@@ -1,5 +1,6 @@
 #include "base/signals.h"
 
+#include "base/lifecycle.h"
 #include "base/thread.h"
 
 #include <signal.h>
@@ -45,6 +46,7 @@ fr_error *fr__call_keeping_handlers(fr_foreign_call *call, void *argument)
 {
     static fr_mutex lock = FR_MUTEX_INIT;
     static struct sigaction saved[STANDARD_SIGNALS];
+    FR_TRY(fr__enter_vendor_code());
     fr__lock(&lock);
     for (int number = 1; number < STANDARD_SIGNALS; number++)
         sigaction(number, NULL, &saved[number]);
@@ -52,5 +54,6 @@ fr_error *fr__call_keeping_handlers(fr_foreign_call *call, void *argument)
     for (int number = 1; number < STANDARD_SIGNALS; number++)
         restore(number, &saved[number]);
     fr__unlock(&lock);
+    fr__leave_vendor_code();
     return error;
 }

@@ -65,7 +65,8 @@ static void register_handlers(void)
     fr__on_fork_outermost(before_fork, in_parent, in_child);
 }
 
-void fr__watch_forks(void)
+/* From the start, since a fork that has begun ignores handlers that another thread adds. */
+__attribute__((constructor)) void fr__watch_forks(void)
 {
     static fr_once once = FR_ONCE_INIT;
     fr__once(&once, register_handlers);
