@@ -9,16 +9,7 @@ foreach(device ${FERRULE_TEST_DEVICES})
   set_tests_properties(misuse.api.${device} PROPERTIES TIMEOUT 3600)
 endforeach()
 
-# The mock cuSOLVER takes only finite float64 matrices. One without symbols is found before it, so
-# that the host factorises.
-set(hollow "${CMAKE_CURRENT_BINARY_DIR}/hollow")
-file(CONFIGURE OUTPUT "${hollow}/hollow.c" CONTENT "int hollow;\n")
-add_library(hollow_cusolver MODULE "${hollow}/hollow.c")
-set_target_properties(hollow_cusolver PROPERTIES
-  OUTPUT_NAME cusolver SUFFIX .so.12 LIBRARY_OUTPUT_DIRECTORY "${hollow}")
-add_dependencies(misuse hollow_cusolver mock_cublaslt mock_cufft)
-
+add_dependencies(misuse mock_cublaslt mock_cufft mock_cusolver)
 ferrule_add_nvrtc_test(mock.misuse misuse)
-set_property(TEST mock.misuse APPEND PROPERTY ENVIRONMENT
-             FERRULE_TEST_VALUES=0 "FERRULE_CUDA_LIBRARY_DIR=${hollow}")
+set_property(TEST mock.misuse APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
 set_tests_properties(mock.misuse PROPERTIES TIMEOUT 3600)

@@ -170,6 +170,6 @@ void make_tame_call(row *chosen)
 fr_array random_link(call *c, operand x)
 {
     call link = {random_row(MAKES_ARRAYS), .is_link = true, .scope = live_scope(c), .subject = x};
-    run(&link);
+    if (!(link.row->traits & FACTORISES) || campaign.plan.checks_values) run(&link);
     return link.link.id ? temporary(c, link.link) : x.array;
 }

@@ -26,7 +26,8 @@ enum {
     OFTEN = 32,        /* It has many paths, and is drawn more. */
     MAKES_ARRAYS = 64, /* It only records, and returns arrays. */
     MAKES_AN_EVENT = 128,
-    NAMES_ITS_INPUT = 256 /* Its messages may name a file, source or device instead of itself. */
+    FACTORISES = 256,     /* It stays on the CPU beside the mock cuSOLVER, which takes little. */
+    NAMES_ITS_INPUT = 512 /* Its messages may name a file, source or device instead of itself. */
 };
 
 typedef struct call call;

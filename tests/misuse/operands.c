@@ -40,12 +40,17 @@ static bool must_spare_compiler(const call *c)
     return !c->may_compile && c->row->traits & (READS | COMPUTES);
 }
 
+static bool must_stay_on_cpu(const call *c)
+{
+    return (c->row->traits & COMPUTES && !c->may_compile) ||
+           (c->row->traits & FACTORISES && !campaign.plan.checks_values);
+}
+
 static bool suits(const call *c, fr_scope scope)
 {
     operand probe = describe(fr_int(scope, 0));
     fr_array_release(probe.array);
-    if (!probe.info.dtype) return false;
-    return is_on_cpu(&probe) || c->may_compile || !(c->row->traits & COMPUTES);
+    return probe.info.dtype && (is_on_cpu(&probe) || !must_stay_on_cpu(c));
 }
 
 fr_scope live_scope(call *c)
@@ -55,8 +60,7 @@ fr_scope live_scope(call *c)
         if (suits(c, scope)) c->scope = scope;
     }
     if (!c->scope.id) {
-        c->scope =
-            fr_scope_open(c->row->traits & COMPUTES ? campaign.cpu_stream : FR_DEFAULT_STREAM);
+        c->scope = fr_scope_open(must_stay_on_cpu(c) ? campaign.cpu_stream : FR_DEFAULT_STREAM);
         keep_handle(SCOPES, c->scope.id);
     }
     return c->scope;
@@ -167,7 +171,8 @@ static operand kept_array(call *c)
     for (int i = 0; i < TRIES; i++) {
         pool from = pool_to_draw_from(c);
         operand x = describe((fr_array){kept_handle(from)});
-        if (!x.info.dtype || (must_spare_compiler(c) && !is_on_cpu(&x))) continue;
+        if (!x.info.dtype || ((must_spare_compiler(c) || must_stay_on_cpu(c)) && !is_on_cpu(&x)))
+            continue;
         bool is_brief = from == ARRAYS || !x.info.size || span_of(shape_of(&x)) >= endless_span;
         if (c->row->traits & COMPUTES && !is_brief) continue;
         c->is_heavy |= from != ARRAYS;

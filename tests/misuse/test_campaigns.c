@@ -14,10 +14,12 @@
 #include "support/test.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -127,6 +129,7 @@ static void run_kind(int kind)
     campaign_plan plan;
     if (!make_plan(kind, &plan)) return;
     if (setting("FERRULE_TEST_CAMPAIGN", 0)) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* A time-out ends only the parent. */
         printf("%ld calls\n", run_campaign(plan));
         exit(campaign.failures != 0);
     }
