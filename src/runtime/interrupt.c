@@ -4,6 +4,7 @@
 
 #include "base/lifecycle.h"
 #include "base/output.h"
+#include "base/system.h"
 #include "runtime/watch.h"
 
 #include <ferrule/stream.h>
@@ -32,17 +33,30 @@ fr_error *fr__interruption(void)
     return set && set->is_requested(set->context) ? fr__static_error(FR_ERROR_INTERRUPTED) : NULL;
 }
 
-static bool delegate_wait(fr_stream_state *stream, uint64_t ticket)
-{
-    fr__stream_start(stream, ticket, FR_PACE_PROMPT);
-    fr_error *error = fr__watch_once(stream, ticket);
-    fr__error_release(error);
-    return !error;
-}
-
 static bool is_over(const fr_stream_state *stream, uint64_t ticket)
 {
     return stream->completed >= ticket || stream->device->failure || fr__has_exit_begun();
+}
+
+/* A backlog of unknown length is mostly brief. Where the driver can be asked, that is quicker than
+ * hearing from another thread. */
+static bool ends_while_polled(fr_stream_state *stream, uint64_t ticket)
+{
+    const fr_sharing *sharing = stream->device->backend->sharing;
+    if (!sharing || !sharing->is_idle) return false;
+    double deadline = fr__now() + 1e-3 * FR_INTERRUPT_MILLISECONDS;
+    while (stream->launched >= ticket && !is_over(stream, ticket) && fr__now() < deadline)
+        fr__stream_poll(stream);
+    return is_over(stream, ticket);
+}
+
+static bool delegate_wait(fr_stream_state *stream, uint64_t ticket)
+{
+    fr__stream_start(stream, ticket, FR_PACE_PROMPT);
+    if (ends_while_polled(stream, ticket)) return false;
+    fr_error *error = fr__watch_once(stream, ticket);
+    fr__error_release(error);
+    return !error;
 }
 
 static bool ends_soon(fr_stream_state *stream, uint64_t ticket)

@@ -4,9 +4,11 @@
 #include "schedule/rewrite.h"
 #include "schedule/writer.h"
 
-/* Nothing tells how often a kernel's loops go round. On a CPU it is taken to be so long that a wait
- * for it can be interrupted, which costs little there. */
-static const double turns_of_a_loop = 16, least_looping_work_on_cpu = 1e9;
+#include <math.h>
+
+/* Nothing tells how often a kernel's loops go round. A plan supposes this many turns; a run
+ * supposes no bound, so that a wait for it can be interrupted. */
+static const double turns_of_a_loop = 16;
 
 static int word_of(const fr_term *argument)
 {
@@ -145,22 +147,23 @@ static double work_of_an_item(const fr_user_variant *variant)
 }
 
 /* The grid is no part of a plan, so an item is supposed for each element of the largest array. */
-double fr__custom_work(const fr_scheduler *s, const fr_term *launch)
+double fr__custom_work(const fr_term *launch)
 {
     int64_t items = 1;
     for (const fr_term *a = launch->in[0]; a; a = fr__next_argument_term(a))
         items = fr__greater(items, a->in[0]->size);
-    return (double)items * work_of_an_item(launch->custom) +
-           (s->is_cpu && launch->custom->may_loop ? least_looping_work_on_cpu : 0);
+    return (double)items * work_of_an_item(launch->custom);
 }
 
 double fr__work_of_grids(const fr_plan *plan, const uint64_t *values)
 {
     double work = 0;
-    for (const fr_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (step->custom)
-            work += (double)fr__step_groups(step, values) * step->custom->kernel->ir.group_size *
-                    work_of_an_item(step->custom);
+    for (const fr_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (!step->custom) continue;
+        if (step->custom->may_loop) return INFINITY;
+        work += (double)fr__step_groups(step, values) * step->custom->kernel->ir.group_size *
+                work_of_an_item(step->custom);
+    }
     return work;
 }
 

@@ -30,9 +30,9 @@ void fr__place_reports(fr_scheduler *s, uint64_t *check_bytes);
 void fr__lower_custom_launch(fr_scheduler *s, const fr_fusion *fusion, fr_step *step);
 
 /* In additions; a guess. */
-double fr__custom_work(const fr_scheduler *s, const fr_term *launch);
+double fr__custom_work(const fr_term *launch);
 
-/* The same for all of a run's launches, from their grids. */
+/* The same for all of a run's launches, from their grids. Infinite if any may loop. */
 double fr__work_of_grids(const fr_plan *plan, const uint64_t *values);
 
 /* The bytes of its arrays. */

@@ -43,9 +43,9 @@ static double opaque_work(const fr_term *term)
     return (double)r->batch * (double)r->m * (double)r->n * each;
 }
 
-static double work_of(const fr_scheduler *s, const fr_fusion *fusion)
+static double work_of(const fr_fusion *fusion)
 {
-    if (fusion->root->custom) return fr__custom_work(s, fusion->root);
+    if (fusion->root->custom) return fr__custom_work(fusion->root);
     double work = fr__is_opaque(fusion->root) ? opaque_work(fusion->root) : 0;
     if (fusion->product) work += opaque_work(fusion->product->term);
     for (const fr_use *use = fusion->uses; use; use = use->next_in_fusion)
@@ -98,7 +98,7 @@ static void lower_fusions(fr_scheduler *s)
         const fr_routine_call *call = fusion->root->call;
         waits |= call && (!call->library || call->library->waits);
         fusion->groups = plan->steps[fusion->step].groups;
-        fusion->work = work_of(s, fusion);
+        fusion->work = work_of(fusion);
         work += fusion->work;
     }
     plan->is_quick = s->is_cpu ? work <= small_work : !waits;
