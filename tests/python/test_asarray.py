@@ -99,7 +99,7 @@ def endless_after_an_array():
 @pytest.mark.parametrize(
     ("value", "options", "error", "words"),
     [
-        ([[1], [2, 3]], {}, ValueError, r"ragged.*\[2, 3\]"),
+        ([[1], [2, 3]], {}, ValueError, r"ragged.*length 2.*length 1"),
         ([[1], 2], {}, ValueError, "ragged"),
         ([1, [2]], {}, ValueError, "ragged"),
         ([[], [1]], {}, ValueError, "ragged"),

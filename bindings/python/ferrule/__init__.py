@@ -4,7 +4,7 @@ Operations record arrays and return at once. Reading an array, or eval, fuses wh
 few kernels and runs them. Arrays are values: updating one never changes another.
 """
 
-from . import _core, _libraries, _methods, _protocols
+from . import _convert, _core, _dtypes, _errors, _indexing, _libraries, _methods, _protocols
 from ._contractions import einsum, tensordot, vecdot
 from ._convert import asarray
 from ._core import (
@@ -265,6 +265,7 @@ else:
         return __all__
 
 
+_core.sources.update({one.__name__: one for one in (_convert, _dtypes, _errors, _indexing)})
 _methods.install()
 _libraries.add_library_folders()
 

@@ -69,7 +69,8 @@ def buffer_of(obj: Any, operation: str = "asarray") -> tuple[memoryview, DType] 
     """A view of the object and the type of its elements, if it has the buffer protocol."""
     # ml_dtypes's bfloat16 has no code in the buffer protocol.
     if hasattr(obj, "__array_interface__") and getattr(obj, "dtype", None) == "bfloat16":
-        return memoryview(obj.view("uint16")), bfloat16
+        view = memoryview(obj.view("uint16"))
+        return (view, bfloat16) if view.itemsize == bfloat16.itemsize else None
     try:
         view = memoryview(obj)
     except (TypeError, BufferError):

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
+from types import ModuleType
 from typing import Any, ClassVar, Self, final
 
 from . import _interop, _methods, _protocols
@@ -8,6 +9,7 @@ from ._typing import DeviceLike, Operand, Scalar, Shape
 
 version: str
 max_rank: int
+sources: dict[str, ModuleType]
 
 @final
 class Device:

@@ -62,8 +62,8 @@ def ones_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = N
 
 def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
     """Any contents, with x's shape, and by default its type and device."""
-    like = zeros_like(x, dtype=dtype, device=device)
-    return _core.empty(like.shape, like.dtype, like.device)
+    x = as_operand(x, device, "empty_like")
+    return _core.empty(x.shape, dtype or x.dtype, x.device if device is None else device)
 
 
 def full_like(

@@ -31,10 +31,21 @@ class DType:
     __module__ = "ferrule"
     __slots__ = ("_kind", "itemsize", "name")
 
+    name: str
+    itemsize: int
+    _kind: int
+
     def __init__(self, name: str, kind: int, itemsize: int) -> None:
-        self.name = name
-        self.itemsize = itemsize
-        self._kind = kind
+        if hasattr(self, "name"):
+            raise AttributeError("a data type cannot be changed")
+        for field, value in (("name", name), ("_kind", kind), ("itemsize", itemsize)):
+            object.__setattr__(self, field, value)
+
+    def __setattr__(self, field: str, value: object = None) -> None:
+        # Buffers are sized by `itemsize`.
+        raise AttributeError("a data type cannot be changed")
+
+    __delattr__ = __setattr__
 
     def __repr__(self) -> str:
         return f"ferrule.{self.name}"

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     Path: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
 
 
+def _name(name: object) -> str:
+    if not isinstance(name, str):
+        raise DTypeError(f"load: expected names, not {type(name).__name__}")
+    return name
+
+
 def load(path: Path, *, names: Iterable[str] | None = None, device: DeviceLike = None) -> Any:
     """The array in a .npy file, or a dict of those in a .npz or .safetensors file.
 
@@ -27,7 +33,7 @@ def load(path: Path, *, names: Iterable[str] | None = None, device: DeviceLike =
     """
     if isinstance(names, (str, bytes)):
         raise DTypeError(f"load: expected a list of names, not the string {names!r}")
-    return _core.load(path, None if names is None else tuple(names), device)
+    return _core.load(path, None if names is None else tuple(map(_name, names)), device)
 
 
 def load_metadata(path: Path) -> dict[str, str]:
@@ -51,7 +57,7 @@ def save(
     if metadata is not None and not hasattr(metadata, "items"):
         raise DTypeError(f"save: expected a dict of metadata, not {type(metadata).__name__}")
     if hasattr(value, "items"):
-        arrays, pairs = dict(value.items()), dict(metadata or {})
+        arrays, pairs = dict(value.items()), dict(metadata.items() if metadata else ())
         names, keys = tuple(arrays), tuple(pairs)
         _core.save_archive(path, names, [*arrays.values()], compress, keys, (*pairs.values(),))
     elif compress or metadata:

@@ -162,8 +162,8 @@ class Kernel:
         return self._recipe
 
     def __setstate__(self, recipe: _Recipe) -> None:
-        self._recipe = recipe
-        self._handle = _core.kernel_create(*recipe, "cpu")
+        texts, defines, language, is_unchecked = self._recipe = recipe
+        self._handle = _core.kernel_create(texts, defines, language, is_unchecked, "cpu")
         self.name, parameters = _core.kernel_describe(self._handle)
         self._parameters = [_Parameter(*row) for row in parameters]
 
@@ -229,6 +229,8 @@ class Kernel:
             if parameter.dtype is None:
                 return bytes(memoryview(argument))
             if parameter.lanes > 1:
+                if len(argument) != parameter.lanes:
+                    raise TypeError(f"its length is {len(argument)}")
                 numbers = argument.tolist() if hasattr(argument, "tolist") else argument
                 layout = f"={parameter.lanes}{_PACKING[parameter.dtype.name]}"
                 return struct.pack(layout, *numbers).ljust(parameter.size, b"\0")

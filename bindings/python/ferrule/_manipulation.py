@@ -49,7 +49,7 @@ def flip(x: Array, /, *, axis: Axes = None) -> Array:
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """The arrays joined along an axis that they have; for None, flattened and joined."""
-    if axis is None:
+    if axis is None and isinstance(arrays, (list, tuple)):
         return _core.concat([_core.reshape(x, -1) for x in arrays], 0)
     return _core.concat(arrays, axis)
 
@@ -72,6 +72,8 @@ def pad(
     each axis.
     """
     x = as_operand(x, None, "pad")
+    if not isinstance(pad_width, int) and len(pad_width) > _core.max_rank:
+        raise ArgumentError(f"pad: {len(pad_width)} widths are more than any array has axes")
     widths = [pad_width, pad_width] if isinstance(pad_width, int) else list(pad_width)
     pairs = [widths] * x.ndim if widths and isinstance(widths[0], int) else widths
     if not all(isinstance(pair, (list, tuple)) and len(pair) == 2 for pair in pairs):

@@ -7,7 +7,7 @@ import sys
 from . import _core
 from ._core import Array, Stream
 from ._dtypes import DType
-from ._errors import ArgumentError, DTypeError, PlaceholderError, ShapeError
+from ._errors import ArgumentError, DeviceError, DTypeError, PlaceholderError, ShapeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,24 +95,33 @@ def __reduce__(self: Array) -> tuple[object, ...]:
 
 
 def _unpickle(data: bytearray, shape: tuple[int, ...], dtype: DType, device: str) -> Array:
-    """Stored pickles name this function. Where their device is missing, the default one serves."""
-    try:
-        target = _core.Device(device)
-    except OSError:
-        target = _core.Device()
-    return _core.from_bytes(data, shape, dtype, target)
+    """Stored pickles name this function. Where their device is missing, the default one serves.
+
+    After a fork neither may work, and a pool whose worker cannot read its task waits for ever.
+    """
+    for target in (device, None):
+        try:
+            return _core.from_bytes(data, shape, dtype, target)
+        except DeviceError:
+            continue
+    return _core.from_bytes(data, shape, dtype, "cpu")
+
+
+def _formatter() -> Any:
+    """Imported on first use, and then kept for finalizers at exit, which cannot import."""
+    if "ferrule._format" not in _core.sources:
+        from . import _format
+
+        _core.sources[_format.__name__] = _format
+    return _core.sources["ferrule._format"]
 
 
 def __repr__(self: Array) -> str:
-    from ._format import array_text
-
-    return array_text(self)
+    return str(_formatter().array_text(self))
 
 
 def __str__(self: Array) -> str:
-    from ._format import values_text
-
-    return values_text(self)
+    return str(_formatter().values_text(self))
 
 
 def __format__(self: Array, specification: str) -> str:

@@ -211,6 +211,5 @@ bool py_add_array(PyObject *module)
         slots[PY_COUNT(own_slots) + i] = py_operator_slots[i];
     PyType_Spec spec = {"ferrule.Array", sizeof(py_array), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
-    py_array_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    return py_array_type && PyModule_AddType(module, py_array_type) == 0;
+    return py_add_type(module, &spec, NULL, &py_array_type);
 }

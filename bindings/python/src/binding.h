@@ -12,14 +12,19 @@
 #define PY_FAST(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
 #define PY_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
 
-/* support.c */
+/* module.c */
 
 /* Calls a function of the package's Python source, such as ("ferrule._dtypes", "as_dtype"), with
  * the arguments that `format` gives Py_BuildValue, which must make a tuple. */
 PyObject *py_call_source(const char *module, const char *function, const char *format, ...);
 
-/* Makes a type, whose `base` may be NULL, and adds it to the module. */
+/* Makes a type, unless an earlier import has, and adds it to the module. `base` may be NULL. */
 bool py_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base, PyTypeObject **type);
+
+/* support.c */
+
+/* The exception that py_raise_last would raise. */
+PyObject *py_last_error(fr_status status);
 
 /* Raises the exception for `status`, with fr_last_error() or a PyUnicode_FromFormat message. An
  * exception that is set already, as by a signal handler, stays. */
@@ -40,10 +45,17 @@ static inline bool py_check(fr_status status)
     return status == FR_OK || py_raise_last(status);
 }
 
+/* 1, 0 or -1. Unlike PyObject_HasAttr, it hides no exception but AttributeError. */
+int py_has_attribute(PyObject *object, const char *name);
+
+/* A tuple of the items that a list or tuple stores, whatever a subclass's __iter__ would give. */
+PyObject *py_stored_items(PyObject *sequence);
+
 /* Between these two the GIL is released, and Ctrl-C ends the library's waits. */
-typedef struct {
+typedef struct py_wait {
     PyThreadState *thread;
     fr_interrupt interrupt;
+    struct py_wait *outer; /* The wait whose deleter makes this one, or NULL. */
 } py_wait;
 void py_begin_wait(py_wait *wait);
 void py_end_wait(py_wait *wait);
@@ -114,7 +126,7 @@ py_stream *py_wrap_stream(py_device *device, fr_status status, fr_stream handle)
 /* A new reference. */
 py_stream *py_default_stream(py_device *device);
 
-/* Borrowed: the device of the stream that was entered last, or None. */
+/* A new reference to the device of the stream that was entered last, or to None. */
 PyObject *py_entered_device(void);
 
 /* A new reference to the stream for new work on `device`: the current one if it is there. */
@@ -201,8 +213,11 @@ typedef struct {
     const char *name;
     py_stream *stream;
     PyObject *peer; /* The first Array among the arguments, or NULL. */
-    PyObject *kept;
     bool waits;
+    /* Python may run, on any thread, while later arguments are taken. So each Array is lent. */
+    size_t few_kept_count;
+    PyObject *few_kept[PY_MAX_ARGUMENTS];
+    PyObject *more_kept; /* A list, or NULL. */
     size_t words_used;
     int64_t words[PY_CALL_WORDS];
     py_value values[PY_MAX_ARGUMENTS];

@@ -1,14 +1,32 @@
 /* Translating a call's arguments and results. */
 #include "binding.h"
 
+/* Far more extents or axes than any function takes, and so few that range(10**9) is refused. */
+enum { MAX_INTS = 1024 };
+
+static bool keep_in_list(py_call *call, PyObject *object)
+{
+    if (!call->more_kept) call->more_kept = PyList_New(0);
+    bool is_kept = call->more_kept && PyList_Append(call->more_kept, object) == 0;
+    Py_DECREF(object);
+    return is_kept;
+}
+
 /* Consumes `object`, which may be NULL. */
 static bool keep(py_call *call, PyObject *object)
 {
-    if (object && !call->kept) call->kept = PyList_New(0);
-    bool is_kept = object && call->kept && PyList_Append(call->kept, object) == 0;
-    if (is_kept && py_is_array(object)) py_lend((py_array *)object);
-    Py_XDECREF(object);
-    return is_kept;
+    if (!object) return false;
+    if (call->few_kept_count < PY_COUNT(call->few_kept))
+        call->few_kept[call->few_kept_count++] = object;
+    else if (!keep_in_list(call, object))
+        return false;
+    if (py_is_array(object)) py_lend((py_array *)object);
+    return true;
+}
+
+static void take_back(PyObject *kept)
+{
+    if (py_is_array(kept)) py_take_back((py_array *)kept);
 }
 
 void *py_call_memory(py_call *call, size_t count, size_t size)
@@ -19,8 +37,9 @@ void *py_call_memory(py_call *call, size_t count, size_t size)
         call->words_used += words;
         return call->words + call->words_used - words;
     }
-    PyObject *memory = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(count * size));
-    return keep(call, memory) ? PyByteArray_AsString(memory) : NULL;
+    /* Not a bytearray: one that cannot be allocated may print a SystemError as it is freed. */
+    PyObject *memory = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * size));
+    return keep(call, memory) ? PyBytes_AsString(memory) : NULL;
 }
 
 static bool is_inexact(PyObject *array)
@@ -67,9 +86,6 @@ bool py_take_array(py_call *call, PyObject *object, fr_array *array)
     fr_scope scope = call->stream->scope;
     PyObject *made;
     if (py_is_array(object)) {
-        *array = ((py_array *)object)->handle;
-        if (!call->waits) return true;
-        /* Without the GIL, another thread could rebind the object and release its handle. */
         made = Py_NewRef(object);
     } else if (py_is_scalar(object)) {
         if (!py_make_scalar(call->name, scope, object, call->peer, array)) return false;
@@ -82,8 +98,9 @@ bool py_take_array(py_call *call, PyObject *object, fr_array *array)
             Py_CLEAR(made);
         }
     }
-    if (made) *array = ((py_array *)made)->handle;
-    return keep(call, made);
+    if (!keep(call, made)) return false;
+    *array = ((py_array *)made)->handle;
+    return true;
 }
 
 static bool is_sequence(PyObject *object)
@@ -94,7 +111,7 @@ static bool is_sequence(PyObject *object)
 static bool take_arrays(py_call *call, PyObject *object, py_arrays *arrays)
 {
     if (!is_sequence(object)) return py_refuse(call->name, "a list or tuple of arrays", object);
-    PyObject *tuple = PySequence_Tuple(object);
+    PyObject *tuple = py_stored_items(object);
     if (!keep(call, tuple)) return false;
     size_t count = (size_t)PyTuple_Size(tuple);
     fr_array *items = py_call_memory(call, count, sizeof *items);
@@ -136,21 +153,43 @@ bool py_take_real(const char *operation, PyObject *object, double *real)
     return py_refuse(operation, "a real number", object);
 }
 
+/* Gives the first `count` integers. */
+static bool take_iterated(const char *operation, PyObject *object, int64_t *items, Py_ssize_t count)
+{
+    PyObject *iterator = PyObject_GetIter(object);
+    if (!iterator) return py_refuse(operation, "an integer or a sequence of integers", object);
+    bool is_whole = true;
+    for (Py_ssize_t i = 0; is_whole && i < count; i++) {
+        PyObject *item = PyIter_Next(iterator);
+        is_whole = item
+                       ? py_take_integer(operation, item, &items[i])
+                       : py_raise(FR_ERROR_ARGUMENT, "%s: a sequence of length %zd ended after %zd",
+                                  operation, count, i) != NULL;
+        Py_XDECREF(item);
+    }
+    Py_DECREF(iterator);
+    return is_whole;
+}
+
 bool py_take_ints(py_call *call, PyObject *object, fr_ints *ints)
 {
     /* Arrays have __index__ whatever their rank, and a length unless that is 0. */
-    bool is_one = PyLong_Check(object) || PyObject_Size(object) < 0;
-    PyErr_Clear();
-    PyObject *tuple = is_one ? PyTuple_Pack(1, object) : PySequence_Tuple(object);
-    if (!tuple) return py_refuse(call->name, "an integer or a sequence of integers", object);
-    Py_ssize_t count = PyTuple_Size(tuple);
-    int64_t *items = py_call_memory(call, (size_t)count, sizeof *items);
-    bool is_whole = items;
-    for (Py_ssize_t i = 0; is_whole && i < count; i++)
-        is_whole = py_take_integer(call->name, PyTuple_GetItem(tuple, i), &items[i]);
-    Py_DECREF(tuple);
-    *ints = (fr_ints){items, count};
-    return is_whole;
+    Py_ssize_t length = PyLong_Check(object) ? -1 : PyObject_Size(object);
+    if (length < 0 && PyErr_Occurred()) {
+        if (!PyErr_ExceptionMatches(PyExc_TypeError)) return false;
+        PyErr_Clear();
+    }
+    if (length > MAX_INTS)
+        return py_raise(FR_ERROR_LIMIT, "%s: %zd integers are too many for a shape or for axes",
+                        call->name, length);
+    int64_t *items = py_call_memory(call, length < 0 ? 1 : (size_t)length, sizeof *items);
+    if (!items) return false;
+    *ints = (fr_ints){items, length < 0 ? 1 : length};
+    if (length < 0) return py_take_integer(call->name, object, items);
+    if (!PyTuple_CheckExact(object)) return take_iterated(call->name, object, items, length);
+    for (Py_ssize_t i = 0; i < length; i++)
+        if (!py_take_integer(call->name, PyTuple_GetItem(object, i), &items[i])) return false;
+    return true;
 }
 
 /* `encoded` is NULL if the object could not be. */
@@ -235,8 +274,8 @@ bool py_call_begin(py_call *call, const char *name, const char *format, PyObject
 {
     call->name = name;
     call->stream = NULL;
-    call->peer = call->kept = NULL;
-    call->words_used = 0;
+    call->peer = call->more_kept = NULL;
+    call->words_used = call->few_kept_count = 0;
     call->waits = *format == '~';
     format += call->waits;
     if ((size_t)count != strlen(format))
@@ -251,11 +290,13 @@ bool py_call_begin(py_call *call, const char *name, const char *format, PyObject
 
 void py_call_end(py_call *call)
 {
-    for (Py_ssize_t i = 0; call->kept && i < PyList_Size(call->kept); i++) {
-        PyObject *kept = PyList_GetItem(call->kept, i);
-        if (py_is_array(kept)) py_take_back((py_array *)kept);
+    for (size_t i = 0; i < call->few_kept_count; i++) {
+        take_back(call->few_kept[i]);
+        Py_DECREF(call->few_kept[i]);
     }
-    Py_XDECREF(call->kept);
+    for (Py_ssize_t i = 0; call->more_kept && i < PyList_Size(call->more_kept); i++)
+        take_back(PyList_GetItem(call->more_kept, i));
+    Py_XDECREF(call->more_kept);
     Py_XDECREF(call->peer);
     Py_XDECREF((PyObject *)call->stream);
 }

@@ -92,12 +92,14 @@ static fr_status call_function(const function *f, fr_scope scope, const py_words
 static void update_inputs(const function *f, py_stream *stream, const py_words *arrays,
                           bool has_given, const fr_array *values)
 {
+    /* Dropping a stream can run Python, so first every Array gets a handle again. */
+    for (size_t i = 0; has_given && i < f->input_count; i++)
+        if (f->is_updated[i]) ((py_array *)arrays->items[i].object)->handle = *values++;
     for (size_t i = 0; f->updated_count && i < f->input_count; i++) {
         if (!f->is_updated[i]) continue;
         py_array *array = (py_array *)arrays->items[i].object;
         if (has_given) {
             py_stream *former = array->stream;
-            array->handle = *values++;
             array->stream = (py_stream *)Py_NewRef((PyObject *)stream);
             Py_DECREF(former);
         } else {
@@ -243,6 +245,7 @@ static PyObject *call_compiled(PyObject *module, PyObject *const *arguments, Py_
     if (!trace && !PyErr_Occurred())
         result = PyObject_CallFunctionObjArgs(arguments[1], arguments[2], entered, NULL);
     Py_XDECREF(trace);
+    Py_XDECREF(entered);
     return result;
 }
 

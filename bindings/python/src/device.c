@@ -156,7 +156,9 @@ py_device *py_take_device(const char *operation, PyObject *object)
     if (object != Py_None)
         return (py_device *)py_refuse(operation, "a Device or a device's name", object);
     PyObject *entered = py_entered_device();
-    return entered == Py_None ? device_named(Py_None) : (py_device *)Py_XNewRef(entered);
+    if (entered != Py_None) return (py_device *)entered;
+    Py_DECREF(entered);
+    return device_named(Py_None);
 }
 
 static PyObject *device_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -253,5 +255,6 @@ static PyType_Slot device_slots[] = {
 bool py_add_device(PyObject *module)
 {
     static PyType_Spec spec = {"ferrule.Device", sizeof(py_device), 0, PY_TYPE_FLAGS, device_slots};
-    return (listed = PyDict_New()) && py_add_type(module, &spec, NULL, &device_type);
+    if (!listed) listed = PyDict_New();
+    return listed && py_add_type(module, &spec, NULL, &device_type);
 }

@@ -80,7 +80,7 @@ PyObject *py_item(const char *operation, PyObject *array)
 static PyObject *nested_list(const void *data, const fr_array_info *info, int axis, int64_t *next)
 {
     if (axis == info->rank) return element_at(data, info->dtype, (*next)++);
-    PyObject *list = PyList_New(info->shape[axis]);
+    PyObject *list = PyErr_CheckSignals() < 0 ? NULL : PyList_New(info->shape[axis]);
     for (int64_t i = 0; list && i < info->shape[axis]; i++) {
         PyObject *item = nested_list(data, info, axis + 1, next);
         if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);

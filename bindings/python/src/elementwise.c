@@ -71,16 +71,17 @@ PyMethodDef py_elementwise_methods[] = {
 };
 
 /* Operators take NumPy's arrays and scalars too. Anything else gets its own turn. */
-static bool is_operand(PyObject *object)
+static int is_operand(PyObject *object)
 {
-    return py_is_array(object) || py_is_scalar(object) ||
-           (PyObject_CheckBuffer(object) && PyObject_HasAttrString(object, "__array_interface__"));
+    if (py_is_array(object) || py_is_scalar(object)) return 1;
+    return PyObject_CheckBuffer(object) ? py_has_attribute(object, "__array_interface__") : 0;
 }
 
 static PyObject *operate(const char *name, binary_function *function, PyObject *x, PyObject *y)
 {
-    return is_operand(x) && is_operand(y) ? binary(name, function, x, y)
-                                          : Py_NewRef(Py_NotImplemented);
+    int is_ours = is_operand(py_is_array(x) ? y : x);
+    if (is_ours < 0) return NULL;
+    return is_ours ? binary(name, function, x, y) : Py_NewRef(Py_NotImplemented);
 }
 
 static bool is_same_kind(fr_dtype a, fr_dtype b)

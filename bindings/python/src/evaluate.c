@@ -9,11 +9,12 @@ static bool open_container(PyObject *container, PyObject *seen, py_words *stack)
     bool is_new = was_seen == 0 && PyDict_SetItem(seen, address, container) == 0;
     Py_XDECREF(address);
     if (!is_new) return was_seen == 1;
-    PyObject *items =
-        PyDict_Check(container) ? PyDict_Values(container) : PySequence_List(container);
+    PyObject *sequence = PyDict_Check(container) ? PyDict_Values(container) : Py_NewRef(container);
+    PyObject *items = sequence ? py_stored_items(sequence) : NULL;
+    Py_XDECREF(sequence);
     bool is_whole = items;
-    for (Py_ssize_t i = items ? PyList_Size(items) : 0; is_whole && i-- > 0;)
-        is_whole = py_words_add_object(stack, PyList_GetItem(items, i));
+    for (Py_ssize_t i = items ? PyTuple_Size(items) : 0; is_whole && i-- > 0;)
+        is_whole = py_words_add_object(stack, PyTuple_GetItem(items, i));
     Py_XDECREF(items);
     return is_whole;
 }
@@ -98,7 +99,8 @@ static PyObject *do_explain(const fr_array *arrays, size_t count, const py_event
         py_begin_wait(&wait);
         fr_status status = fr_explain(arrays, count, text, capacity, &length);
         py_end_wait(&wait);
-        if (py_check(status) && length < capacity) result = PyUnicode_FromString(text);
+        if (py_check(status) && !PyErr_Occurred() && length < capacity)
+            result = PyUnicode_FromString(text);
         PyMem_Free(text);
     }
     return result;

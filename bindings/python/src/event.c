@@ -49,11 +49,27 @@ bool py_take_event(const char *operation, PyObject *object, fr_event *event)
     return event->id || py_refuse(operation, "an Event", object);
 }
 
+/* A tuple of the items up to the first that is no Event, since there may be no end of those. */
+static PyObject *leading_events(PyObject *iterable)
+{
+    if (PyTuple_CheckExact(iterable)) return Py_NewRef(iterable);
+    PyObject *iterator = PyObject_GetIter(iterable), *list = iterator ? PyList_New(0) : NULL;
+    for (bool goes_on = list; goes_on;) {
+        PyObject *item = PyIter_Next(iterator);
+        goes_on = item && PyList_Append(list, item) == 0 && is_event(item);
+        Py_XDECREF(item);
+    }
+    PyObject *tuple = PyErr_Occurred() ? NULL : PyList_AsTuple(list);
+    Py_XDECREF(list);
+    Py_XDECREF(iterator);
+    return tuple;
+}
+
 bool py_events_begin(py_events *events, const char *operation, PyObject *object)
 {
     /* Iterating over an Array would start it. */
     bool is_one = is_event(object) || py_is_array(object);
-    *events = (py_events){.objects = is_one ? PyTuple_Pack(1, object) : PySequence_Tuple(object)};
+    *events = (py_events){.objects = is_one ? PyTuple_Pack(1, object) : leading_events(object)};
     if (!events->objects) return py_refuse(operation, "an Event or several", object);
     events->count = (size_t)PyTuple_Size(events->objects);
     events->items = PyMem_Calloc(events->count, sizeof *events->items);
@@ -83,13 +99,8 @@ static PyObject *exception(PyObject *self, PyObject *unused)
 {
     (void)unused;
     bool has_ended;
-    if (py_check(fr_event_poll(handle_of(self), &has_ended))) return Py_NewRef(Py_None);
-    PyObject *type, *error, *traceback;
-    PyErr_Fetch(&type, &error, &traceback);
-    PyErr_NormalizeException(&type, &error, &traceback);
-    Py_XDECREF(type);
-    Py_XDECREF(traceback);
-    return error;
+    fr_status status = fr_event_poll(handle_of(self), &has_ended);
+    return status == FR_OK ? Py_NewRef(Py_None) : py_last_error(status);
 }
 
 static PyObject *wait_for(PyObject *self, PyObject *arguments, PyObject *keywords)

@@ -59,7 +59,8 @@ static PyObject *dlpack_stream(PyObject *module, PyObject *arguments)
     fr_status status = fr_dlpack_get_stream(stream->scope, device, &native);
     py_end_wait(&wait);
     Py_DECREF(stream);
-    return status == FR_OK ? PyLong_FromLongLong(native) : raise_refusal(status);
+    if (status != FR_OK) raise_refusal(status);
+    return PyErr_Occurred() ? NULL : PyLong_FromLongLong(native);
 }
 
 /* An Array belongs to a stream of its own device, which the tensor has decided. */
@@ -185,6 +186,7 @@ static PyObject *export(fr_array array, bool is_versioned, const fr_dlpack_optio
                                      : PyCapsule_New(legacy, legacy_name, destroy_capsule);
     if (!capsule && versioned) ((fr_dlpack_versioned *)versioned)->deleter(versioned);
     if (!capsule && legacy) ((fr_dlpack_legacy *)legacy)->deleter(legacy);
+    if (PyErr_Occurred()) Py_CLEAR(capsule); /* A signal's handler raised. */
     return capsule;
 }
 

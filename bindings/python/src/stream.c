@@ -66,8 +66,8 @@ static PyObject *entered_stream(void)
 PyObject *py_entered_device(void)
 {
     PyObject *stream = entered_stream();
-    if (!stream) return NULL;
-    PyObject *device = stream == Py_None ? Py_None : (PyObject *)((py_stream *)stream)->device;
+    if (!stream || stream == Py_None) return stream;
+    PyObject *device = Py_NewRef((PyObject *)((py_stream *)stream)->device);
     Py_DECREF(stream);
     return device;
 }
@@ -136,7 +136,7 @@ static PyObject *stream_synchronize(PyObject *self, PyObject *unused)
     py_begin_wait(&wait);
     fr_status status = fr_stream_synchronize(((py_stream *)self)->handle);
     py_end_wait(&wait);
-    return py_check(status) ? Py_NewRef(Py_None) : NULL;
+    return py_check(status) && !PyErr_Occurred() ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *stream_mark(PyObject *self, PyObject *unused)

@@ -21,7 +21,7 @@ static bool is_position(PyObject *object)
     return PyIndex_Check(object) && !py_is_array(object) && !PySequence_Check(object);
 }
 
-/* Reading through a mask waits, so an array is held as it would be for any call that does. */
+/* The array may be a mask, and reading through one waits. */
 static bool take_index_array(py_call *call, PyObject *object, fr_array *array)
 {
     call->waits = true;
@@ -88,7 +88,7 @@ static PyObject *index_or_update(PyObject *self, PyObject *key, PyObject *values
     py_call call;
     if (!py_call_begin(&call, values ? "index_update" : "index", "a", &self, 1)) return NULL;
     size_t count;
-    fr_array x, brought;
+    fr_array x, brought; /* x is taken last, so that an update made meanwhile is not lost. */
     const fr_subscript *subscripts = take_key(&call, key, &count);
     if (!subscripts || (values && !py_take_array(&call, values, &brought)) ||
         !py_take_array(&call, self, &x)) {

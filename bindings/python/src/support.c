@@ -4,34 +4,28 @@
 #include <stdarg.h>
 #include <time.h>
 
-PyObject *py_call_source(const char *module_name, const char *function_name, const char *format,
-                         ...)
-{
-    va_list values;
-    va_start(values, format);
-    PyObject *arguments = Py_VaBuildValue(format, values);
-    va_end(values);
-    PyObject *module = arguments ? PyImport_ImportModule(module_name) : NULL;
-    PyObject *function = module ? PyObject_GetAttrString(module, function_name) : NULL;
-    PyObject *result = function ? PyObject_CallObject(function, arguments) : NULL;
-    Py_XDECREF(function);
-    Py_XDECREF(module);
-    Py_XDECREF(arguments);
-    return result;
-}
-
-bool py_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base, PyTypeObject **type)
-{
-    *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
-    return *type && PyModule_AddType(module, *type) == 0;
-}
-
 /* Consumes `message`, which may be NULL. `system_code` is an errno value, or 0. */
-static PyObject *raise_named(const char *cause, PyObject *message, int system_code)
+static PyObject *error_for(const char *cause, PyObject *message, int system_code)
 {
-    PyObject *error = message ? py_call_source("ferrule._errors", "error_for", "(sNi)", cause,
-                                               message, system_code)
-                              : NULL;
+    if (!message) return NULL;
+    return py_call_source("ferrule._errors", "error_for", "(sNi)", cause, message, system_code);
+}
+
+static PyObject *last_error_as(const char *cause)
+{
+    const char *message = fr_last_error();
+    return error_for(cause, PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace"),
+                     fr_last_errno());
+}
+
+PyObject *py_last_error(fr_status status)
+{
+    return last_error_as(fr_status_name(status));
+}
+
+/* Consumes `error`, which may be NULL. */
+static PyObject *raise_error(PyObject *error)
+{
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);
     return NULL;
@@ -39,10 +33,7 @@ static PyObject *raise_named(const char *cause, PyObject *message, int system_co
 
 PyObject *py_raise_last_as(const char *cause)
 {
-    if (PyErr_Occurred()) return NULL;
-    const char *message = fr_last_error();
-    return raise_named(cause, PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace"),
-                       fr_last_errno());
+    return PyErr_Occurred() ? NULL : raise_error(last_error_as(cause));
 }
 
 PyObject *py_raise_last(fr_status status)
@@ -57,7 +48,7 @@ PyObject *py_raise(fr_status status, const char *format, ...)
     va_start(values, format);
     PyObject *message = PyUnicode_FromFormatV(format, values);
     va_end(values);
-    return raise_named(fr_status_name(status), message, 0);
+    return raise_error(error_for(fr_status_name(status), message, 0));
 }
 
 PyObject *py_refuse(const char *operation, const char *expected, PyObject *found)
@@ -74,20 +65,44 @@ PyObject *py_overflow(const char *operation, PyObject *value, const char *what)
 {
     PyErr_Clear();
     PyObject *message = PyUnicode_FromFormat("%s: %.80S does not fit %s", operation, value, what);
-    if (!message) { /* Python refuses to print very long integers. */
+    /* Python refuses to print very long integers. */
+    if (!message && PyErr_ExceptionMatches(PyExc_ValueError)) {
         PyErr_Clear();
         message = PyUnicode_FromFormat("%s: a huge integer does not fit %s", operation, what);
     }
-    return raise_named(fr_status_name(FR_ERROR_OVERFLOW), message, 0);
+    return raise_error(error_for(fr_status_name(FR_ERROR_OVERFLOW), message, 0));
+}
+
+int py_has_attribute(PyObject *object, const char *name)
+{
+    PyObject *value = PyObject_GetAttrString(object, name);
+    Py_XDECREF(value);
+    if (value) return 1;
+    if (!PyErr_ExceptionMatches(PyExc_AttributeError)) return -1;
+    PyErr_Clear();
+    return 0;
+}
+
+PyObject *py_stored_items(PyObject *sequence)
+{
+    return PyTuple_Check(sequence) ? Py_NewRef(sequence) : PyList_AsTuple(sequence);
+}
+
+static _Thread_local py_wait *current_wait;
+
+static void set_current_wait(py_wait *wait)
+{
+    current_wait = wait;
+    fr_set_interrupt(wait ? &wait->interrupt : NULL);
 }
 
 static bool has_signal_raised(void *context)
 {
     py_wait *wait = context;
     PyEval_RestoreThread(wait->thread);
-    fr_set_interrupt(NULL); /* A handler may make calls of its own. */
+    set_current_wait(NULL); /* A handler may make calls of its own. */
     bool has_raised = PyErr_Occurred() || PyErr_CheckSignals() < 0;
-    fr_set_interrupt(&wait->interrupt);
+    set_current_wait(wait);
     wait->thread = PyEval_SaveThread();
     return has_raised;
 }
@@ -149,13 +164,14 @@ void py_release_owner(void *owner)
 void py_begin_wait(py_wait *wait)
 {
     wait->interrupt = (fr_interrupt){has_signal_raised, wait};
-    fr_set_interrupt(&wait->interrupt);
+    wait->outer = current_wait;
+    set_current_wait(wait);
     wait->thread = PyEval_SaveThread();
 }
 
 void py_end_wait(py_wait *wait)
 {
-    fr_set_interrupt(NULL);
+    set_current_wait(wait->outer);
     PyEval_RestoreThread(wait->thread);
     collections_to_pass = 0;
 }

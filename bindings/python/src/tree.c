@@ -5,7 +5,16 @@
  */
 typedef enum { ARRAY, CONSTANT, TUPLE, NAMED_TUPLE, LIST, DICT } kind;
 
-enum { KIND_BITS = 3, MAX_DEPTH = 100 };
+/* A few lists that share their items can be a tree that no memory holds. */
+enum { KIND_BITS = 3, MAX_DEPTH = 100, MAX_ITEMS = 1 << 20 };
+
+static uint64_t placings; /* Counts the changes to any Array's `place`. */
+
+static inline void place(PyObject *array, size_t position)
+{
+    ((py_array *)array)->place = position;
+    placings++;
+}
 
 void py_tree_begin(py_tree *tree)
 {
@@ -32,7 +41,7 @@ static inline bool add_array(py_tree *tree, PyObject *object)
     py_array *array = (py_array *)object;
     if (array->place < tree->arrays.count && tree->arrays.items[array->place].object == object)
         return true;
-    array->place = tree->arrays.count;
+    place(object, tree->arrays.count);
     return py_words_add_object(&tree->arrays, object);
 }
 
@@ -46,6 +55,8 @@ static inline bool flatten(py_tree *tree, PyObject *object, int depth)
         return py_raise(FR_ERROR_LIMIT,
                         "compile: containers are nested over %d deep, or contain themselves",
                         MAX_DEPTH);
+    if (tree->layout.count > MAX_ITEMS)
+        return py_raise(FR_ERROR_LIMIT, "compile: the containers hold over %d items", MAX_ITEMS);
     Py_INCREF(object); /* Looking for a named tuple's fields can run anything. */
     bool is_whole = flatten_other(tree, object, depth + 1);
     Py_DECREF(object);
@@ -79,13 +90,24 @@ static bool flatten_dict(py_tree *tree, PyObject *dict, int depth)
     return is_whole;
 }
 
+/* 1, 0 or -1. Asking can run anything, which may flatten another tree that has the same Arrays. */
+static int is_named_tuple(py_tree *tree, PyObject *object)
+{
+    if (!PyTuple_Check(object)) return 0;
+    uint64_t before = placings;
+    int is_named = py_has_attribute((PyObject *)Py_TYPE(object), "_fields");
+    for (size_t i = 0; placings != before && i < tree->arrays.count; i++)
+        place(tree->arrays.items[i].object, i);
+    return is_named;
+}
+
 static bool flatten_other(py_tree *tree, PyObject *object, int depth)
 {
     if (PyTuple_CheckExact(object)) return flatten_sequence(tree, object, TUPLE, depth);
     if (PyDict_CheckExact(object)) return flatten_dict(tree, object, depth);
     if (PyList_CheckExact(object)) return flatten_sequence(tree, object, LIST, depth);
-    if (PyTuple_Check(object) && PyObject_HasAttrString((PyObject *)Py_TYPE(object), "_fields"))
-        return flatten_sequence(tree, object, NAMED_TUPLE, depth);
+    int is_named = is_named_tuple(tree, object);
+    if (is_named) return is_named > 0 && flatten_sequence(tree, object, NAMED_TUPLE, depth);
     return note(tree, CONSTANT, 0) && py_words_add_object(&tree->constants, object);
 }
 

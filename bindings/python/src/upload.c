@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* Ends the call. */
 static PyObject *upload(py_call *call, const void *data, size_t bytes, fr_ints shape,
@@ -73,6 +74,18 @@ static bool note_kind(nest *n, PyObject *scalar)
     return !n->has_others;
 }
 
+/* The object itself is not quoted: its text may be endless, and making it runs the user's code. */
+static bool refuse_ragged(const nest *n, PyObject *object, int axis)
+{
+    char found[48] = "a number", first[48] = "a number";
+    if (is_sequence(object)) snprintf(found, sizeof found, "of length %zd", PyObject_Size(object));
+    if (axis < n->rank) snprintf(first, sizeof first, "of length %lld", (long long)n->shape[axis]);
+    return py_raise(
+        FR_ERROR_SHAPE,
+        "asarray: the sequences are ragged: at depth %d one item is %s, and the first %s", axis,
+        found, first);
+}
+
 /* Stops at the first failure, or at an object that is neither a scalar nor a sequence. */
 static bool visit(nest *n, PyObject *object, int axis, bool (*take)(nest *, PyObject *))
 {
@@ -80,9 +93,7 @@ static bool visit(nest *n, PyObject *object, int axis, bool (*take)(nest *, PyOb
     if (!is_nested && axis == n->rank) return take(n, object);
     if (!is_nested && !note_kind(n, object)) return false;
     if (!is_nested || axis == n->rank || PyObject_Size(object) != n->shape[axis])
-        return py_raise(FR_ERROR_SHAPE,
-                        "asarray: the sequences are ragged: at depth %d, %.80R is unlike the first",
-                        axis, object);
+        return refuse_ragged(n, object, axis);
     for (Py_ssize_t i = 0; i < n->shape[axis]; i++)
         if (!visit(n, item_of(object, i), axis + 1, take)) return false;
     return true;
@@ -97,7 +108,18 @@ static bool measure(nest *n, PyObject *object)
         n->shape[n->rank] = PyObject_Size(object);
         object = n->shape[n->rank] ? item_of(object, 0) : NULL;
     }
-    return !object || note_kind(n, object);
+    return true;
+}
+
+/* A few lists that share their items can have more of them than could ever be visited. */
+static bool fits(const nest *n, const py_device *device)
+{
+    double items = 1;
+    for (int axis = 0; axis < n->rank && n->shape[axis]; axis++)
+        items *= (double)n->shape[axis];
+    return items <= (double)device->info.memory_bytes ||
+           py_raise(FR_ERROR_NO_MEMORY, "asarray: the sequences have more items than %s has bytes",
+                    device->info.name);
 }
 
 static fr_dtype default_dtype(unsigned kinds)
@@ -123,13 +145,15 @@ static bool put_bool(nest *n, PyObject *scalar)
 static bool put_integer(nest *n, PyObject *scalar)
 {
     PyObject *integer = PyNumber_Long(scalar);
+    if (!integer && PyErr_ExceptionMatches(PyExc_MemoryError)) return false;
     int overflow = 0;
     int64_t value = integer ? PyLong_AsLongLongAndOverflow(integer, &overflow) : 0;
     uint64_t bits = overflow ? PyLong_AsUnsignedLongLong(integer) : (uint64_t)value;
     Py_XDECREF(integer);
-    bool fits = !overflow && value < 0 ? value >= n->limits.least_integer
-                                       : bits <= n->limits.greatest_integer;
-    if (!fits || PyErr_Occurred()) return py_overflow("asarray", scalar, fr_dtype_name(n->dtype));
+    bool is_within = !overflow && value < 0 ? value >= n->limits.least_integer
+                                            : bits <= n->limits.greatest_integer;
+    if (!is_within || PyErr_Occurred())
+        return py_overflow("asarray", scalar, fr_dtype_name(n->dtype));
     put(n, &bits, fr_dtype_size(n->dtype)); /* The low bytes: Ferrule's hosts are little-endian. */
     return true;
 }
@@ -187,7 +211,7 @@ static PyObject *from_nested(PyObject *module, PyObject *const *arguments, Py_ss
     nest n = {.dtype = call.values[1].dtype};
     char *data = NULL;
     PyObject *object = arguments[0];
-    if (measure(&n, object) && visit(&n, object, 0, note_kind)) {
+    if (measure(&n, object) && fits(&n, call.stream->device) && visit(&n, object, 0, note_kind)) {
         if (!n.dtype) n.dtype = default_dtype(n.kinds);
         n.rounds_to_odd = n.dtype == FR_FLOAT16 || n.dtype == FR_BFLOAT16;
         if (n.rounds_to_odd) n.dtype = FR_FLOAT32;
