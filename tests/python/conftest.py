@@ -1,3 +1,4 @@
+import gc
 import os
 import time
 
@@ -22,6 +23,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("ferrule")
+
+
+def pytest_collection_finish():
+    # Otherwise each collection that a test asks for would go through all of SciPy and pytest.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """What the tests share. They run on the device that FERRULE_DEVICE names."""
 
+import inspect
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -17,6 +19,8 @@ IS_CPU = DEVICE.name == "cpu"
 IS_CUDA = DEVICE.name.startswith("cuda")
 IS_OPENCL = DEVICE.name.startswith("opencl")
 IS_FULL = os.environ.get("FERRULE_TEST_LEVEL") == "full"
+
+IS_SANITIZED = "libasan" in os.environ.get("LD_PRELOAD", "")
 
 full_only = pytest.mark.skipif(not IS_FULL, reason="needs FERRULE_TEST_LEVEL=full")
 # For what costs kernels to compile, and that other tests cover well enough on the other devices.
@@ -57,17 +61,31 @@ def assert_same(got, want, rtol=0.0, atol=0.0):
         np.testing.assert_array_equal(np.asarray(got), want)
 
 
-def run_python(source, **environment):
-    """The output of a program that must succeed, in a new interpreter."""
+def run_interpreter(*arguments, folder=None, **environment):
+    """The output of a new interpreter, which must succeed and complain of nothing."""
+    # From 3.12 on, Python warns of every fork in a process that has threads.
     done = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(source)],
+        [sys.executable, "-W", "ignore:This process:DeprecationWarning", *arguments],
         env={**os.environ, **environment},
+        cwd=folder,
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=600,
     )
-    assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
+    complaints = re.sub(r".*AddressSanitizer failed to allocate.*\n", "", done.stderr)
+    assert (done.returncode, complaints) == (0, ""), f"status {done.returncode}: {complaints}"
     return done.stdout
+
+
+def run_python(source, **environment):
+    return run_interpreter("-c", textwrap.dedent(source), **environment)
+
+
+def run_apart(function, *arguments, **environment):
+    """Calls a function in a new interpreter, where its only global is `fr`. Gives the output."""
+    call = f"{function.__name__}(*{arguments!r})"
+    source = textwrap.dedent(inspect.getsource(function))
+    return run_python(f"import ferrule as fr\n{source}\n{call}", **environment)
 
 
 def slow_sum(rows):
