@@ -77,7 +77,8 @@ void fr__place_reports(fr_scheduler *s, uint64_t *check_bytes)
     for (fr_fusion *fusion = s->fusions; fusion; fusion = fusion->next) {
         uint64_t bytes = fusion->root->custom ? fusion->root->custom->report_bytes : 0;
         if (!bytes) continue;
-        if (bytes == sizeof(fr_report) && fr__has_addresses(s->device)) {
+        bool has_log = bytes > sizeof(fr_report); /* See fr__has_log. */
+        if (!has_log && fr__has_addresses(s->device)) {
             uint64_t padding = -*check_bytes % FR_MAX_ACCESS_BYTES;
             fusion->report_region = FR_NONE;
             fusion->report_offset = *check_bytes + padding;
@@ -85,8 +86,7 @@ void fr__place_reports(fr_scheduler *s, uint64_t *check_bytes)
         } else {
             fusion->report_region = plan->region_count++;
             plan->regions[fusion->report_region] =
-                (fr_plan_region){bytes, FR_NONE, .is_cleared = true, .is_read_back = true,
-                                 .log_bytes = (uint32_t)(bytes - sizeof(fr_report))};
+                (fr_plan_region){bytes, FR_NONE, .is_cleared = !has_log, .is_read_back = !has_log};
         }
     }
 }

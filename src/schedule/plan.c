@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "schedule/custom.h"
 #include "schedule/replay.h"
+#include "schedule/report.h"
 #include "schedule/writer.h"
 
 enum { USUAL_SCRATCH = 48 << 10 };
@@ -97,6 +98,7 @@ static void lower_fusions(fr_scheduler *s)
         if (ir.code) plan->kernels[fusion->step] = fr__planned_kernel(s, &ir);
         const fr_routine_call *call = fusion->root->call;
         waits |= call && (!call->library || call->library->waits);
+        waits |= fr__has_log(plan, &plan->steps[fusion->step]);
         fusion->groups = plan->steps[fusion->step].groups;
         fusion->work = work_of(fusion);
         work += fusion->work;
@@ -117,6 +119,13 @@ static bool is_prepared(const fr_scheduler *s)
         if (!kernel || !(s->is_cpu || kernel->loaded)) return false;
     }
     return true;
+}
+
+static bool prints(const fr_plan *plan)
+{
+    for (int i = 0; i < plan->step_count; i++)
+        if (fr__has_log(plan, &plan->steps[i])) return true;
+    return false;
 }
 
 static fr_flow flow_of(const fr_term *term)
@@ -182,7 +191,7 @@ static void schedule(fr_scheduler *s, const fr_signature *signature, fr_text *ex
     if (is_prepared(s)) plan->prepared_for = s->device->generation;
     if (explanation) fr__describe_plan(s, explanation);
     if (fr__is_tracing()) fr__label_steps(s);
-    plan->is_replayable = !plan->labels && fr__has_stretch_to_replay(plan);
+    plan->is_replayable = !plan->labels && !prints(plan) && fr__has_stretch_to_replay(plan);
 }
 
 /* Apart, so that nothing that setjmp's own frame holds changes before the jump. */
