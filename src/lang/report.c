@@ -34,9 +34,12 @@ static void describe_stray(fr_text *text, int64_t offset, int64_t element_bytes,
 {
     int64_t size = fr__greater(element_bytes, 1), count = bytes / size;
     int64_t index = offset / size - (offset % size < 0);
+    const char *beyond = offset > INT64_MAX - size   ? " or more"
+                         : offset < INT64_MIN + size ? " or less"
+                                                     : "";
     if (index < 0 || index >= count)
-        fr__text_printf(text, " at index %" PRId64 ", outside its %" PRId64 " element%s,", index,
-                        count, count == 1 ? "" : "s");
+        fr__text_printf(text, " at index %" PRId64 "%s, outside its %" PRId64 " element%s,", index,
+                        beyond, count, count == 1 ? "" : "s");
     else
         fr__text_printf(text, " at byte %" PRId64 ", reaching outside its %" PRId64 " bytes,",
                         offset, bytes);

@@ -62,6 +62,8 @@ static const mistake strays[] = {
     {17, 3, "read 'table' at index 3,"},
     {18, INT64_C(1) << 32, "at index 4294967296,"},
     {18, -(INT64_C(1) << 60), "at index -1152921504606846976,"},
+    {18, (INT64_C(1) << 62) + 1, "at index 2305843009213693951 or more,"},
+    {18, INT64_MIN, "at index -2305843009213693952 or less,"},
     {19, -1, "at index 4294967295,"},
     {20, 22, "at byte 22, reaching outside its 24 bytes"},
     {20, INT64_MAX, "read 'in'"},

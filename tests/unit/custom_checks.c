@@ -132,6 +132,12 @@ TEST(are_exact_for_huge_arrays)
             }
 }
 
+TEST(refuse_an_index_whose_offset_would_wrap)
+{
+    for (uint64_t turns = 0; turns < 4; turns++)
+        CHECK(lets_through(FR_INT64, (int64_t)(turns << 62) + 1, 8) == (turns == 0));
+}
+
 /* Past the limits of the analysis, a right access may keep its check but a wrong one must. */
 TEST(survive_deep_loops)
 {

@@ -90,7 +90,11 @@ static inline fr_value random_value(sample_writer *w, const sample_scope *s, fr_
 
 static inline fr_value random_offset(sample_writer *w, const sample_scope *s, int64_t size)
 {
-    fr_value index = fr__ir_cast(&w->b, FR_INT64, random_value(w, s, random_type(&w->seed)));
+    fr_dtype type = random_type(&w->seed);
+    fr_value index = fr__ir_cast(&w->b, FR_INT64, random_value(w, s, type));
+    /* The evaluator sees only offsets, and so not an index that makes one wrap. */
+    if (fr__dtypes[type].size == 8 || !fr__is_integer(type))
+        index = fr__ir_with(&w->b, FR_OP_SHR, fr__ir_with(&w->b, FR_OP_SHL, index, 9), 9);
     int64_t scale = below(&w->seed, 8) ? size : ONE_OF(&w->seed, int, 1, 2, 12, 32, 256);
     int64_t displacement = below(&w->seed, 4) ? 0 : ONE_OF(&w->seed, int, 1, 4, 16, -16, 128);
     return fr__ir_with(&w->b, FR_OP_ADD, fr__ir_with(&w->b, FR_OP_MUL, index, scale), displacement);

@@ -1,8 +1,8 @@
 /* Guards the accesses that are in doubt, with no branches.
  *
  * Each becomes predicated on its test. The item notes its first mishap in variables, and reports it
- * at the kernel's end. A note is a constant that describes the access, and its offset or the 32-bit
- * index behind it. */
+ * at the kernel's end. A note is a constant that describes the access, and its offset or the index
+ * behind it. */
 #include "ir/custom/checks.h"
 
 #include <stddef.h>
@@ -17,10 +17,11 @@ enum {
     SITE_AT = DISPLACEMENT_AT + DISPLACEMENT_BITS,
 };
 
-typedef enum { WHOLE_OFFSET, SIGNED_INDEX, UNSIGNED_INDEX } address_form;
+typedef enum { WHOLE_OFFSET, SIGNED_INDEX, UNSIGNED_INDEX, LONG_INDEX } address_form;
 
 /* Unless it is a WHOLE_OFFSET, the offset is (int64(index) << shift) + displacement. The
- * displacement is less than an element, so that every negative index is outside. */
+ * displacement is less than an element, so that every negative index is outside. Testing the index
+ * also finds one whose offset wraps around 2^64. */
 typedef struct {
     address_form form;
     fr_value index; /* An old value. */
@@ -64,11 +65,18 @@ static address address_of(const fr_instruction *code, const fr_instruction *acce
     int shift = __builtin_ctzll(scale | 1u << ((1 << SHIFT_BITS) - 1));
     fr_value index = code[value].in[0];
     fr_dtype type = code[index].type;
-    if (code[value].op != FR_OP_CAST || !fr__is_integer(type) || fr__dtypes[type].size > 4 ||
-        scale != 1u << shift || displacement >= scale)
+    bool is_short =
+        code[value].op == FR_OP_CAST && fr__is_integer(type) && fr__dtypes[type].size <= 4;
+    if (scale != 1u << shift || displacement >= scale || (!is_short && shift == 0))
         return (address){WHOLE_OFFSET, 0, 0, 0};
+    if (!is_short) return (address){LONG_INDEX, value, shift, (int64_t)displacement};
     return (address){type == FR_UINT32 ? UNSIGNED_INDEX : SIGNED_INDEX, index, shift,
                      (int64_t)displacement};
+}
+
+static bool has_64_bits(address a)
+{
+    return a.form == WHOLE_OFFSET || a.form == LONG_INDEX;
 }
 
 /* An int32 if it is known to be short, and otherwise an int64. */
@@ -108,10 +116,10 @@ static limit limit_of(const checker *c, fr_value access, address a)
     fr_value count = count_places(c, access, a);
     if (fr__ir_type(b, count) == FR_INT32) {
         count = fr__fold_cast(b, FR_UINT32, count);
-        if (a.form != WHOLE_OFFSET) return (limit){FR_OP_LT, count, 0};
+        if (!has_64_bits(a)) return (limit){FR_OP_LT, count, 0};
     }
     count = fr__fold_cast(b, FR_UINT64, count);
-    if (a.form == WHOLE_OFFSET) return (limit){FR_OP_LT, count, 0};
+    if (has_64_bits(a)) return (limit){FR_OP_LT, count, 0};
     if (a.form == SIGNED_INDEX) {
         fr_value bound = fr__fold_with(b, FR_OP_MIN, count, (int64_t)INT32_MAX + 1);
         return (limit){FR_OP_LT, fr__fold_cast(b, FR_UINT32, bound), 0};
@@ -149,9 +157,9 @@ static fr_value guard(const checker *c, fr_value access, fr_instruction at)
 {
     fr_ir_builder *b = c->b;
     address a = address_of(c->code, &c->code[access]);
-    fr_value place = a.form == WHOLE_OFFSET
-                         ? fr__fold_cast(b, FR_UINT64, at.in[1])
-                         : fr__fold_cast(b, FR_UINT32, c->rewrite->renamed[a.index]);
+    fr_value place =
+        fr__fold_cast(b, has_64_bits(a) ? FR_UINT64 : FR_UINT32,
+                      a.form == WHOLE_OFFSET ? at.in[1] : c->rewrite->renamed[a.index]);
     fr_value is_right = 0, description = describe(c, access, a, FR_MISHAP_STRAY);
     if (c->doubts[access] & FR_MAY_STRAY) {
         limit l = limit_of(c, access, a);
@@ -167,7 +175,7 @@ static fr_value guard(const checker *c, fr_value access, fr_instruction at)
     fr_value is_wrong = fr__ir_both(b, at.in[2], fr__fold_not(b, is_right));
     fr_value is_first = fr__ir_both(b, is_wrong, compare_description(c, FR_OP_EQ));
     note(b, is_first, c->description, description);
-    note(b, is_first, a.form == WHOLE_OFFSET ? c->offset : c->index, place);
+    note(b, is_first, has_64_bits(a) ? c->offset : c->index, place);
     return fr__ir_both(b, at.in[2], is_right);
 }
 
@@ -179,17 +187,22 @@ static fr_value field(const checker *c, fr_dtype type, int at, int bits)
     return fr__ir_cast(c->b, type, fr__ir_with(c->b, FR_OP_AND, shifted, ((int64_t)1 << bits) - 1));
 }
 
+/* One that would wrap stops at the last element that an int64 reaches. */
 static fr_value noted_offset(const checker *c)
 {
     fr_ir_builder *b = c->b;
     fr_value form = field(c, FR_INT32, FORM_AT, FORM_BITS), index = fr__ir_get(b, c->index);
     fr_value extended = fr__ir_cast(b, FR_INT64, fr__ir_cast(b, FR_INT32, index));
-    fr_value is_signed = fr__ir_with(b, FR_OP_EQ, form, SIGNED_INDEX);
-    fr_value x = fr__ir_select(b, is_signed, extended, fr__ir_cast(b, FR_INT64, index));
-    x = fr__ir_binary(b, FR_OP_SHL, x, field(c, FR_INT64, SHIFT_AT, SHIFT_BITS));
-    x = fr__ir_binary(b, FR_OP_ADD, x, field(c, FR_INT64, DISPLACEMENT_AT, DISPLACEMENT_BITS));
-    fr_value whole = fr__ir_cast(b, FR_INT64, fr__ir_get(b, c->offset));
-    return fr__ir_select(b, fr__ir_with(b, FR_OP_EQ, form, WHOLE_OFFSET), whole, x);
+    fr_value x = fr__ir_cast(b, FR_INT64, fr__ir_get(b, c->offset));
+    x = fr__ir_select(b, fr__ir_with(b, FR_OP_EQ, form, SIGNED_INDEX), extended, x);
+    x = fr__ir_select(b, fr__ir_with(b, FR_OP_EQ, form, UNSIGNED_INDEX),
+                      fr__ir_cast(b, FR_INT64, index), x);
+    fr_value shift = field(c, FR_INT64, SHIFT_AT, SHIFT_BITS);
+    fr_value most = fr__ir_binary(b, FR_OP_SHR, fr__ir_constant(b, FR_INT64, INT64_MAX), shift);
+    x = fr__ir_binary(b, FR_OP_MIN, x, most);
+    x = fr__ir_binary(b, FR_OP_MAX, x, fr__ir_with(b, FR_OP_XOR, most, -1));
+    x = fr__ir_binary(b, FR_OP_SHL, x, shift);
+    return fr__ir_binary(b, FR_OP_ADD, x, field(c, FR_INT64, DISPLACEMENT_AT, DISPLACEMENT_BITS));
 }
 
 static fr_byte_address in_report(fr_ir_builder *b, size_t offset)
