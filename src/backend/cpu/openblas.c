@@ -103,7 +103,8 @@ static void note_fork_in_child(void)
     has_forked = true;
     mutex = (fr_mutex)FR_MUTEX_INIT;
     caller_left = (fr_condition)FR_CONDITION_INIT;
-    callers = admitted = 0;
+    callers = 0;
+    admitted = 0;
 }
 
 static void load(void)
