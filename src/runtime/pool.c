@@ -312,13 +312,24 @@ static fr_error *allocate(fr_device_state *device, uint64_t capacity, fr_block *
     return error;
 }
 
+/* What held jobs use cannot be freed. It counts as in use here, or each new block would bring
+ * another search. */
+static void free_cached_if_excessive(fr_device_state *device)
+{
+    fr_memory_counts *counts = &device->memory;
+    fr__lock(&device->lock);
+    bool is_excessive = counts->cached > CACHE_ALLOWANCE + 2 * counts->highest_ever;
+    fr__unlock(&device->lock);
+    if (!is_excessive) return;
+    fr__pool_free_cached(device);
+    fr__lock(&device->lock);
+    if (counts->highest_ever < counts->cached) counts->highest_ever = counts->cached;
+    fr__unlock(&device->lock);
+}
+
 static fr_error *allocate_or_make_room(fr_device_state *device, uint64_t bytes, fr_block *block)
 {
-    fr__lock(&device->lock);
-    fr_memory_counts counts = device->memory;
-    fr__unlock(&device->lock);
-    if (counts.cached > CACHE_ALLOWANCE + 2 * counts.highest_ever) fr__pool_free_cached(device);
-
+    free_cached_if_excessive(device);
     uint64_t rounded = rounded_size(bytes);
     fr_error *error = allocate(
         device, rounded <= device->capabilities.max_allocation_bytes ? rounded : bytes, block);
