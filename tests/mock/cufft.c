@@ -82,6 +82,7 @@ unsigned cufftMakePlanMany64(int handle, int rank, long long *n, long long *inpu
     MOCK_REQUIRE(!p->type && !p->allocates && rank == 1 && *n > 0 && batch > 0);
     MOCK_REQUIRE(!input_layout && !output_layout && input_stride == 1 && output_stride == 1);
     MOCK_REQUIRE(input_distance > 0 && output_distance > 0);
+    mock_stream_number((fr_cu_stream)FR_CU_STREAM_LEGACY); /* It counts as a use. */
     if (!mock_take_memory(PLAN_BYTES)) return FR_CUFFT_INTERNAL_ERROR;
     *work_bytes = (size_t)(*n * batch) * 12;
     *p = (plan){true, false, type, *n, batch, .work_bytes = *work_bytes};

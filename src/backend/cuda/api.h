@@ -273,6 +273,9 @@ typedef struct {
     X(CUBLASLT_NUMERICAL_IMPL_FLAGS_ACCUMULATOR_16F, 1 << 8) \
     X(CUBLASLT_NUMERICAL_IMPL_FLAGS_INPUT_TF32, 1 << 18)
 
+/* The handles of two streams that the driver does not create. */
+enum { FR_CU_STREAM_LEGACY = 1, FR_CU_STREAM_PER_THREAD = 2 };
+
 /* Too wide for an enum. */
 #define FR_CUBLASLT_NUMERICAL_IMPL_FLAGS_GAUSSIAN ((uint64_t)1 << 32)
 

@@ -138,3 +138,15 @@ void fr__cuda_leave(fr_cuda_entry *entry)
     if (entry->relaxed) fr__cuda.cuThreadExchangeStreamCaptureMode(&entry->capture_mode);
     if (entry->pushed) fr__cuda.cuCtxPopCurrent_v2(&popped);
 }
+
+fr_error *fr__cuda_check_not_captured(fr_cu_stream stream)
+{
+    unsigned status = FR_CU_STREAM_CAPTURE_STATUS_NONE;
+    unsigned result = fr__cuda.cuStreamIsCapturing(stream, &status);
+    if (result == FR_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return fr__error(FR_ERROR_BUSY, "the legacy stream cannot be used while a blocking stream "
+                                        "is being captured into a graph");
+    FR_TRY(fr__cuda_check("cuStreamIsCapturing", result));
+    if (status == FR_CU_STREAM_CAPTURE_STATUS_NONE) return NULL;
+    return fr__error(FR_ERROR_BUSY, "the stream is being captured into a graph");
+}

@@ -55,4 +55,8 @@ bool fr__cuda_try_enter(fr_cuda_primary context, fr_cuda_entry *entry);
 
 void fr__cuda_leave(fr_cuda_entry *entry);
 
+/* FR_ERROR_BUSY while the host is capturing the stream into a graph. The legacy stream takes part
+ * in the capture of any blocking stream. */
+fr_error *fr__cuda_check_not_captured(fr_cu_stream stream);
+
 #endif

@@ -138,6 +138,8 @@ static fr_error *find_plan(cufft *state, const fr_routine *routine, const plan *
 {
     *found = known_plan(state, routine);
     if (*found) return NULL;
+    /* Planning uses the legacy stream, whatever the plan's own will be. */
+    FR_TRY(fr__cuda_check_not_captured((fr_cu_stream)FR_CU_STREAM_LEGACY));
     plan *oldest = state->plans;
     for (plan *p = state->plans; p < state->plans + FR_CUFFT_PLAN_COUNT; p++)
         if (p->last_use < oldest->last_use) oldest = p;

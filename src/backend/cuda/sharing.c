@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* The driver's own names for two streams that it does not create. */
-enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };
-
 /* All zero for an address that the driver does not know. */
 typedef struct {
     unsigned type;
@@ -126,7 +123,7 @@ static fr_cu_stream stream_of(fr_native_queue queue)
 static fr_error *check_queue(void *opaque, fr_native_queue native)
 {
     const fr_cuda_context *context = opaque;
-    if (native == LEGACY_STREAM || native == PER_THREAD_STREAM) return NULL;
+    if (native == FR_CU_STREAM_LEGACY || native == FR_CU_STREAM_PER_THREAD) return NULL;
     if (!fr__peek(stream_of(native), &(char){0}, 1))
         return fr__error(FR_ERROR_ARGUMENT, "0x%" PRIx64 " is not a CUDA stream", (uint64_t)native);
     fr_cu_context owner = NULL;
@@ -142,7 +139,7 @@ static fr_error *check_queue(void *opaque, fr_native_queue native)
 
 static fr_error *bind_queue(void *context, fr_native_queue native, void **bound)
 {
-    if (native == PER_THREAD_STREAM)
+    if (native == FR_CU_STREAM_PER_THREAD)
         return fr__error(FR_ERROR_ARGUMENT,
                          "a thread's own default stream cannot be adopted, since "
                          "other threads launch work too");
@@ -155,25 +152,12 @@ static fr_error *bind_queue(void *context, fr_native_queue native, void **bound)
     return NULL;
 }
 
-/* An event between two streams would draw the second into the first one's capture, or ruin the
- * second one's. The legacy stream takes part in the capture of any blocking stream. */
-static fr_error *check_not_captured(fr_cu_stream stream)
-{
-    unsigned status = FR_CU_STREAM_CAPTURE_STATUS_NONE;
-    unsigned result = fr__cuda.cuStreamIsCapturing(stream, &status);
-    if (result == FR_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
-        return fr__error(FR_ERROR_BUSY, "the legacy stream cannot be used while a blocking stream "
-                                        "is being captured into a graph; name another");
-    FR_TRY(fr__cuda_check("cuStreamIsCapturing", result));
-    if (status == FR_CU_STREAM_CAPTURE_STATUS_NONE) return NULL;
-    return fr__error(FR_ERROR_BUSY, "the stream is being captured into a graph");
-}
-
-/* An event may be destroyed while a stream still waits for it. */
+/* The event would draw the second stream into the first one's capture, or ruin the second one's. It
+ * may be destroyed while a stream still waits for it. */
 static fr_error *order_through_event(fr_cu_stream first, fr_cu_stream then)
 {
-    FR_TRY(check_not_captured(first));
-    FR_TRY(check_not_captured(then));
+    FR_TRY(fr__cuda_check_not_captured(first));
+    FR_TRY(fr__cuda_check_not_captured(then));
     fr_cu_event event;
     FR_TRY(FR_CUDA(cuEventCreate, &event, FR_CU_EVENT_DISABLE_TIMING));
     fr_error *error = FR_CUDA(cuEventRecord, event, first);
@@ -220,7 +204,7 @@ const fr_sharing fr__cuda_sharing = {
     .wrap_host = wrap_host,
     .pin = pin,
     .unpin = unpin,
-    .default_queue = LEGACY_STREAM,
+    .default_queue = FR_CU_STREAM_LEGACY,
     .native_queue = native_queue,
     .native_context = native_context,
     .check_queue = check_queue,
