@@ -1,6 +1,7 @@
 #include "backend/cuda/driver.h"
 
 #include "base/library.h"
+#include "base/lifecycle.h"
 
 enum { OLDEST_VERSION = 12000 };
 
@@ -83,14 +84,20 @@ static fr_error *initialise(void)
 fr_error *fr__cuda_load(int *version)
 {
     static fr_loading loading;
-    fr_error *error = fr__load_once(&loading, initialise);
+    fr_error *error = fr__enter_vendor_code();
+    if (!error) {
+        error = fr__load_once(&loading, initialise);
+        fr__leave_vendor_code();
+    }
     if (version) *version = error ? 0 : driver_version;
     return error;
 }
 
 fr_error *fr__cuda_retain(int device, fr_cuda_primary *primary)
 {
+    FR_TRY(fr__enter_vendor_code());
     unsigned result = fr__cuda.cuDevicePrimaryCtxRetain(&primary->handle, device);
+    fr__leave_vendor_code();
     fr_error *error = fr__cuda_check("cuDevicePrimaryCtxRetain", result);
     if (result == FR_CUDA_ERROR_DEVICE_UNAVAILABLE)
         return unavailable(error, "its compute mode may reserve it for another process");
