@@ -75,6 +75,7 @@ static void complete_launched(fr_stream_state *stream)
         finish_jobs(stream, ticket);
         return;
     }
+    FR_DEFER_CANCELLATION;
     stream->visitors++;
     if (stream->completed < ticket)
         fr__stream_complete(stream, ticket,
@@ -124,6 +125,12 @@ static bool is_next_instant(const fr_stream_state *stream)
     return !job;
 }
 
+static bool launch_in_driver(fr_job *job)
+{
+    FR_DEFER_CANCELLATION;
+    return job->launch(job);
+}
+
 /* Call with the lock held, a job queued and nobody launching. Drops the lock meanwhile. */
 static void launch_next(fr_stream_state *stream)
 {
@@ -132,7 +139,7 @@ static void launch_next(fr_stream_state *stream)
     uint64_t ticket = job->ticket;
     stream->is_launching = true;
     fr__unlock(&stream->lock);
-    bool is_kept = job->launch(job);
+    bool is_kept = fr__is_interpreter(stream->device) ? job->launch(job) : launch_in_driver(job);
     if (job->after) fr__event_release(job->after);
 
     fr__lock(&stream->lock);

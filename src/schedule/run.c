@@ -168,11 +168,19 @@ static fr_error *error_for(const fr_run *run, int result, blame found, const int
     }
 }
 
+/* If there was none, the checks may not even have been cleared. */
+static bool has_sound_step(const fr_run *run)
+{
+    for (int i = 0; i < run->plan->step_count; i++)
+        if (!run->step_errors[i]) return true;
+    return false;
+}
+
 static fr_error *read_checks(const fr_run *run, int32_t *bad_indices)
 {
     const fr_plan *plan = run->plan;
     fr_device_state *device = run->stream->device;
-    if (plan->check_region == FR_NONE) return NULL;
+    if (plan->check_region == FR_NONE || !has_sound_step(run)) return NULL;
     FR_TRY(fr__device_failure(device));
     return fr__device_error(device, device->backend->read(run->stream->copy_queue,
                                                           run->blocks[plan->check_region]->memory,
