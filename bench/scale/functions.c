@@ -77,6 +77,24 @@ static void wide_function(fr_scope s, int n)
     require(fr_function_release(f));
 }
 
+/* All its inputs are slices of one array, and half its outputs are inputs. */
+static void aliased_arguments(fr_scope s, int n)
+{
+    fr_array *inputs = LIST(fr_array, n), *rows = LIST(fr_array, n), one = row_of(s, 1);
+    for (int i = 0; i < n; i++) {
+        inputs[i] = placeholder(s);
+        rows[i] = i % 2 ? fr_add(s, inputs[i], one) : inputs[i];
+    }
+    fr_function f;
+    require(fr_function_create(inputs, (size_t)n, rows, (size_t)n, &f));
+    fr_array all = fr_ones(s, FR_SHAPE(n, width), FR_FLOAT32);
+    require(fr_eval(&all, 1));
+    require(fr_unstack(s, all, 0, rows, (size_t)n));
+    require(fr_function_call(s, f, rows, (size_t)n, NULL, rows, (size_t)n));
+    require_last(rows[1], 2);
+    require(fr_function_release(f));
+}
+
 static void many_calls(fr_scope s, int n)
 {
     fr_function f = adding(s, 1);
@@ -106,6 +124,7 @@ const scale_case function_cases[] = {
     {"function_of_constants", 500, function_of_constants, NULL},
     {"nested_calls", 2000, nested_calls, NULL},
     {"wide_function", 500, wide_function, NULL},
+    {"aliased_arguments", 1000, aliased_arguments, NULL},
     {"many_calls", 2000, many_calls, NULL},
     {"many_functions", 500, many_functions, NULL},
     {0},

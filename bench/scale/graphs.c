@@ -1,6 +1,8 @@
 /* Graphs of many forms: recorded, planned, run and released. */
 #include "case.h"
 
+#include <string.h>
+
 static fr_array plus(fr_scope s, fr_array x, double number)
 {
     return fr_add(s, x, fr_float(s, number));
@@ -97,6 +99,50 @@ static void chain_of_outputs(fr_scope s, int n)
     for (int i = 0; i < n; i++)
         links[i] = x = plus(s, x, 1);
     evaluate_all(links, n, n);
+}
+
+/* Only a little of each link is read, one link at a time. */
+static void summaries(fr_scope s, int n)
+{
+    fr_array x = row_of(s, 0);
+    for (int i = 1; i <= n; i++) {
+        x = plus(s, x, 1);
+        require_last(fr_max(s, x, FR_ALL_AXES, false), i);
+    }
+}
+
+/* Each reader of a large pending graph is evaluated by itself. */
+static void separate_readers(fr_scope s, int n)
+{
+    fr_array greatest = greatest_by_tree(s, inputs_of(s, n), n);
+    for (int i = 0; i < n; i++)
+        require_last(plus(s, greatest, i), n - 1 + i);
+}
+
+/* So little memory is allowed that each reader asks how much the pending graph keeps alive. */
+static void near_the_limit(fr_scope s, int n)
+{
+    fr_array *rows = inputs_of(s, n);
+    require(
+        fr_device_set_memory_limit(FR_DEFAULT_DEVICE, 4 * (uint64_t)n * MAX_WIDTH * sizeof(float)));
+    fr_array all = fr_concat(s, rows, (size_t)n, 0);
+    fr_array end = fr_slice(s, all, &(fr_range){-width, INT64_MAX, 1}, 1);
+    for (int i = 0; i < n; i++)
+        rows[i] = plus(s, end, i);
+    require_last(rows[n - 1], 2 * (n - 1));
+    require(fr_device_set_memory_limit(FR_DEFAULT_DEVICE, 0));
+}
+
+static void einsum(fr_scope s, int n)
+{
+    fr_array *rows = LIST(fr_array, n);
+    char *subscripts = LIST(char, 2 * n + 3);
+    for (size_t i = 0; i < (size_t)n; i++) {
+        rows[i] = row_of(s, 1);
+        memcpy(subscripts + 2 * i, "i,", 3);
+    }
+    memcpy(subscripts + 2 * (size_t)n - 1, "->i", 4);
+    require_last(fr_einsum(s, subscripts, rows, (size_t)n), 1);
 }
 
 static void views(fr_scope s, int n)
@@ -250,6 +296,10 @@ const scale_case graph_cases[] = {
     {"fan_out_and_in", 1000, fan_out_and_in, NULL},
     {"many_outputs", 500, many_outputs, NULL},
     {"chain_of_outputs", 3000, chain_of_outputs, NULL},
+    {"summaries", 500, summaries, NULL},
+    {"separate_readers", 500, separate_readers, NULL},
+    {"near_the_limit", 500, near_the_limit, NULL},
+    {"einsum", 100, einsum, NULL},
     {"views", 1000, views, NULL},
     {"concat", 500, concat, NULL},
     {"stack_pending", 500, stack_pending, NULL},

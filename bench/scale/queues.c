@@ -118,13 +118,16 @@ static void late_events(fr_scope s, int n)
 /* Each upload's memory is free for later kernels at once, but not for the next upload. */
 static void held_uploads(fr_scope s, int n)
 {
+    static const float data[4096] = {1};
     fr_event gate = fr_user_event_create();
     fr_array x = next_after(s, row_of(s, 0), &gate, 1);
     for (int i = 1; i < n; i++) {
-        fr_array one = row_of(s, 1);
+        fr_array upload = fr_from_host(s, data, sizeof data, FR_SHAPE(COUNT(data)), FR_FLOAT32);
+        fr_array one = fr_slice(s, upload, &(fr_range){0, 1, 1}, 1);
         x = fr_add(s, x, one);
         require(fr_async_eval(&x, 1));
         require(fr_array_release(one));
+        require(fr_array_release(upload));
     }
     complete_and_release(gate);
     require_last(x, n);
@@ -176,6 +179,34 @@ static void held_streams(fr_scope s, int n)
     close_in_any_order(scopes, n);
 }
 
+/* Each stream reads what the one before it gives. */
+static void chain_of_streams(fr_scope s, int n)
+{
+    const fr_scope *scopes = scopes_on_new_streams(n);
+    fr_event gate = fr_user_event_create();
+    fr_array x = row_of(s, 0);
+    for (int i = 0; i < n; i++)
+        x = next_after(scopes[i], x, &gate, i == 0);
+    complete_and_release(gate);
+    require_last(x, n);
+    close_in_any_order(scopes, n);
+}
+
+static void gates_and_markers(fr_scope s, int n)
+{
+    const fr_event *gates = user_events(n);
+    fr_event *markers = LIST(fr_event, n);
+    for (int i = 0; i < n; i++) {
+        require(fr_stream_wait_event(FR_DEFAULT_STREAM, gates[i]));
+        markers[i] = fr_stream_mark(FR_DEFAULT_STREAM);
+    }
+    for (int i = 0; i < n; i++) {
+        complete_and_release(gates[i]);
+        wait_and_release(markers[i]);
+    }
+    require_last(next(s, row_of(s, 0)), 1);
+}
+
 static void scopes(fr_scope s, int n)
 {
     fr_scope *all = LIST(fr_scope, n);
@@ -223,9 +254,11 @@ const scale_case queue_cases[] = {
     {"callbacks", 2000, callbacks, NULL},
     {"held_submissions", 1000, held_submissions, NULL},
     {"late_events", 1000, late_events, NULL},
-    {"held_uploads", 200, held_uploads, NULL},
+    {"held_uploads", 1200, held_uploads, NULL},
     {"streams", 200, streams, NULL},
     {"held_streams", 200, held_streams, NULL},
+    {"chain_of_streams", 20, chain_of_streams, NULL},
+    {"gates_and_markers", 500, gates_and_markers, NULL},
     {"scopes", 2000, scopes, NULL},
     {"exports_and_imports", 1000, exports_and_imports, NULL},
     {"pinned_buffers", 500, pinned_buffers, NULL},

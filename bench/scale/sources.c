@@ -79,10 +79,21 @@ SOURCE(inlined_functions, {"", "int f@(int v) { return max(v, @); }\n"}, {KERNEL
 SOURCE(kernels, {"", "kernel void k@(global int *x) { x[0] = @; }\n"}, {KERNEL "v = @;", NULL})
 SOURCE(macros, {"", "#define M@(v) max(v, @)\n"}, {KERNEL, "v = M@(v);\n"})
 SOURCE(types, {"", "typedef struct s@ { int m; } t@; enum { E@ = @ };\n"},
-       {KERNEL, "{ t@ t = {E@}; v = max(v, t.m); }\n"})
+       {KERNEL, "v = max(v, (int)(E@ * sizeof(t@) / 4));\n"})
 SOURCE(members, {"struct s {", "char m@;\n"}, {"};" KERNEL "struct s t;", "t.m@ = 1; v += t.m@;\n"})
 SOURCE(initialisers, {"constant int table[] = {0", ", @"}, {"};" KERNEL "v = table[v + @];", NULL})
 SOURCE(constants, {"", "constant int c@[] = {@};\n"}, {KERNEL, "v = max(v, c@[v >> 30]);\n"})
+
+/* Many variables live through many regions. */
+SOURCE(live_in_branches, {KERNEL, "int v@ = 0;\n"}, {"", "if (v < @) v@ = 1;\n"},
+       {"", "v += v@;\n"})
+SOURCE(live_in_loops, {KERNEL "int one = x[1];", "int v@ = 0;\n"},
+       {"", "for (int i = 0; i < one; i++) v@++;\n"}, {"", "v += v@;\n"})
+SOURCE(live_at_barriers, {KERNEL, "int v@ = max(x[1], v - @); barrier(CLK_GLOBAL_MEM_FENCE);\n"},
+       {"", "v += v@;\n"})
+SOURCE(early_returns, {KERNEL, "if (v == -@) return; v++;\n"})
+SOURCE(pointer_choices, {KERNEL "global int *p = x + 1;", "p = v == -@ ? x : p; v += *p;\n"})
+SOURCE(prints, {KERNEL, "if (v++ < 0) printf(\"@\");\n"})
 
 const scale_case source_cases[] = {
     {"statements", 400, statements, NULL},
@@ -98,5 +109,11 @@ const scale_case source_cases[] = {
     {"members", 200, members, NULL},
     {"initialisers", 4000, initialisers, NULL},
     {"constants", 100, constants, NULL},
+    {"live_in_branches", 200, live_in_branches, NULL},
+    {"live_in_loops", 100, live_in_loops, NULL},
+    {"live_at_barriers", 100, live_at_barriers, NULL},
+    {"early_returns", 200, early_returns, NULL},
+    {"pointer_choices", 100, pointer_choices, NULL},
+    {"prints", 50, prints, NULL},
     {0},
 };

@@ -110,7 +110,11 @@ static void solutions(host *h)
 {
     fr_array identity = fr_eye(op(h), h->columns, h->columns, 0, FR_FLOAT32);
     fr_array twice = fr_add(op(h), identity, identity);
-    spot_check(h, "an inverse", fr_inv(op(h), twice), 0.5);
+    fr_array inverse = fr_inv(op(h), twice);
+    if (computes_values())
+        spot_check(h, "an inverse", inverse, 0.5);
+    else
+        require(fr_async_eval(&inverse, 1)); /* What no kernel has written may be singular. */
 }
 
 static void indexing(host *h)

@@ -2,9 +2,6 @@
 
 #include "base/memory.h"
 
-/* Each pending launch that prints will need a log of its own, so few of them start the work. */
-enum { DEPTH_OF_PRINTING = 64 };
-
 fr_node *fr__argument(fr_builder *b, fr_node *array, int word, bool is_written, fr_node *rest)
 {
     fr_node *node = fr__bare_node(b, FR_NODE_ARGUMENT, FR_SCALAR_SHAPE, FR_UINT8, array, rest);
@@ -31,7 +28,6 @@ fr_node *fr__launch(fr_builder *b, fr_user_variant *variant, const uint64_t *wor
     record->result_count = result_count;
     memcpy(record->words, words, word_bytes);
     node->record = record;
-    if (program->prints) node->depth += DEPTH_OF_PRINTING;
     return node;
 }
 

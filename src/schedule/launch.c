@@ -165,7 +165,7 @@ static fr_error *clear_regions(const launcher *l)
     for (int i = 0; i < plan->region_count; i++)
         if (plan->regions[i].is_cleared)
             FR_TRY(backend->zero(l->stream->queue, l->values[plan->buffer_count + i],
-                                 plan->regions[i].bytes - plan->regions[i].log_bytes));
+                                 plan->regions[i].bytes));
     return NULL;
 }
 

@@ -31,13 +31,6 @@ static fr_error *print_log(const fr_user_variant *variant, fr_stream_state *stre
     return error;
 }
 
-static fr_error *mishap_of(const fr_step *step, const uint64_t *values, const fr_report *report)
-{
-    uint64_t words[FR_MAX_ARGUMENTS];
-    fr__step_arguments(step, values, words);
-    return fr__reported_error(step->custom->lowered, words, report);
-}
-
 fr_error *fr__launch_with_log(const fr_step *step, fr_stream_state *stream, const uint64_t *values,
                               const uint64_t *arguments)
 {
@@ -49,7 +42,7 @@ fr_error *fr__launch_with_log(const fr_step *step, fr_stream_state *stream, cons
                                    fr__step_groups(step, values), arguments));
     if (!fr__is_interpreter(device)) FR_TRY(device->backend->synchronize(stream->queue));
     FR_TRY(read_back(stream, memory, 0, &report, sizeof report));
-    fr_error *error = report.mishap ? mishap_of(step, values, &report) : NULL;
+    fr_error *error = fr__reported_error(step->custom->lowered, arguments, &report);
     fr__error_keep_first(&error, print_log(step->custom, stream, memory, &report));
     return error;
 }
@@ -65,7 +58,8 @@ fr_error *fr__read_report(const fr_plan *plan, const fr_step *step, fr_stream_st
         memcpy(&report, (const char *)checks + place.constant, sizeof report);
     else
         FR_TRY(read_back(stream, memory, 0, &report, sizeof report));
-    fr_error *error = report.mishap ? mishap_of(step, values, &report) : NULL;
-    fr__error_keep_first(&error, print_log(step->custom, stream, memory, &report));
-    return error;
+    if (!report.mishap) return NULL;
+    uint64_t words[FR_MAX_ARGUMENTS];
+    fr__step_arguments(step, values, words);
+    return fr__reported_error(step->custom->lowered, words, &report);
 }
