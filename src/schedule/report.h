@@ -12,7 +12,7 @@ fr_error *fr__read_report(const fr_plan *plan, const fr_step *step, fr_stream_st
 /* Whether a step prints. Its report is large, so it is only a temporary of the plan. */
 static inline bool fr__has_log(const fr_plan *plan, const fr_step *step)
 {
-    return step->custom && step->custom->report_bytes > sizeof(fr_report) &&
+    return step->custom && step->custom->report_bytes &&
            !plan->regions[step->arguments[FR_WORD_REPORT].value - plan->buffer_count].is_read_back;
 }
 
