@@ -171,18 +171,24 @@ TEST(a_signature_that_was_misread_is_an_error)
 TEST(an_included_file_is_read_for_each_build)
 {
     if (!takes_native_kernels()) return;
-    char cuda[4200], opencl[4200];
+    static const struct {
+        const char *before, *after;
+    } inclusions[] = {
+        {"#include \"", "\""}, {"#include <", ">"}, {"#define H \"", "\"\n#include H"}};
     const char *folder = scratch_enter();
-    snprintf(cuda, sizeof cuda, "#include \"%s/v.h\"\n__global__ void f(int *x) { *x = V; }",
-             folder);
-    snprintf(opencl, sizeof opencl, "#include \"%s/v.h\"\nkernel void f(global int *x) { *x = V; }",
-             folder);
-    for (int value = 1; value <= 2; value++) {
-        char header[32];
-        REQUIRE(scratch_write("v.h", header, (size_t)sprintf(header, "#define V %d\n", value)));
-        fr_kernel kernel = native(NULL, cuda, opencl);
-        gives(LAUNCH(kernel, FR_INTS(value), FR_INTS(value), ZEROS(FR_INT32, 1)), value);
-        fr_kernel_release(kernel);
+    for (size_t i = 0; i < sizeof inclusions / sizeof *inclusions; i++) {
+        char lines[4200], cuda[4300], opencl[4300];
+        snprintf(lines, sizeof lines, "%s%s/v.h%s", inclusions[i].before, folder,
+                 inclusions[i].after);
+        snprintf(cuda, sizeof cuda, "%s\n__global__ void f(int *x) { *x = V; }", lines);
+        snprintf(opencl, sizeof opencl, "%s\nkernel void f(global int *x) { *x = V; }", lines);
+        for (int value = 1; value <= 2; value++) {
+            char header[32];
+            REQUIRE(scratch_write("v.h", header, (size_t)sprintf(header, "#define V %d\n", value)));
+            fr_kernel kernel = native(NULL, cuda, opencl);
+            gives(LAUNCH(kernel, FR_INTS(value), FR_INTS(value), ZEROS(FR_INT32, 1)), value);
+            fr_kernel_release(kernel);
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 #include "fuzz/launch.h"
 
 #include "backend/cpu/custom/interpreter.h"
+#include "backend/cpu/machine.h"
 #include "base/memory.h"
 #include "fuzz/fuzz.h"
 #include "lang/builtin.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +16,7 @@ enum {
     SLOT_BYTES = GUARD_BYTES + ARRAY_BYTES + GUARD_BYTES,
     MOST_INTERPRETER_BYTES = 4 << 20,
     MOST_STEPS = 1 << 20,
+    MOST_TURNS = 200,
     FORGED_WORDS = 8,
 };
 
@@ -26,11 +29,29 @@ static uint8_t first_byte_at(size_t at)
 static bool is_worth_running(const fr_custom_variant *variant, const fr_variant_request *request)
 {
     const fr_ir *ir = &variant->ir;
-    for (fr_value value = 1; value < ir->count; value++)
-        if (ir->code[value].op == FR_OP_REPEAT) return false;
     return variant->program->is_checked && !request->has_shuffles &&
            variant->local_bytes <= MOST_INTERPRETER_BYTES &&
            (uint64_t)ir->count * ir->group_size <= MOST_STEPS;
+}
+
+static jmp_buf out_of_turns;
+static int turns;
+
+/* An interpreter that has a job calls this at each turn of a loop, until it is given an allowance.
+ * By the linker's --wrap, that is where an endless kernel is stopped. */
+void __wrap_fr__overspend(fr_machine *machine)
+{
+    (void)machine;
+    if (++turns > MOST_TURNS) longjmp(out_of_turns, 1);
+}
+
+static bool runs_to_its_end(const fr_decoded *decoded, const uint64_t *words, char *memory)
+{
+    static fr_parallel_job job;
+    turns = 0;
+    if (setjmp(out_of_turns)) return false;
+    fr__interpret_groups(fr__interpreter_start(decoded, words, &job, memory), 0, GROUPS);
+    return true;
 }
 
 static void read_report(const fr_custom_variant *variant, const uint64_t *words,
@@ -93,9 +114,9 @@ static void interpret(const fr_custom_variant *variant, const fr_decoded *decode
     uint64_t words[FR_MAX_ARGUMENTS] = {(uintptr_t)report, variant->report_bytes};
     set_words(variant, is_ragged, slots, words);
 
-    fr__interpret_groups(fr__interpreter_start(decoded, words, NULL, memory), 0, GROUPS);
+    if (runs_to_its_end(decoded, words, memory))
+        read_report(variant, words, report, (const uint64_t *)(report + 1), false);
     expect_only_outputs_changed(variant->program, slots);
-    read_report(variant, words, report, (const uint64_t *)(report + 1), false);
     fr__free(report);
     fr__free(memory);
     fr__free(slots);

@@ -7,8 +7,8 @@
 /* Of each global or local argument. */
 enum { ARRAY_BYTES = 112 };
 
-/* Interprets a kernel that is checked and has no loop, since that must end. It may touch nothing
- * around its arrays, and change none of its inputs. */
+/* Interprets a kernel that is checked, for a bounded number of turns of its loops. It may write
+ * nothing around its arrays, and change none of its inputs. */
 void check_launch(const fr_custom_variant *variant, const fr_variant_request *request);
 
 /* An unchecked kernel may write anything over its report and printf's log. These are made from the

@@ -207,6 +207,15 @@ TEST(the_hosts_signals_and_descriptors_do_not_matter)
     CHECK(scratch_in_child(compiles_when_hot, false));
 }
 
+TEST(the_compiler_does_not_work_where_others_could_swap_its_folder)
+{
+    if (!start_case()) return;
+    use_script("case $(pwd -P) in \"$(cd \"$H\" && pwd -P)\"/*) exit 1 ;; esac\nexec cc \"$@\"");
+    REQUIRE(chmod("tmp", 0777) == 0);
+    CHECK(scratch_in_child(compiles_when_hot, false));
+    CHECK(scratch_holds("runs", "run\n"));
+}
+
 static bool survives_each_fault(fr_fault kind, const fr_ir *ir)
 {
     bool is_sound = true, has_fired = true;
