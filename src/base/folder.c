@@ -107,7 +107,7 @@ fr_error *fr__folder_open(const char *path, bool create, fr_folder *folder)
 
 void fr__folder_close(fr_folder *folder)
 {
-    close(folder->descriptor);
+    fr__close(folder->descriptor);
     folder->descriptor = -1;
 }
 
@@ -122,7 +122,7 @@ bool fr__folder_open_file(const fr_folder *folder, const char *name, fr_file *fi
     if (descriptor < 0) return false;
     struct stat facts;
     if (FR_SYSTEM_CALL(fstat(descriptor, &facts)) < 0 || !is_own_file(&facts)) {
-        close(descriptor);
+        fr__close(descriptor);
         return false;
     }
     *file = fr__file_from(descriptor, name, &facts);
@@ -175,7 +175,7 @@ fr_error *fr__folder_list(const fr_folder *folder, fr_folder_visitor *visit, voi
     if (descriptor < 0) return fr__file_error(errno, "list", folder->path);
     DIR *listing = fdopendir(descriptor);
     if (!listing) {
-        close(descriptor);
+        fr__close(descriptor);
         return fr__no_memory();
     }
     fr_error *error = visit_all(folder, listing, visit, context);
@@ -208,7 +208,7 @@ fr_error *fr__tally_add(const fr_folder *folder, const char *name, uint64_t amou
     }
     struct stat facts = {0};
     if (!cause && FR_SYSTEM_CALL(fstat(descriptor, &facts)) < 0) cause = errno;
-    close(descriptor);
+    fr__close(descriptor);
     *total = (uint64_t)facts.st_size;
     return fr__file_error(cause, "write in", folder->path);
 }
