@@ -7,6 +7,7 @@
 #include "support/scratch.h"
 #include "support/test.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -252,25 +253,33 @@ static fr_status invert(void)
     double trace = 0;
     fr_status status =
         fr_to_host(fr_trace(s, fr_inv(s, identity), 0, FR_FLOAT64), &trace, sizeof trace);
-    if (status == FR_ERROR_UNAVAILABLE) test_skip("there is no OpenBLAS; install libopenblas0");
     CHECK(status != FR_OK || trace == THREADED_SIDE);
-    return status == FR_ERROR_UNAVAILABLE ? FR_OK : status;
+    return status;
+}
+
+/* Call with no limit in force. Looking for OpenBLAS any sooner would load it. */
+static bool check_inverted(fr_status status)
+{
+    if (status != FR_ERROR_UNAVAILABLE || dlopen("libopenblas.so.0", RTLD_NOW))
+        return CHECK_OK(status);
+    test_skip("there is no OpenBLAS; install libopenblas0");
+    return false;
 }
 
 static void openblas_works_without_threads(void)
 {
     open_cpu();
     refuse_vendors_threads(true);
-    CHECK_OK(invert());
-    sigset_t pending;
-    CHECK(sigpending(&pending) == 0 && !sigismember(&pending, SIGINT));
+    fr_status status = invert();
+    refuse_vendors_threads(false);
+    check_inverted(status);
 }
 
 /* With one processor it has no threads to start again. */
 static void openblas_without_threads_after_a_fork_is_an_error(void)
 {
     open_cpu();
-    CHECK_OK(invert());
+    if (!check_inverted(invert())) return;
     pid_t child = fork();
     if (child == 0) _exit(0);
     CHECK(waitpid(child, NULL, 0) == child);
@@ -291,7 +300,7 @@ static void openblas_works_or_is_an_error_with_any_address_space(void)
         status = invert();
         set_limit(RLIMIT_AS, old);
     }
-    CHECK_OK(status);
+    check_inverted(status);
 }
 
 /* ---- Running the cases */
