@@ -196,6 +196,7 @@ static fr_error *create_kernel(fr_opencl_context *c, const fr_ir *ir, const fr_t
     if (c->is_pocl_processor && is_ours) fr__text_append(&k->source, binary->data, binary->length);
     if (c->is_pocl_processor && !is_ours) fr__emit(&fr__opencl_c, ir, &k->source);
     if (k->entry.failed || k->source.failed) return fr__no_memory();
+    if (c->is_pocl_processor) FR_TRY(fr__pocl_check_mappings());
     if (fr__pocl_must_compile_apart(c)) return make_form_apart(c, k, false);
     if (!is_ours) return install_noted(c, k, binary, false);
     fr_cl_program program;
@@ -238,6 +239,7 @@ static fr_error *see_to_form(fr_opencl_context *c, loaded_kernel *k, const size_
     for (int dimension = 0; dimension < 3; dimension++)
         is_wide |= grid[dimension] >= FR_POCL_WIDE_ITEMS;
     if (k->has_form[is_wide]) return NULL;
+    FR_TRY(fr__pocl_check_mappings());
     k->has_form[is_wide] = !fr__pocl_must_compile_apart(c);
     if (k->has_form[is_wide]) return NULL;
     FR_TRY(fr__enter_vendor_code());

@@ -1,6 +1,7 @@
 #include "backend/opencl/pocl.h"
 
 #include "base/headroom.h"
+#include "base/mappings.h"
 #include "base/stack.h"
 #include "base/system.h"
 
@@ -12,6 +13,7 @@ enum {
     COMPILER_STACK_BYTES = 1 << 20,
     LINKER_DESCRIPTORS = 32,
     LINKER_PROCESSES = 4,
+    SPARE_MAPPINGS = 1024,
 };
 
 static bool has_room_in_cache(void)
@@ -47,6 +49,13 @@ static const char *find_obstacle(void)
     if (!fr__has_room_to_map(FR_OPENCL_COMPILER_BYTES)) return "little memory is left";
     if (!fr__has_room_for_threads(LINKER_PROCESSES)) return "few more processes may start";
     return NULL;
+}
+
+fr_error *fr__pocl_check_mappings(void)
+{
+    if (fr__mappings_left() >= SPARE_MAPPINGS) return NULL;
+    return fr__error(FR_ERROR_LIMIT, "the process has nearly as many mappings as vm.max_map_count "
+                                     "allows, and PoCL keeps four for each kernel that it has run");
 }
 
 bool fr__pocl_must_compile_apart(const fr_opencl_context *context)
