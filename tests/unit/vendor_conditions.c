@@ -139,7 +139,7 @@ static void pocl_without_a_linker_is_an_error(void)
     if (fr_eval(&x, 1) == FR_OK)
         HOLDS(x, 2, 4);
     else
-        ENDS_IN(x, COMPILE, "\"ld\"");
+        ENDS_IN(x, COMPILE, "ferrule-compiler", "ld");
 }
 
 static void pocl_without_room_for_files_is_an_error(void)

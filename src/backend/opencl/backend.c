@@ -16,7 +16,7 @@ static void emit(void *context, const fr_ir *ir, fr_text *source)
 /* Where PoCL's source is its binary, all the work can be left to `load`. */
 static fr_error *compile(void *context, const char *source, fr_text *binary)
 {
-    if (!fr__pocl_must_compile_apart(context)) return fr__opencl_compile(context, source, binary);
+    if (!fr__pocl_obstacle(context)) return fr__opencl_compile(context, source, binary);
     fr__text_append(binary, source, strlen(source));
     return binary->failed ? fr__no_memory() : NULL;
 }

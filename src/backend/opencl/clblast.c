@@ -2,6 +2,7 @@
 #include "backend/opencl/clblast.h"
 
 #include "backend/opencl/opencl.h"
+#include "backend/opencl/pocl.h"
 #include "base/library.h"
 #include "base/system.h"
 
@@ -58,11 +59,12 @@ fr_error *fr__clblast_probe(fr_text *description)
 }
 
 /* Building CLBlast's kernels for a processor takes many seconds for each type. And its cache of
- * them would keep an adopted context alive. */
+ * them would keep an adopted context alive. They are built in this process. */
 static bool is_wanted(const fr_opencl_context *c)
 {
     const char *choice = fr__getenv("FERRULE_CLBLAST");
-    return !c->is_adopted && (choice ? strcmp(choice, "0") != 0 : c->is_gpu);
+    return !c->is_adopted && (choice ? strcmp(choice, "0") != 0 : c->is_gpu) &&
+           !fr__pocl_obstacle(c);
 }
 
 bool fr__opencl_can_multiply(void *context, fr_dtype dtype)

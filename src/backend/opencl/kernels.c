@@ -177,11 +177,18 @@ fr_error *fr__opencl_compile_apart(void *context, const fr_ir *ir, const char *s
                       fr__pocl_form(group, false), binary);
 }
 
-static fr_error *make_form_apart(fr_opencl_context *c, loaded_kernel *k, bool is_wide)
+/* Where PoCL cannot link, a later version gives a binary all the same. */
+static fr_error *make_form_apart(fr_opencl_context *c, loaded_kernel *k, bool is_wide,
+                                 const char *obstacle)
 {
+    fr_pocl_form form = fr__pocl_form(k->group, is_wide);
     fr_text noted = {0};
-    fr_error *error = ask_helper(c, k->entry.data, k->source.data, k->is_native,
-                                 fr__pocl_form(k->group, is_wide), &noted);
+    fr_error *error = ask_helper(c, k->entry.data, k->source.data, k->is_native, form, &noted);
+    if (!error && !fr__pocl_has_form(&noted, form))
+        error = fr__error(
+            FR_ERROR_COMPILE,
+            "PoCL made no machine code in ferrule-compiler, and cannot try here, since %s",
+            obstacle);
     if (!error) error = install_noted(c, k, &noted, is_wide);
     fr__text_free(&noted);
     k->has_form[is_wide] = !error;
@@ -197,7 +204,8 @@ static fr_error *create_kernel(fr_opencl_context *c, const fr_ir *ir, const fr_t
     if (c->is_pocl_processor && !is_ours) fr__emit(&fr__opencl_c, ir, &k->source);
     if (k->entry.failed || k->source.failed) return fr__no_memory();
     if (c->is_pocl_processor) FR_TRY(fr__pocl_check_mappings());
-    if (fr__pocl_must_compile_apart(c)) return make_form_apart(c, k, false);
+    const char *obstacle = fr__pocl_obstacle(c);
+    if (obstacle) return make_form_apart(c, k, false, obstacle);
     if (!is_ours) return install_noted(c, k, binary, false);
     fr_cl_program program;
     FR_TRY(fr__opencl_program(c, binary, &program));
@@ -240,10 +248,11 @@ static fr_error *see_to_form(fr_opencl_context *c, loaded_kernel *k, const size_
         is_wide |= grid[dimension] >= FR_POCL_WIDE_ITEMS;
     if (k->has_form[is_wide]) return NULL;
     FR_TRY(fr__pocl_check_mappings());
-    k->has_form[is_wide] = !fr__pocl_must_compile_apart(c);
-    if (k->has_form[is_wide]) return NULL;
+    const char *obstacle = fr__pocl_obstacle(c);
+    k->has_form[is_wide] = !obstacle;
+    if (!obstacle) return NULL;
     FR_TRY(fr__enter_vendor_code());
-    fr_error *error = make_form_apart(c, k, is_wide);
+    fr_error *error = make_form_apart(c, k, is_wide, obstacle);
     fr__leave_vendor_code();
     return error;
 }

@@ -58,9 +58,9 @@ fr_error *fr__pocl_check_mappings(void)
                                      "allows, and PoCL keeps four for each kernel that it has run");
 }
 
-bool fr__pocl_must_compile_apart(const fr_opencl_context *context)
+const char *fr__pocl_obstacle(const fr_opencl_context *context)
 {
     const char *obstacle = context->is_pocl_processor ? find_obstacle() : NULL;
-    if (obstacle) fr__log("opencl: compiling in another process, since %s", obstacle);
+    if (obstacle) fr__log("opencl: PoCL cannot compile in this process, since %s", obstacle);
     return obstacle;
 }

@@ -24,13 +24,15 @@ static inline fr_pocl_form fr__pocl_form(const uint32_t group[3], bool is_wide)
     return form;
 }
 
-/* Whether this is PoCL, and the process is in a state in which compiling might abort it. Then
- * ferrule-compiler does that work, and either succeeds or says what is wrong. */
-bool fr__pocl_must_compile_apart(const fr_opencl_context *context);
+/* NULL, unless this is PoCL and the process is in a state in which compiling might abort it; then
+ * that state, in words. ferrule-compiler does the work instead, or says what is wrong. */
+const char *fr__pocl_obstacle(const fr_opencl_context *context);
 
 /* Each form keeps four of the process's mappings for good, even after its kernel is released. So
  * this refuses a new one while the host still has some left. */
 fr_error *fr__pocl_check_mappings(void);
+
+bool fr__pocl_has_form(const fr_text *binary, fr_pocl_form form);
 
 /* The stack that a group needs, by the machine code in a binary; 0 if that cannot be told. */
 uint64_t fr__pocl_stack_bytes(const fr_text *binary, const char *entry, fr_pocl_form form);

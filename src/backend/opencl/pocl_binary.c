@@ -74,6 +74,13 @@ static uint64_t add_up_frames(span library, const Elf64_Ehdr *head, const Elf64_
     return largest_entry + callees;
 }
 
+bool fr__pocl_has_form(const fr_text *binary, fr_pocl_form form)
+{
+    char path[sizeof form.text + 2];
+    snprintf(path, sizeof path, "/%s/", form.text);
+    return skip_to(skip_to((span){binary->data, binary->length}, path), ELFMAG).length > 0;
+}
+
 uint64_t fr__pocl_stack_bytes(const fr_text *binary, const char *entry, fr_pocl_form form)
 {
     char path[512];
