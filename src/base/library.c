@@ -50,8 +50,9 @@ static bool tells_of_shortage(const char *reason)
  */
 static fr_error *try_file(const char *path, void **library, fr_error **absence)
 {
+    FR_TRY(fr__begin_loading());
     *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (*library) fr__outrank_library_handlers();
+    fr__end_loading(*library);
     const char *reason = *library ? NULL : dlerror();
     if (reason && tells_of_shortage(reason)) return fr__error(FR_ERROR_NO_MEMORY, "%s", reason);
     if (reason && absence && !*absence) *absence = fr__error(FR_ERROR_UNAVAILABLE, "%s", reason);
@@ -93,6 +94,7 @@ fr_error *fr__load_once(fr_loading *loading, fr_error *(*load)(void))
             fr__sleep_briefly();
             continue;
         }
+        FR_DEFER_CANCELLATION;
         fr_error *error = load();
         bool may_pass = error && error->status == FR_ERROR_NO_MEMORY;
         if (!may_pass) loading->error = error;

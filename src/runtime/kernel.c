@@ -291,7 +291,9 @@ static void build_some(void *argument)
     for (size_t i = list->next++; i < list->count && !list->has_failure; i = list->next++) {
         fr_kernel_state *kernel = list->kernels[i];
         if (!kernel || kernel->loaded || list->errors[i] || is_being_built(kernel)) continue;
+        if (!fr__begin_background_work()) return; /* At exit, the caller builds the rest. */
         list->errors[i] = build_once(kernel);
+        fr__end_background_work();
         if (list->errors[i]) list->has_failure = true;
     }
 }

@@ -74,7 +74,7 @@ static fr_error *look(void)
         fr__log("the CPU will only interpret kernels: %s", absence->message);
         return absence;
     }
-    fr__prepare_for_tools();
+    FR_TRY(fr__prepare_for_tools());
     fr__log("the CPU will compile hot kernels with %s", path.data);
     return NULL;
 }
