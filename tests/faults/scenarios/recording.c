@@ -1,8 +1,6 @@
 /* Recording survives the failure of each of its allocations in turn. */
-#include "base/fault.h"
 #include "base/macros.h"
-#include "support/arrays.h"
-#include "support/test.h"
+#include "faults/harness/sweep.h"
 
 static void check_outcome(fr_array result, bool fired, fr_status usual, const char *text)
 {
@@ -139,7 +137,7 @@ static void sweep_sorting(fr_scope s, fr_array x)
     SWEEP(fr_isin(s, x, set, false));
 }
 
-TEST(operations_survive_failed_allocations)
+SCENARIO(recording_each_operation, CPU, .kinds = OWN_FAULTS)
 {
     static const fr_dtype types[] = {FR_BOOL, FR_INT8, FR_FLOAT16, FR_FLOAT64, FR_COMPLEX64};
     for (size_t i = 0; i < FR_COUNT(types); i++) {
