@@ -33,6 +33,8 @@ foreach(device ${FERRULE_TEST_DEVICES})
   ferrule_add_test(bench.quick.${device} ${device} ferrule-bench --quick)
   if(device STREQUAL "cpu")
     add_growth_test(mixed cpu ferrule-soak ${brief} "--operations 600000" "--operations 3000000")
+    set(unbuilt "--operations 500000 explanations")
+    add_growth_test(unbuilt_kernels cpu ferrule-soak ${unbuilt} ${unbuilt} ${unbuilt})
     add_growth_test(scale cpu ferrule-scale ${held} ${each_group} --quick)
   else()
     add_growth_test(mixed ${device} ferrule-soak ${brief} ${brief}

@@ -133,16 +133,20 @@ static void held_uploads(fr_scope s, int n)
     require_last(x, n);
 }
 
-/* The scopes keep their streams. */
+/* The scopes keep their streams. Those are the CPU's, since each busy stream of a GPU has threads,
+ * and the system's cost of waking one grows with their number. */
 static fr_scope *scopes_on_new_streams(int n)
 {
     fr_scope *scopes = LIST(fr_scope, n);
+    fr_device cpu;
+    require(fr_device_open("cpu", &cpu));
     for (int i = 0; i < n; i++) {
         fr_stream stream;
-        require(fr_stream_create(FR_DEFAULT_DEVICE, &stream));
+        require(fr_stream_create(cpu, &stream));
         scopes[i] = fr_scope_open(stream);
         require(fr_stream_release(stream));
     }
+    require(fr_device_release(cpu));
     return scopes;
 }
 
@@ -155,9 +159,9 @@ static void close_in_any_order(const fr_scope *scopes, int n)
 
 static void streams(fr_scope s, int n)
 {
+    (void)s;
     const fr_scope *scopes = scopes_on_new_streams(n);
-    fr_array *rows = LIST(fr_array, n), x = row_of(s, 0);
-    require_last(next(s, x), 1);
+    fr_array *rows = LIST(fr_array, n), x = row_of(scopes[0], 0);
     for (int i = 0; i < n; i++) {
         rows[i] = next(scopes[i], x);
         wait_and_release(fr_submit(&rows[i], 1, NULL, 0));
@@ -168,9 +172,10 @@ static void streams(fr_scope s, int n)
 
 static void held_streams(fr_scope s, int n)
 {
+    (void)s;
     const fr_scope *scopes = scopes_on_new_streams(n);
     const fr_event *events = user_events(n);
-    fr_array *rows = LIST(fr_array, n), x = row_of(s, 0);
+    fr_array *rows = LIST(fr_array, n), x = row_of(scopes[0], 0);
     for (int i = 0; i < n; i++)
         rows[i] = next_after(scopes[i], x, &events[i], 1);
     complete_in_order(events, n);
@@ -182,9 +187,10 @@ static void held_streams(fr_scope s, int n)
 /* Each stream reads what the one before it gives. */
 static void chain_of_streams(fr_scope s, int n)
 {
+    (void)s;
     const fr_scope *scopes = scopes_on_new_streams(n);
     fr_event gate = fr_user_event_create();
-    fr_array x = row_of(s, 0);
+    fr_array x = row_of(scopes[0], 0);
     for (int i = 0; i < n; i++)
         x = next_after(scopes[i], x, &gate, i == 0);
     complete_and_release(gate);

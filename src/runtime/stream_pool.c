@@ -25,7 +25,10 @@ static fr_stream_state *take_idle_stream(fr_device_state *device, bool is_foreig
     fr_stream_state *last = device->last_reused, *start = last ? last : device->streams;
     *searched = 0;
     for (fr_stream_state *stream = start; stream; ++*searched) {
-        if (take_if_idle(stream, is_foreign)) return device->last_reused = stream;
+        if (take_if_idle(stream, is_foreign)) {
+            device->last_reused = stream;
+            return stream;
+        }
         stream = stream->next ? stream->next : device->streams;
         if (stream == start) break;
     }
