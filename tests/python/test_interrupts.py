@@ -11,6 +11,23 @@ def interrupt_every_wait(path):
     import signal
     import time
 
+    class Lent(bytearray):
+        def __del__(self):
+            fr.eval()
+
+    def lease_after_a_deleters_own_wait(x):
+        """Work lets go of the loan, and the lease gives it back before it waits."""
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        with fr.Stream("cpu") as other:
+            start = fr.UserEvent()
+            copy = fr.asarray(Lent(1), copy=False) + 1
+            done = fr.submit(copy, after=start)
+        start.complete()
+        while not done.done():
+            time.sleep(0.001)
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+        return fr.Lease(x), other
+
     waits = {
         "eval": fr.eval,
         "repr": repr,
@@ -28,6 +45,7 @@ def interrupt_every_wait(path):
         "repeat": lambda x: fr.repeat(x, x),
         "mask": lambda x: x[x > 0],
         "lease": fr.Lease,
+        "deleter": lease_after_a_deleters_own_wait,
         "dlpack": lambda x: x.__dlpack__(),
         "synchronize": lambda x: fr.current_stream().synchronize(),
         "event": lambda x: fr.submit(x).wait(),

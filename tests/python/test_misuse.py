@@ -1,7 +1,6 @@
 """Wrong calls of everything, from the generator in misuse/, and the faults that it has found."""
 
 import importlib.util
-import itertools
 import os
 import sys
 import threading
@@ -121,6 +120,8 @@ def refuse_endless_arguments():
     assert fr.concat(endless).shape == (2,)
     fr.eval(endless)
     for call in (
+        lambda: fr.zeros((10**6, 10**6, 0)).tolist(),
+        lambda: fr.unstack(fr.zeros(10**11)),
         lambda: fr.asarray(tree),
         lambda: fr.asarray([[1], tree]),
         lambda: fr.compile(len)(tree),
@@ -138,8 +139,10 @@ def refuse_endless_arguments():
 
 def test_endless_arguments_are_refused_at_once():
     assert run_apart(refuse_endless_arguments, FERRULE_DEVICE="cpu").split() == [
-        *("OutOfMemoryError", "ShapeError", "ArgumentError", "ArgumentError", "ArgumentError"),
-        *itertools.repeat("DTypeError", 3),
+        *["OutOfMemoryError"] * 3,
+        "ShapeError",
+        *["ArgumentError"] * 3,
+        *["DTypeError"] * 3,
     ]
 
 

@@ -12,8 +12,7 @@ import ferrule as fr
 def ask_for_a_terabyte():
     x = fr.asarray([1, 2])
     vast = fr.cumulative_sum(fr.broadcast_to(x[0], (1 << 37,)))
-    # A host that lends freely would give the list's memory, but none has petabytes.
-    for read in (lambda: int(vast[-1]), lambda: fr.eval(vast, x + 1), fr.zeros(1 << 50).tolist):
+    for read in (lambda: int(vast[-1]), lambda: fr.eval(vast, x + 1), vast.tolist):
         try:
             read()
         except MemoryError:

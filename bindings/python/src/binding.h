@@ -51,6 +51,10 @@ int py_has_attribute(PyObject *object, const char *name);
 /* A tuple of the items that a list or tuple stores, whatever a subclass's __iter__ would give. */
 PyObject *py_stored_items(PyObject *sequence);
 
+/* Raises MemoryError unless the host has so many bytes for each item of a shape, counting as far as
+ * its first empty axis. Making the items one by one would have the system end the process. */
+bool py_check_room(const char *operation, fr_ints shape, size_t bytes_each);
+
 /* Between these two the GIL is released, and Ctrl-C ends the library's waits. */
 typedef struct py_wait {
     PyThreadState *thread;

@@ -152,7 +152,13 @@ py_device *py_take_device(const char *operation, PyObject *object)
 {
     if (py_is_device(object))
         return is_usable(operation, (py_device *)object) ? (py_device *)Py_NewRef(object) : NULL;
-    if (PyUnicode_Check(object)) return device_named(object);
+    if (PyUnicode_Check(object)) {
+        /* The name is kept for good, so it must not be a subclass's, with its own equality. */
+        PyObject *name = PyUnicode_FromObject(object);
+        py_device *device = name ? device_named(name) : NULL;
+        Py_XDECREF(name);
+        return device;
+    }
     if (object != Py_None)
         return (py_device *)py_refuse(operation, "a Device or a device's name", object);
     PyObject *entered = py_entered_device();

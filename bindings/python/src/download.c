@@ -94,7 +94,10 @@ static PyObject *to_list(PyObject *module, PyObject *array)
     fr_array_info info;
     if (!py_is_array(array)) return py_refuse("tolist", "an Array", array);
     py_call call;
-    if (!py_describe(array, &info) || !py_call_begin(&call, "tolist", "~a", &array, 1)) return NULL;
+    if (!py_describe(array, &info) ||
+        !py_check_room("tolist", (fr_ints){info.shape, info.rank}, sizeof(PyObject *)) ||
+        !py_call_begin(&call, "tolist", "~a", &array, 1))
+        return NULL;
     const void *data = read_elements(&call, &info);
     PyObject *list = data ? nested_list(data, &info, 0, &(int64_t){0}) : NULL;
     py_call_end(&call);

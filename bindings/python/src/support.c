@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Consumes `message`, which may be NULL. `system_code` is an errno value, or 0. */
 static PyObject *error_for(const char *cause, PyObject *message, int system_code)
@@ -86,6 +87,17 @@ int py_has_attribute(PyObject *object, const char *name)
 PyObject *py_stored_items(PyObject *sequence)
 {
     return PyTuple_Check(sequence) ? Py_NewRef(sequence) : PyList_AsTuple(sequence);
+}
+
+bool py_check_room(const char *operation, fr_ints shape, size_t bytes_each)
+{
+    static const double surely_there = 1 << 28; /* Asking takes a system call. */
+    double bytes = (double)bytes_each;
+    for (int64_t axis = 0; axis < shape.count && shape.items[axis]; axis++)
+        bytes *= (double)shape.items[axis];
+    return bytes <= surely_there ||
+           bytes <= (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) ||
+           py_raise(FR_ERROR_NO_MEMORY, "%s: the host has no memory for so many items", operation);
 }
 
 static _Thread_local py_wait *current_wait;

@@ -1,6 +1,8 @@
 /* Functions that give a tuple whose length depends on their arguments. */
 #include "binding.h"
 
+enum { LEAST_ARRAY_BYTES = 200 }; /* Of an Array, its handle and its node. */
+
 static PyObject *abandon(py_call *call)
 {
     py_call_end(call);
@@ -25,6 +27,8 @@ static PyObject *unstack(PyObject *module, PyObject *const *arguments, Py_ssize_
     if (!py_check(fr_array_get_info(x, &info))) return abandon(&call);
     bool is_axis = axis >= -info.rank && axis < info.rank; /* Or else the library refuses it. */
     size_t count = is_axis ? (size_t)info.shape[axis < 0 ? axis + info.rank : axis] : 0;
+    if (!py_check_room(call.name, (fr_ints){&(int64_t){(int64_t)count}, 1}, LEAST_ARRAY_BYTES))
+        return abandon(&call);
     fr_array *results = py_call_memory(&call, count, sizeof *results);
     if (!results) return abandon(&call);
     return finish(&call, fr_unstack(call.stream->scope, x, axis, results, count), results, count);

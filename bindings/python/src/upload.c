@@ -108,18 +108,8 @@ static bool measure(nest *n, PyObject *object)
         n->shape[n->rank] = PyObject_Size(object);
         object = n->shape[n->rank] ? item_of(object, 0) : NULL;
     }
-    return true;
-}
-
-/* A few lists that share their items can have more of them than could ever be visited. */
-static bool fits(const nest *n, const py_device *device)
-{
-    double items = 1;
-    for (int axis = 0; axis < n->rank && n->shape[axis]; axis++)
-        items *= (double)n->shape[axis];
-    return items <= (double)device->info.memory_bytes ||
-           py_raise(FR_ERROR_NO_MEMORY, "asarray: the sequences have more items than %s has bytes",
-                    device->info.name);
+    /* A few lists that share their items can have more of them than could ever be visited. */
+    return py_check_room("asarray", (fr_ints){n->shape, n->rank}, 1);
 }
 
 static fr_dtype default_dtype(unsigned kinds)
@@ -211,7 +201,7 @@ static PyObject *from_nested(PyObject *module, PyObject *const *arguments, Py_ss
     nest n = {.dtype = call.values[1].dtype};
     char *data = NULL;
     PyObject *object = arguments[0];
-    if (measure(&n, object) && fits(&n, call.stream->device) && visit(&n, object, 0, note_kind)) {
+    if (measure(&n, object) && visit(&n, object, 0, note_kind)) {
         if (!n.dtype) n.dtype = default_dtype(n.kinds);
         n.rounds_to_odd = n.dtype == FR_FLOAT16 || n.dtype == FR_BFLOAT16;
         if (n.rounds_to_odd) n.dtype = FR_FLOAT32;

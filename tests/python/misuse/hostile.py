@@ -232,10 +232,10 @@ ENDLESS_LISTS = [
 ]
 # Computing with these may rightly take for ever.
 VAST_VALUES = [
-    *sound.constants(VAST, (VAST,), (1 << 25, 1 << 25), 1e300),
+    *sound.constants(VAST, (VAST,), (VAST // 4, 4), 1e300),
     lambda: fr.zeros(VAST),
     lambda: fr.zeros((VAST, 0)),
-    lambda: fr.zeros((1 << 25, 1 << 25)),
+    lambda: fr.zeros((VAST // 4, 4)),
 ]
 
 

@@ -89,12 +89,15 @@ def _dispatch(event, callback):
         port.dispatch()
 
 
-_compiled_update = fr.compile(_update)
+def _call_again(x, value):
+    compiled = fr.compile(_update)
+    return [compiled(x, one) for one in (1, value, 1, value)]
+
 
 # What takes more than one call, or a caller that is not Python's syntax.
 _SEQUENCES = {
     "compile:call": lambda x, value: fr.compile(_update)(x, value),
-    "compile:call again": lambda x, value: _compiled_update(x, value),
+    "compile:call again": _call_again,
     "compile:result": lambda obj: fr.compile(lambda: obj)(),
     "ready:await": lambda arrays: asyncio.run(fr.ready(arrays)),
     "Event:await": lambda event: asyncio.run(_awaited(event)),
@@ -117,7 +120,8 @@ def public_types():
 
 
 def uninitialised():
-    return [one for kind in public_types() for one in _bare(kind)]
+    # A new UserEvent is whole, and a wait for it would rightly last for ever.
+    return [one for kind in public_types() if kind is not fr.UserEvent for one in _bare(kind)]
 
 
 def find_targets():
