@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
-from support import DEVICE, IS_CPU, IS_FULL, assert_same
+from support import DEVICE, IS_CPU, IS_FULL, assert_same, cpu_or_full
 
 import ferrule as fr
 
@@ -48,6 +48,7 @@ def test_ridge(dtype):
     check(job, dtype, IMAGES, LABELS.astype(float))
 
 
+@cpu_or_full
 @precisions
 def test_linear_discriminant_analysis(dtype):
     def job(images, labels):

@@ -1,5 +1,6 @@
 """Elementwise functions and operators: array_api_strict's types, and NumPy's values."""
 
+import functools
 import itertools
 import operator
 
@@ -52,6 +53,7 @@ COMPARISONS = {
 }
 
 
+@functools.cache
 def elements(dtype):
     """Finite numbers from the type's whole range, and more of the small ones."""
     dtype = np.dtype(dtype)
@@ -63,6 +65,7 @@ def elements(dtype):
     return anywhere | hnp.from_dtype(dtype, min_value=0 if dtype.kind == "u" else -9, max_value=9)
 
 
+@functools.cache
 def vectors(dtype):
     return hnp.arrays(dtype, LENGTH, elements=elements(dtype), fill=st.nothing())
 

@@ -124,8 +124,8 @@ def test_threads_read_an_array_that_another_updates():
     assert x.tolist() == [200] * 4
 
 
-@pytest.mark.parametrize("wait", [fr.eval, int, lambda total: fr.nonzero(total[None])])
-def test_ctrl_c_ends_a_wait_and_the_work_goes_on(slow_rows, wait):
+def test_ctrl_c_ends_a_wait_and_the_work_goes_on(slow_rows):
+    """test_interrupts.py has every other kind of wait."""
     total = slow_sum(slow_rows)
     main = threading.get_ident()
     # That this thread runs at all shows that the wait has released the GIL.
@@ -135,7 +135,7 @@ def test_ctrl_c_ends_a_wait_and_the_work_goes_on(slow_rows, wait):
     try:
         timer.start()
         with pytest.raises(KeyboardInterrupt):
-            wait(total)
+            fr.eval(total)
     finally:
         timer.join()
         signal.signal(signal.SIGINT, previous)
@@ -144,14 +144,20 @@ def test_ctrl_c_ends_a_wait_and_the_work_goes_on(slow_rows, wait):
     assert interrupted < (time.perf_counter() - start) / 2
 
 
-def test_a_signal_handler_may_use_arrays(slow_rows):
-    seen = []
-    previous = signal.signal(
-        signal.SIGALRM, lambda *_: seen.append(fr.asarray([1], device="cpu").tolist())
-    )
+def test_a_signal_handler_may_use_arrays():
+    seen, gate = [], fr.UserEvent()
+
+    def handle(*_):
+        seen.append(fr.asarray([1], device="cpu").tolist())
+        gate.complete()
+
+    with fr.Stream():
+        held = fr.asarray([1.0]) + 1
+        fr.submit(held, after=gate)
+    previous = signal.signal(signal.SIGALRM, handle)
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.02)
-        assert int(slow_sum(slow_rows)) == 4096 * slow_rows
+        assert held.tolist() == [2]
     finally:
         signal.signal(signal.SIGALRM, previous)
     assert seen == [[1]]
