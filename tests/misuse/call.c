@@ -10,8 +10,9 @@
 
 enum { MAX_ROWS = 1024, OFTEN_WEIGHT = 6, MAX_COMPLAINTS = 40, LONG_LIST = 70 };
 
-/* Of the thread's own processor time. A loop over an absurd extent takes far more. */
-static const double quick_seconds = 3;
+/* Of the thread's own processor time. A loop over an absurd extent takes far more, and so
+ * may a plan that loads a vendor's library. */
+static const double quick_seconds = 3, quick_seconds_with_vendors = 40;
 
 static row rows[MAX_ROWS];
 static size_t row_count;
@@ -131,7 +132,8 @@ static void run(call *c)
     c->row->run(c);
     double seconds = thread_seconds() - start;
     bool is_quick = !(c->row->traits & (READS | COMPUTES)) && !c->has_nested_calls;
-    if (is_quick && seconds > quick_seconds) complain(c, "it took %.0f s", seconds);
+    double allowed = campaign.compiles ? quick_seconds_with_vendors : quick_seconds;
+    if (is_quick && seconds > allowed) complain(c, "it took %.0f s", seconds);
 
     for (size_t i = 0; i < c->block_count; i++)
         free(c->blocks[i]);

@@ -2,8 +2,8 @@
  * must end well and print nothing but its count of calls.
  *
  *   FERRULE_TEST_LEVEL      quick, normal or full.
- *   FERRULE_TEST_SEED       The first seed; 1 if unset. One thread repeats its calls; the way in
- *                           which several interleave differs each time.
+ *   FERRULE_TEST_SEED       The first seed; 1 if unset. A lone thread repeats its calls, unless
+ *                           late errors come in another order; several interleave anew each time.
  *   FERRULE_TEST_SEEDS      How many seeds to run, one after another.
  *   FERRULE_TEST_CALLS      The calls for each seed.
  *   FERRULE_TEST_COMPILING  About how many of those may compile new kernels for a device.
@@ -33,6 +33,19 @@ static const struct {
     const char *name;
     long calls, compiling_calls;
 } levels[] = {{"normal", 20000, 2}, {"quick", 6000, 1}, {"full", 150000, 12}};
+
+/* A sanitizer writes to the shadow of a huge allocation, even if nothing then uses that. */
+#define MODEST_ALLOCATIONS "allocator_may_return_null=1:max_allocation_size_mb=512"
+
+const char *__asan_default_options(void)
+{
+    return MODEST_ALLOCATIONS;
+}
+
+const char *__tsan_default_options(void)
+{
+    return MODEST_ALLOCATIONS;
+}
 
 static long setting(const char *name, long otherwise)
 {
