@@ -161,12 +161,12 @@ static int draw_wildness(void)
 
 void make_call(row *chosen)
 {
-    run(&(call){.row = chosen ? chosen : random_row(0), .wildness = draw_wildness()});
+    make_call_as_wild_as(draw_wildness(), chosen ? chosen : random_row(0));
 }
 
-void make_tame_call(row *chosen)
+void make_call_as_wild_as(int wildness, row *chosen)
 {
-    run(&(call){.row = chosen});
+    run(&(call){.row = chosen, .wildness = wildness});
 }
 
 fr_array random_link(call *c, operand x)

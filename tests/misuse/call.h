@@ -107,7 +107,7 @@ struct call {
 
 /* Makes a call, of any row if that is NULL. */
 void make_call(row *chosen);
-void make_tame_call(row *chosen);
+void make_call_as_wild_as(int wildness, row *chosen);
 
 /* Calls an operation on x, and gives a temporary of `c`: its light result, or else x. */
 fr_array random_link(call *c, operand x);

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { COVERAGE_TRIES = 50000, NEIGHBOURS = 10, SETTLING_TRIES = 100 };
+enum { WILD_ROUNDS = 30, COVERAGE_TRIES = 50000, NEIGHBOURS = 10, SETTLING_TRIES = 100 };
 
 campaign_state campaign;
 _Thread_local caller *this_caller;
@@ -43,6 +43,16 @@ static void *make_calls(void *self)
     for (long i = 0; i < share; i++)
         make_call(NULL);
     return NULL;
+}
+
+/* Chance alone would give each function few bad arguments in a short campaign. */
+static void press_every_row(void)
+{
+    size_t count;
+    row *rows = all_rows(&count);
+    for (int round = 0; round < WILD_ROUNDS; round++)
+        for (row *r = rows; r < rows + count; r++)
+            make_call_as_wild_as(round % 2 ? 40 : 90, r);
 }
 
 static bool can_succeed(const row *r)
@@ -143,6 +153,7 @@ long run_campaign(campaign_plan plan)
     make_calls(&callers[0]);
     for (int i = 1; i < plan.threads; i++)
         pthread_join(threads[i], NULL);
+    press_every_row();
     see_both_outcomes();
 
     check_nothing_is_left(cpu, own_handles);

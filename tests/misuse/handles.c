@@ -155,7 +155,7 @@ static uint64_t handle_made_if_need_be(call *c, pool from)
 {
     uint64_t id = kept_handle(from);
     for (int i = 0; !id && pools[from].maker && i < MAKING_TRIES; i++) {
-        make_tame_call(row_named(pools[from].maker));
+        make_call_as_wild_as(0, row_named(pools[from].maker));
         id = kept_handle(from);
     }
     return id ? id : bad_handle(c, from);

@@ -32,7 +32,7 @@ static const struct {
 static const struct {
     const char *name;
     long calls, compiling_calls;
-} levels[] = {{"normal", 20000, 2}, {"quick", 6000, 1}, {"full", 150000, 12}};
+} levels[] = {{"normal", 12000, 1}, {"quick", 4000, 0}, {"full", 100000, 5}};
 
 /* A sanitizer writes to the shadow of a huge allocation, even if nothing then uses that. */
 #define MODEST_ALLOCATIONS "allocator_may_return_null=1:max_allocation_size_mb=512"
