@@ -10,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { WILD_ROUNDS = 30, COVERAGE_TRIES = 50000, NEIGHBOURS = 10, SETTLING_TRIES = 100 };
+enum { WILD_ROUNDS = 30, COVERAGE_TRIES = 50000, NEIGHBOURS = 10, SETTLING_TRIES = 10000 };
 
 campaign_state campaign;
 _Thread_local caller *this_caller;
@@ -107,8 +108,11 @@ static void check_nothing_is_left(fr_device cpu, uint64_t own_handles)
     fr_set_interrupt(NULL);
     while (release_kept_handles()) {
     }
-    for (int i = 0; i < SETTLING_TRIES; i++)
+    /* Released streams and devices may still be at work, and nothing is left to wait on. */
+    for (int i = 0; i < SETTLING_TRIES; i++) {
         if (is_all_given_back(cpu, own_handles)) return;
+        usleep(10000);
+    }
     complain(NULL,
              "left over: %" PRIu64 " handles, %zu loans, %" PRIu64 " bytes on the CPU and %" PRIu64
              " on the device",
