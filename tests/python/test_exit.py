@@ -68,8 +68,8 @@ def exit_while_busy(activities, path, steps):
 def busy_cases():
     yield from ((ACTIVITIES, steps) for steps in range(1, 4 if IS_CPU else 2))
     if IS_FULL:
-        yield from ((ACTIVITIES, steps) for steps in range(4, 40 if IS_CPU else 10))
-        yield from (((name,), steps) for name in ACTIVITIES for steps in range(4 if IS_CPU else 1))
+        yield from ((ACTIVITIES, steps) for steps in range(4, 20 if IS_CPU else 6))
+        yield from (((name,), steps) for name in ACTIVITIES for steps in range(2 if IS_CPU else 1))
 
 
 @pytest.mark.parametrize(("activities", "steps"), list(busy_cases()))

@@ -20,7 +20,8 @@ def some(*cases):
 def test_a_running_total_does_not_keep_its_terms(reads):
     size, terms = (1 << 21 if IS_FULL else 1 << 15), 200
     fr.trim_memory()
-    fr.set_memory_limit(fr.stats()["bytes_in_use"] + 32 * 4 * size)
+    # Pending work may keep a share of the whole limit, other tests' arrays included.
+    fr.set_memory_limit(2 * fr.stats()["bytes_in_use"] + 32 * 4 * size)
     try:
         total = fr.asarray(np.zeros(size, np.int32))
         for step in range(terms):

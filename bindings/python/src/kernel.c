@@ -26,7 +26,10 @@ static PyObject *wrap_kernel(fr_kernel handle)
 /* The strings of a tuple of bytes, which keeps them. */
 static const char **take_strings(py_call *call, PyObject *tuple, size_t *count)
 {
-    if (!PyTuple_Check(tuple)) return (const char **)py_refuse(call->name, "a tuple", tuple);
+    if (!PyTuple_Check(tuple)) {
+        py_refuse(call->name, "a tuple", tuple);
+        return NULL;
+    }
     Py_ssize_t size = PyTuple_Size(tuple);
     const char **strings = py_call_memory(call, (size_t)size, sizeof *strings);
     for (Py_ssize_t i = 0; strings && i < size; i++)
