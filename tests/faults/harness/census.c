@@ -77,12 +77,16 @@ const char *census_name(int kind)
     return names[kind];
 }
 
+static bool is_lost(const fr_device_state *device)
+{
+    const fr_error *failure = device->failure;
+    return failure && failure->status == FR_ERROR_DEVICE_LOST;
+}
+
 bool census_has_lost_device(void)
 {
-    for (fr_device_state *device = fr__open_devices(); device; device = device->next) {
-        const fr_error *failure = device->failure;
-        if (failure && failure->status == FR_ERROR_DEVICE_LOST) return true;
-    }
+    for (fr_device_state *device = fr__open_devices(); device; device = device->next)
+        if (is_lost(device)) return true;
     return false;
 }
 
@@ -109,7 +113,7 @@ static void empty_device(fr_device_state *device)
         fr__replays_clear(stream);
         CHECK_THAT(stream->node_count == 0, "%zu arrays are left", stream->node_count);
     }
-    while (fr__kernels_evict(device, 0)) {
+    while (!is_lost(device) && fr__kernels_evict(device, 0)) {
     }
     if (device->backend == &fr__opencl_backend && !device->failure)
         forget_spare_programs(device->context);

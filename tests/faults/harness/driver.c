@@ -176,7 +176,8 @@ WRAPPER(dlsym, void *, void *library, const char *name)
     for (size_t i = 0; function && i < FR_COUNT(calls); i++) {
         if (strcmp(calls[i]->name, name) != 0) continue;
         pthread_mutex_lock(&lock);
-        if (found[i] != function) bind_call(calls[i], library, found[i] = function);
+        if (atomic_exchange(&found[i], function) != function)
+            bind_call(calls[i], library, function);
         pthread_mutex_unlock(&lock);
         return (void *)calls[i]->stand_in;
     }

@@ -85,20 +85,25 @@ uint64_t inject_surveyed_place(uint32_t nth)
     return places[nth - 1];
 }
 
-static void note_place(int depth)
+/* The frames before `caller` are the harness's, or a sanitizer's. */
+static void note_place(const void *caller)
 {
-    enum { MOST_FRAMES = 64 };
-    void *frames[MOST_FRAMES];
-    int count = backtrace(frames, depth < MOST_FRAMES ? depth : MOST_FRAMES);
+    enum { MOST_SKIPPED = 4, MOST_FRAMES = 64 };
+    void *frames[MOST_FRAMES] = {0};
+    int depth = survey_depth, first = 0;
+    if (depth) backtrace(frames, MOST_SKIPPED + depth);
+    while (first < MOST_SKIPPED && frames[first] != caller)
+        first++;
     uint32_t index = surveyed++;
     if (index < MOST_SURVEYED_CALLS)
-        places[index] = fr__hash_bytes((uint64_t)armed_kind, frames, count * sizeof *frames);
+        places[index] =
+            fr__hash_bytes((uint64_t)armed_kind, frames + first, depth * sizeof *frames);
 }
 
 WRAPPER(fr__fault_is_due, bool, void)
 {
     if (pauses) return false;
-    if (is_surveying) note_place(survey_depth);
+    if (is_surveying) note_place(__builtin_return_address(0));
     if (!__real_fr__fault_is_due()) return false;
     has_fired = true;
     return true;

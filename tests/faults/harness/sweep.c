@@ -27,9 +27,9 @@ static bool is_level(const char *name)
 int sweep_depth(const scenario *swept, int kind)
 {
     bool is_cheap = sweep_backend() == CPU && kind != FAULT_GROWTH;
-    if (is_level("full")) return is_cheap && !swept->is_slow ? 0 : 6;
-    if (is_level("quick")) return 4;
-    return is_cheap ? 6 : kind == FAULT_GROWTH ? 4 : 5;
+    if (is_level("full")) return is_cheap && !swept->is_slow ? 0 : 5;
+    if (is_level("quick")) return 3;
+    return is_cheap ? 5 : kind == FAULT_GROWTH ? 3 : 4;
 }
 
 unsigned sweep_backend(void)
@@ -93,10 +93,17 @@ static void preload_libraries(void)
     if (sweep_backend() == CUDA) dlopen("libnvrtc.so.13", RTLD_NOW);
 }
 
+/* A real driver takes up to a second to start. */
+static bool is_costly(const scenario *swept)
+{
+    bool has_real_driver = sweep_backend() != CPU && outcome_has_values();
+    return (swept->costly_on & sweep_backend()) || (swept->is_first_use && has_real_driver);
+}
+
 static void sweep(int index)
 {
     const scenario *swept = scenarios[index];
-    if ((swept->costly_on & sweep_backend()) && !is_level("full")) {
+    if (is_costly(swept) && !is_level("full")) {
         test_skip("it needs FERRULE_TEST_LEVEL=full on this device");
         return;
     }

@@ -26,7 +26,7 @@ typedef struct {
 /* Runs trials for as long as one process can. Returns whether every check passed. */
 bool trials_run(const scenario *swept, agenda *shared);
 
-/* How many frames tell places apart, of which the harness has two. 0 tells all calls apart. */
+/* How many frames tell places apart. 0 tells all calls apart. */
 int sweep_depth(const scenario *swept, int kind);
 
 /* Such as "call 3 of threads and all after it". Static storage. */

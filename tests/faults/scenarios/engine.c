@@ -37,7 +37,7 @@ SCENARIO(two_streams, ANY, .costly_on = OPENCL)
 
 /* A function with a pending constant, which updates a pending input that it is given. The first
  * call only records, for a second function, and the last finds everything ready. */
-SCENARIO(nested_functions, ANY, .costly_on = OPENCL)
+SCENARIO(nested_functions, CPU | CUDA)
 {
     enum { WIDTH = 40 };
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);

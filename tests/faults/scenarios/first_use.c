@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-SCENARIO(opening_the_device, ANY, .is_first_use = true, .costly_on = OPENCL)
+SCENARIO(opening_the_device, ANY, .is_first_use = true)
 {
     fr_device_info info = {.struct_size = sizeof info};
     if (!SUCCEEDS(fr_device_get_info(FR_DEFAULT_DEVICE, &info))) return;

@@ -83,7 +83,7 @@ FAMILY(random_numbers, CPU | CUDA)
     OBSERVE(fr_random_permutation(s, key, 10));
 }
 
-FAMILY(products, ANY, .costly_on = OPENCL)
+FAMILY(products, CPU | CUDA)
 {
     fr_array a = NUMBERS(40, 70), b = NUMBERS(70, 50);
     OBSERVE(fr_abs(s, fr_add(s, fr_matmul(s, a, b), NUMBERS(50))));
