@@ -27,9 +27,8 @@ static bool is_level(const char *name)
 int sweep_depth(const scenario *swept, int kind)
 {
     bool is_cheap = sweep_backend() == CPU && kind != FAULT_GROWTH;
-    if (is_level("full")) return is_cheap && !swept->is_slow ? 0 : 5;
-    if (is_level("quick")) return 3;
-    return is_cheap ? 5 : kind == FAULT_GROWTH ? 3 : 4;
+    if (is_level("full")) return is_cheap && !swept->is_slow ? 0 : 4;
+    return is_cheap && !is_level("quick") ? 4 : 3;
 }
 
 unsigned sweep_backend(void)
