@@ -13,6 +13,7 @@ const fr_op_facts fr__ops[FR_OP_COUNT] = {{"none", 0, 0, 0},
 
 uint64_t fr__identity_bits(fr_op op, fr_dtype type)
 {
+    if (type == FR_DTYPE_DEFAULT) return 0; /* The type of what a failed builder gives. */
     bool is_float = fr__is_kind(type, FR_KIND_FLOAT);
     uint64_t ones = fr__integer_bits(type, -1);
     uint64_t least = fr__is_kind(type, FR_KIND_SIGNED) ? ones / 2 + 1 : 0;
