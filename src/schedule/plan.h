@@ -42,7 +42,6 @@ typedef struct {
     bool is_lasting;    /* It becomes an array's storage. */
     bool is_cleared;    /* It is zero when the first step starts. `bytes` is a multiple of 4. */
     bool is_read_back;  /* It tells the host of errors, once the run is done. */
-    uint32_t log_bytes; /* So many at its end are for printf, and are not cleared. */
 } fr_plan_region;
 
 typedef struct {
