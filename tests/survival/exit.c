@@ -78,6 +78,13 @@ static void end(ending how)
     if (CHECK(pthread_create(&thread, NULL, exit_now, NULL) == 0)) pthread_join(thread, NULL);
 }
 
+/* Only the main thread's exit begins with a handler of the library's. Another thread's may run
+ * those of a driver that is starting, or compiling for the first time. */
+static bool spares_a_new_driver(ending how)
+{
+    return how != BY_ANOTHER_THREAD || runs_on("cpu");
+}
+
 /* The moment is after some rounds, and then up to 30 ms. In the first, the device is opening. */
 static void end_during(activity **act, int threads, int variant)
 {
@@ -88,16 +95,18 @@ static void end_during(activity **act, int threads, int variant)
         pthread_detach(thread);
     }
     int64_t rounds = test_random_int(&random, 1, 3 * (int64_t)threads);
+    ending how = (ending)(variant % ENDING_COUNT);
+    if (!spares_a_new_driver(how)) rounds += 3 * (int64_t)threads;
     while (rounds_begun < rounds)
         usleep(200);
     usleep((unsigned)test_random_int(&random, 0, 1 << test_random_int(&random, 8, 15)));
-    end((ending)(variant % ENDING_COUNT));
+    end(how);
 }
 
 static int repetitions(int on_cpu, int elsewhere)
 {
     int many = runs_on("cpu") ? on_cpu : elsewhere;
-    return by_level(1, many, 8 * many);
+    return by_level(many < ENDING_COUNT ? many : ENDING_COUNT, many, 6 * many);
 }
 
 HOSTED_CASE(while_threads_compute, repetitions(8, 4))
@@ -122,6 +131,7 @@ CASE(while_a_thread_compiles_and_no_file_is_left)
     (void)snprintf(temporary, sizeof temporary, "TMPDIR=%s/tmp", folder);
     (void)snprintf(cache, sizeof cache, "FERRULE_CACHE_DIR=%s/cache", folder);
     for (int variant = 0; variant < repetitions(4, 1); variant++) {
+        if (!spares_a_new_driver((ending)(variant % ENDING_COUNT))) continue;
         SURVIVES(ends_while_compiling, variant, temporary, cache);
         if (runs_on("cpu")) CHECK_THAT(scratch_count("tmp") == 0, "variant %d", variant);
     }

@@ -151,6 +151,14 @@ HOSTED_CASE(a_shortage_of_descriptors_is_an_error_until_it_ends, IS_SANITIZED ? 
     tour(NULL);
 }
 
+/* RLIMIT_NPROC spares a process whose real user is root. Files look to the effective one. After one
+ * call, the saved user allows further ones without privileges. */
+static void count_as_an_ordinary_user(bool is_ordinary)
+{
+    enum { NOBODY = 65534 };
+    if (geteuid() == 0) CHECK(setresuid(is_ordinary ? NOBODY : 0, 0, NOBODY) == 0);
+}
+
 static void *do_nothing(void *unused)
 {
     return unused;
@@ -159,6 +167,7 @@ static void *do_nothing(void *unused)
 HOSTED_CASE(a_ban_on_threads_and_processes_is_an_error_until_it_ends, IS_SANITIZED ? 0 : 2)
 {
     start_cold();
+    count_as_an_ordinary_user(false);
     give_up_privileges();
     if (variant) tour(NULL);
     pthread_t thread;

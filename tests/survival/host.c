@@ -19,7 +19,7 @@
 #define CHOSEN_VARIANT "FERRULE_TEST_VARIANT"
 #define HOST_NAME "the host"
 
-enum { MOST_VARIABLES = 1024, MOST_OUTPUT = 8000, NOBODY = 65534 };
+enum { MOST_VARIABLES = 1024, MOST_OUTPUT = 8000 };
 
 void host_register(const char *name, void (*run)(int))
 {
@@ -148,16 +148,9 @@ bool passes_after_fork(bool (*body)(void))
 
 void give_up_privileges(void)
 {
-    if (getuid() == 0) CHECK(setresuid(0, 0, NOBODY) == 0);
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
     CHECK(syscall(SYS_capset, &header, none) == 0);
-}
-
-/* RLIMIT_NPROC spares a process whose real user is root. Files look to the effective one. */
-void count_as_an_ordinary_user(bool is_ordinary)
-{
-    if (geteuid() == 0) CHECK(setresuid(is_ordinary ? NOBODY : 0, 0, NOBODY) == 0);
 }
 
 static void *run_body(void *body)

@@ -63,9 +63,6 @@ bool passes_after_fork(bool (*body)(void));
 /* Makes permissions and limits bind this process, even if it is root's. Call before any thread. */
 void give_up_privileges(void);
 
-/* After that, also the limit on threads and processes. */
-void count_as_an_ordinary_user(bool is_ordinary);
-
 /* Runs `body` on a new thread with a stack of this size, and waits. */
 void run_on_stack(size_t bytes, void (*body)(void));
 

@@ -184,12 +184,12 @@ CASE(a_short_job_ends_long_before_another_threads_long_one)
     double least_seconds = 1e-3 * by_level(100, 100, 2000), short_seconds = 0;
     for (long_job.steps = 1; long_job.seconds < 8; long_job.steps *= 2) {
         pthread_t thread;
+        unsigned head_start = (unsigned)(1e5 * long_job.seconds);
         long_job.has_started = false;
         REQUIRE(pthread_create(&thread, NULL, run_long_job, NULL) == 0);
         while (!long_job.has_started)
             usleep(100);
-        usleep(
-            (unsigned)(1e5 * long_job.seconds)); /* So that it is running, and not just queued. */
+        usleep(head_start); /* So that it is running, and not just queued. */
         double start = now();
         computes_on(NULL, FEW);
         short_seconds = now() - start;
