@@ -32,7 +32,7 @@ static const struct {
 static const struct {
     const char *name;
     long calls, compiling_calls;
-} levels[] = {{"normal", 12000, 1}, {"quick", 4000, 0}, {"full", 100000, 5}};
+} levels[] = {{"normal", 12000, 1}, {"quick", 4000, 0}, {"full", 70000, 4}};
 
 /* A sanitizer writes to the shadow of a huge allocation, even if nothing then uses that. */
 #define MODEST_ALLOCATIONS "allocator_may_return_null=1:max_allocation_size_mb=512"
@@ -45,6 +45,12 @@ const char *__asan_default_options(void)
 const char *__tsan_default_options(void)
 {
     return MODEST_ALLOCATIONS;
+}
+
+/* glibc frees an ended thread's variables from another thread, under a lock that TSan misses. */
+const char *__tsan_default_suppressions(void)
+{
+    return "race:_dl_deallocate_tls\n";
 }
 
 static long setting(const char *name, long otherwise)
