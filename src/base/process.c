@@ -86,9 +86,16 @@ static int remove_item(const char *path, const struct stat *facts, int kind, str
     return 0;
 }
 
+/* Walking takes descriptors and memory. Without them, only what is expected there can go. */
 static void remove_folder(const char *path)
 {
-    nftw(path, remove_item, 4, FTW_DEPTH | FTW_PHYS);
+    static const char *const expected[] = {FR_TOOL_INPUT, FR_TOOL_OUTPUT, MESSAGES};
+    if (nftw(path, remove_item, 4, FTW_DEPTH | FTW_PHYS) == 0) return;
+    for (size_t i = 0; i < FR_COUNT(expected); i++) {
+        char file[PATH_MAX];
+        if (snprintf(file, sizeof file, "%s/%s", path, expected[i]) < PATH_MAX) unlink(file);
+    }
+    rmdir(path);
 }
 
 /* Makes a folder in `parent` that holds the input. */

@@ -79,7 +79,8 @@ CASE(integer_division_rounds_down_and_never_traps)
 /* The device's own memory, except on OpenCL, where another library's comes through the host. */
 static fr_dlpack_versioned *foreign_memory(fr_array contents)
 {
-    return test_export(contents, TEST_OPTIONS(.device = {runs_on("opencl") ? FR_DLPACK_CPU : 0}));
+    return test_export(contents,
+                       TEST_OPTIONS(.device = {runs_on("opencl") ? FR_DLPACK_CPU : 0, 0}));
 }
 
 static fr_array import(fr_scope s, test_tensor *t)
