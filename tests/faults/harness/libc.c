@@ -47,6 +47,8 @@ FALLIBLE(mkdtemp, FILES, ENOSPC, NULL, char *, (char *path), path)
 FALLIBLE(mkostemp64, FILES, EMFILE, -1, int, (char *path, int flags), path, flags)
 FALLIBLE(mprotect, FILES, ENOMEM, -1, int, (void *start, size_t bytes, int access), start, bytes,
          access)
+FALLIBLE(nftw64, FILES, EMFILE, -1, int, (const char *path, void *visit, int most_open, int flags),
+         path, visit, most_open, flags)
 FALLIBLE(pipe2, FILES, EMFILE, -1, int, (int *ends, int flags), ends, flags)
 FALLIBLE(posix_spawn, FILES, EAGAIN, EAGAIN, int,
          (pid_t * child, const char *path, const actions *files, const posix_spawnattr_t *options,
