@@ -3,8 +3,6 @@
 set(FERRULE_TEST_DEVICES "cpu;opencl" CACHE STRING "The devices that the tests run on")
 set(FERRULE_FORMATS_DIR "${PROJECT_SOURCE_DIR}/../shared/formats"
     CACHE PATH "Array files written by other programs; their test is skipped without them")
-set(FERRULE_CASES_FILE "${PROJECT_SOURCE_DIR}/../shared/cases/reported.py"
-    CACHE FILEPATH "Failures reported against other libraries; their test is skipped without it")
 set(FERRULE_TEST_PYTHON "" CACHE FILEPATH "A Python that has tests/python/requirements.txt")
 
 # Unit tests check hand-declared foreign symbols against these headers, where they exist.
@@ -40,6 +38,7 @@ function(ferrule_add_test name device)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}"
+    TIMEOUT 1500
     SKIP_REGULAR_EXPRESSION "\n0 passed, 0 failed, [1-9][0-9]* skipped")
 endfunction()
 
@@ -74,6 +73,11 @@ foreach(source ${api_sources})
   foreach(device ${FERRULE_TEST_DEVICES})
     ferrule_add_test(api.${name}.${device} ${device} api_${name})
   endforeach()
+endforeach()
+foreach(device ${FERRULE_TEST_DEVICES})
+  # At the full level these take most of the device's memory.
+  set_tests_properties(api.cuda_host.${device} api.out_of_memory.${device}
+                       api.vendor_sizes.${device} PROPERTIES RUN_SERIAL ON)
 endforeach()
 target_compile_definitions(api_npy_foreign PRIVATE FORMATS_DIR="${FERRULE_FORMATS_DIR}")
 
@@ -133,8 +137,7 @@ if(FERRULE_TEST_PYTHON)
     ferrule_add_test(python.${device} ${device} "${FERRULE_TEST_PYTHON}" -m pytest --quiet
                      "${CMAKE_CURRENT_SOURCE_DIR}/python")
     set_property(TEST python.${device} APPEND PROPERTY ENVIRONMENT
-                 "PYTHONPATH=${PROJECT_BINARY_DIR}/python" "FERRULE_TEST_CASES=${FERRULE_CASES_FILE}"
-                 "FERRULE_FORMATS_DIR=${FERRULE_FORMATS_DIR}")
+                 "PYTHONPATH=${PROJECT_BINARY_DIR}/python" "FERRULE_FORMATS_DIR=${FERRULE_FORMATS_DIR}")
     set_tests_properties(python.${device} PROPERTIES COST 2000 TIMEOUT 7200)
   endforeach()
 endif()
@@ -143,8 +146,7 @@ add_subdirectory(adopt)
 add_subdirectory(loops)
 add_subdirectory(programs)
 add_subdirectory(mock)
-foreach(folder faults misuse fuzz survival)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(faults)
+add_subdirectory(fuzz)
+add_subdirectory(misuse)
+add_subdirectory(survival)
