@@ -5,6 +5,8 @@ PREFIX ?= /usr/local
 DEVICES ?= cpu opencl
 CMAKE_FLAGS ?=
 VENV ?= $(abspath $(BUILD))/venv
+# Tests that only CI's other stages have time for.
+SKIP ?= ^mock\.(conformance|faults|misuse|survival)|^soak\.|^unit\.opencl_failures|^faults\..*opencl
 
 MAKEFLAGS += --no-print-directory
 space := $() $()
@@ -36,7 +38,7 @@ test:
 		--requirement tests/python/requirements.txt
 	$(configure) "-DFERRULE_TEST_PYTHON=$(VENV)/bin/python"
 	$(build)
-	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error --exclude-regex "$(SKIP)"
 	@grep -aE '^(skip|SKIPPED) ' "$(BUILD)/Testing/Temporary/LastTest.log" | \
 		grep -vE 'FERRULE_TEST_LEVEL|no float64, and refuses it' | \
 		sed -E 's/^SKIPPED [^ ]* [^ ]*\/([^:]*):[0-9]*:/skip \1:/' | sort -u

@@ -57,6 +57,19 @@ foreach(source ${unit_sources})
   endif()
 endforeach()
 
+# A locale with a decimal comma, which few machines have ready.
+set(locales "${CMAKE_CURRENT_BINARY_DIR}/locales")
+find_program(FERRULE_LOCALEDEF localedef)
+if(FERRULE_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
+  set(locale_file "${locales}/de_DE.UTF-8/LC_NUMERIC")
+  file(MAKE_DIRECTORY "${locales}")
+  add_custom_command(OUTPUT "${locale_file}"
+    COMMAND "${FERRULE_LOCALEDEF}" -i de_DE -f UTF-8 "${locales}/de_DE.UTF-8")
+endif()
+add_custom_target(test_locales DEPENDS ${locale_file})
+add_dependencies(unit_lang_printf test_locales)
+set_property(TEST unit.lang_printf APPEND PROPERTY ENVIRONMENT "LOCPATH=${locales}")
+
 # Named by its path, because a cblas.h may lie beside it.
 find_file(FERRULE_LAPACK_HEADER lapack.h PATH_SUFFIXES openblas)
 if(FERRULE_LAPACK_HEADER)

@@ -34,8 +34,8 @@ typedef struct fr_array_info {
 /* Never waits. Fails for an array whose recording failed. */
 FR_API fr_status fr_array_get_info(fr_array array, fr_array_info *info);
 
-/* Computes the arrays together, waits, and returns the first error. After FR_ERROR_NO_MEMORY they
- * are still pending: free something and try again. */
+/* Computes the arrays together, waits, and returns the first error. If there is no memory for them
+ * they are still pending, after FR_ERROR_NO_MEMORY: free something and try again. */
 FR_API fr_status fr_eval(const fr_array *arrays, size_t count);
 
 /* Starts computing the arrays. It waits for no compiler, and for the device only when memory is

@@ -129,8 +129,8 @@ FR_API fr_status fr_to_dlpack_legacy(fr_array array, const fr_dlpack_options *op
 FR_API fr_status fr_dlpack_get_device(fr_device device, fr_dlpack_device *named);
 
 /* The CUstream that will first read a tensor of this device, if it is imported through this scope;
- * 0 off CUDA. Unless adopted, it lasts as long as the process. Fails for a device that Ferrule
- * lacks. */
+ * 0 off CUDA. Unless adopted, it lasts as long as the process. Fails for a kind of device, or a
+ * CUDA device, that Ferrule lacks. */
 FR_API fr_status fr_dlpack_get_stream(fr_scope scope, fr_dlpack_device device, int64_t *stream);
 
 FR_END_DECLS

@@ -38,10 +38,10 @@ static inline uint64_t fr__argument_value(fr_step_argument argument, const uint6
 /* Memory that the plan writes. Temporaries whose lives do not overlap share a region. */
 typedef struct {
     uint64_t bytes;
-    int32_t donor;      /* The buffer whose block it takes over, or FR_NONE. */
-    bool is_lasting;    /* It becomes an array's storage. */
-    bool is_cleared;    /* It is zero when the first step starts. `bytes` is a multiple of 4. */
-    bool is_read_back;  /* It tells the host of errors, once the run is done. */
+    int32_t donor;     /* The buffer whose block it takes over, or FR_NONE. */
+    bool is_lasting;   /* It becomes an array's storage. */
+    bool is_cleared;   /* It is zero when the first step starts. `bytes` is a multiple of 4. */
+    bool is_read_back; /* It tells the host of errors, once the run is done. */
 } fr_plan_region;
 
 typedef struct {

@@ -46,7 +46,7 @@ set_property(TEST mock.event_failures APPEND PROPERTY ENVIRONMENT FERRULE_TEST_V
 
 # Users' kernels, through the helper process.
 foreach(program unit_custom_emit api_kernel_helper api_kernel_native)
-  string(REGEX REPLACE "^[a-z]+_" "mock." name ${program})
+  string(REGEX REPLACE "^[a-z]+_(.*)" "mock.\\1" name ${program})
   ferrule_add_nvrtc_test(${name} ${program})
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)
 endforeach()

@@ -15,20 +15,10 @@ target_include_directories(survival PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(survival PRIVATE test_support ferrule_static)
 target_link_options(survival PRIVATE LINKER:--wrap=write,--wrap=pread64,--wrap=open64,--wrap=dlopen)
 
-# A locale with a decimal comma, which few machines have ready.
-set(locales "${CMAKE_CURRENT_BINARY_DIR}/locales")
-find_program(FERRULE_LOCALEDEF localedef)
-if(FERRULE_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
-  file(MAKE_DIRECTORY "${locales}")
-  add_custom_command(OUTPUT "${locales}/de_DE.UTF-8/LC_NUMERIC"
-    COMMAND "${FERRULE_LOCALEDEF}" -i de_DE -f UTF-8 "${locales}/de_DE.UTF-8")
-  target_sources(survival PRIVATE "${locales}/de_DE.UTF-8/LC_NUMERIC")
-endif()
-
 # A plug-in that has the static library inside it.
 add_library(survival_plugin MODULE plugin.c)
 target_link_libraries(survival_plugin PRIVATE ferrule_static)
-add_dependencies(survival survival_plugin ferrule)
+add_dependencies(survival survival_plugin ferrule test_locales)
 target_compile_definitions(survival PRIVATE
   SHARED_LIBRARY="$<TARGET_FILE:ferrule>" PLUGIN="$<TARGET_FILE:survival_plugin>"
   LOCALES="${locales}")
