@@ -27,6 +27,7 @@
 #include <ferrule/scope.h>
 #include <ferrule/sorting.h>
 #include <ferrule/stream.h>
+#include <ferrule/transform.h>
 #include <ferrule/types.h>
 
 #endif

@@ -61,6 +61,11 @@ FR_API fr_status fr_function_call(fr_scope scope, fr_function function, const fr
                                   size_t input_count, const bool *given, fr_array *outputs,
                                   size_t output_count);
 
+/* The same, but it only records the function's operations. The outputs are pending like those of
+ * any other operation, and fuse with what comes before and after. */
+FR_API fr_status fr_function_apply(fr_scope scope, fr_function function, const fr_array *inputs,
+                                   size_t input_count, fr_array *outputs, size_t output_count);
+
 FR_END_DECLS
 
 #endif

@@ -58,9 +58,12 @@ fr_node *fr__undefined(fr_builder *b, fr_ints shape, fr_dtype dtype);
 /* A function's input. */
 fr_node *fr__placeholder(fr_builder *b, fr_ints shape, fr_dtype dtype);
 
-/* For launch.c: a node of x and, unless it is NULL, y, whose attributes the caller sets. */
-fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype, fr_node *x,
-                       fr_node *y);
+/* A node's inputs. Those that it lacks are NULL, and come last. */
+#define FR_INPUTS(...) ((fr_node *[FR_MAX_INPUTS]){__VA_ARGS__})
+
+/* For launch.c and rule.c: a node whose attributes the caller sets. */
+fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype,
+                       fr_node *const *in);
 
 /* The primitive of a pending node, on other inputs of the same shapes and types. */
 fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const *in);
@@ -126,6 +129,10 @@ fr_node *fr__matmul(fr_builder *b, fr_node *x, fr_node *y);
  */
 fr_node *fr__update(fr_builder *b, fr_node *x, fr_node *values, const int64_t *starts,
                     const int64_t *steps);
+
+/* The same for a slice that no earlier update has written, which is cheaper to differentiate. */
+fr_node *fr__fill(fr_builder *b, fr_node *x, fr_node *values, const int64_t *starts,
+                  const int64_t *steps);
 
 /* put_along_axis. `values` has x's type, and x's shape but for `axis`; integer `indices` have that
  * rank and broadcast to it. `op` is NONE to replace (repeated indices must then bring equal

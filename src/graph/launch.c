@@ -4,7 +4,7 @@
 
 fr_node *fr__argument(fr_builder *b, fr_node *array, int word, bool is_written, fr_node *rest)
 {
-    fr_node *node = fr__bare_node(b, FR_NODE_ARGUMENT, FR_SCALAR_SHAPE, FR_UINT8, array, rest);
+    fr_node *node = fr__bare_node(b, FR_NODE_ARGUMENT, FR_SCALAR_SHAPE, FR_UINT8, FR_INPUTS(array, rest));
     if (!node) return NULL;
     node->axis = is_written;
     fr__attributes(node)[0] = word;
@@ -13,7 +13,7 @@ fr_node *fr__argument(fr_builder *b, fr_node *array, int word, bool is_written, 
 
 fr_node *fr__launch(fr_builder *b, fr_user_variant *variant, const uint64_t *words, fr_node *chain)
 {
-    fr_node *node = fr__bare_node(b, FR_NODE_LAUNCH, FR_SCALAR_SHAPE, FR_UINT8, chain, NULL);
+    fr_node *node = fr__bare_node(b, FR_NODE_LAUNCH, FR_SCALAR_SHAPE, FR_UINT8, FR_INPUTS(chain));
     if (!node) return NULL;
     int result_count = 0;
     for (const fr_node *argument = chain; argument; argument = fr__next_argument(argument))
@@ -34,7 +34,7 @@ fr_node *fr__launch(fr_builder *b, fr_user_variant *variant, const uint64_t *wor
 fr_node *fr__launch_result(fr_builder *b, fr_node *launch, int nth, const fr_node *first_contents)
 {
     fr_node *node = fr__bare_node(b, FR_NODE_RESULT, fr__shape_of(first_contents),
-                                  first_contents->dtype, launch, NULL);
+                                  first_contents->dtype, FR_INPUTS(launch));
     if (!node) return NULL;
     node->axis = (uint8_t)nth;
     return launch->record->results[nth] = node;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "graph/launch.h"
 #include "graph/layout.h"
+#include "graph/rule.h"
 
 /* Recording is mostly allocation, so small nodes are recycled. Not under AddressSanitizer, which
  * would then miss a use after release. */
@@ -75,6 +76,7 @@ static void free_node(fr_node *node)
         fr__user_variant_release(node->record->variant);
         fr__free(node->record);
     }
+    if (node->kind == FR_NODE_CUSTOM) fr__custom_rules_release(fr__rules_of(node));
     if (node->stream) node->stream->node_count--;
     if (node->kind == FR_NODE_DATA) fr__storage_drop(node->storage);
     if (node->kind == FR_NODE_FAILED) fr__error_release(node->error);

@@ -29,7 +29,8 @@ typedef enum {
     FR_NODE_ARG_REDUCE, /* The same, giving the position of the MIN or MAX. */
     FR_NODE_SCAN,       /* The running `op` along `axis`. */
     FR_NODE_MATMUL,
-    FR_NODE_UPDATE,   /* in[0] with a slice replaced by in[1]. Attributes as for SLICE. */
+    FR_NODE_UPDATE,   /* in[0] with a slice replaced by in[1]. Attributes as for SLICE. `axis` is 1
+                         if nothing has been written to that slice yet. */
     FR_NODE_SCATTER,  /* in[0] with in[2] combined in by `op` at the indices in[1] along `axis`. */
     FR_NODE_ROUTINE,  /* Attributes: the bytes of an fr_routine. */
     FR_NODE_ARGUMENT, /* See launch.h. in[0], written if `axis` is 1; in[1] is the next, if any.
@@ -37,6 +38,8 @@ typedef enum {
     FR_NODE_LAUNCH,   /* `record`, on the ARGUMENTs from in[0] on. */
     FR_NODE_RESULT,   /* What the LAUNCH in[0] writes; `axis` says which. */
     FR_NODE_PLACEHOLDER, /* A function's input, which has no value. Never scheduled. */
+    FR_NODE_RULE,        /* These two say how to differentiate: see rule.h. Never scheduled. */
+    FR_NODE_CUSTOM,
 } fr_node_kind;
 
 enum { FR_MAX_INPUTS = 3, FR_MAX_FOLDED_VIEWS = 8 };
@@ -97,9 +100,38 @@ static inline int fr__attribute_count(fr_node_kind kind, int rank)
     case FR_NODE_SLICE:
     case FR_NODE_UPDATE: return 2 * rank;
     case FR_NODE_ROUTINE: return FR_ROUTINE_WORDS;
-    case FR_NODE_ARGUMENT: return 1;
+    case FR_NODE_RULE: return 2;
+    case FR_NODE_ARGUMENT:
+    case FR_NODE_CUSTOM: return 1;
     default: return 0;
     }
+}
+
+/* Of a SLICE or an UPDATE. */
+static inline const int64_t *fr__steps_of(const fr_node *node)
+{
+    return fr__attributes(node);
+}
+
+static inline const int64_t *fr__starts_of(const fr_node *node)
+{
+    return fr__attributes(node) + node->rank;
+}
+
+/* Of a REDUCE or an ARG_REDUCE, as a bit mask. */
+static inline uint32_t fr__reduced_axes(const fr_node *node)
+{
+    uint32_t axes = 0;
+    for (int axis = 0; axis < node->rank; axis++)
+        axes |= (uint32_t)(node->shape[axis] != node->in[0]->shape[axis]) << axis;
+    return axes;
+}
+
+static inline fr_routine fr__routine_of(const fr_node *node)
+{
+    fr_routine routine;
+    memcpy(&routine, fr__attributes(node), sizeof routine);
+    return routine;
 }
 
 static inline fr_ints fr__shape_of(const fr_node *node)

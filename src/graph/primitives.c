@@ -3,6 +3,7 @@
 
 #include "graph/launch.h"
 #include "graph/layout.h"
+#include "graph/rule.h"
 #include "runtime/storage.h"
 
 /* What a constructor asks for. Unused inputs are NULL, and come last. */
@@ -234,10 +235,10 @@ static fr_node *folded(fr_node *view)
     return view;
 }
 
-fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype, fr_node *x,
-                       fr_node *y)
+fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype, fr_node *const *in)
 {
-    return x ? make(b, &(recipe){kind, .dtype = dtype, .shape = shape, .in = {x, y}}) : NULL;
+    if (!in[0]) return NULL;
+    return make(b, &(recipe){kind, .dtype = dtype, .shape = shape, .in = {in[0], in[1], in[2]}});
 }
 
 fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const *in)
@@ -246,6 +247,8 @@ fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const 
         return fr__launch(b, original->record->variant, original->record->words, in[0]);
     if (original->kind == FR_NODE_RESULT)
         return fr__launch_result(b, in[0], original->axis, original);
+    if (original->kind == FR_NODE_RULE) return fr__rule_again(b, original, in);
+    if (original->kind == FR_NODE_CUSTOM) return fr__custom(b, fr__rules_of(original), in[0], in[1]);
     fr_node *node = make(b, &(recipe){original->kind,
                                       original->op,
                                       original->dtype,
@@ -332,6 +335,14 @@ fr_node *fr__update(fr_builder *b, fr_node *x, fr_node *values, const int64_t *s
     fr_node *node = make(b, &(recipe){FR_NODE_UPDATE, .dtype = x->dtype, .shape = fr__shape_of(x),
                                       .in = {x, values}});
     return with_ranges(node, starts, steps, values->shape);
+}
+
+fr_node *fr__fill(fr_builder *b, fr_node *x, fr_node *values, const int64_t *starts,
+                  const int64_t *steps)
+{
+    fr_node *node = fr__update(b, x, values, starts, steps);
+    if (node && node != x) node->axis = 1;
+    return node;
 }
 
 /* x's shape, in `extents`, with one extent changed. */

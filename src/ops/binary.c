@@ -1,6 +1,6 @@
 /* Arithmetic on two arrays, a row each. */
+#include "ops/arithmetic.h"
 #include "ops/call.h"
-#include "ops/complex_parts.h"
 #include "ops/formula.h"
 #include "ops/promotion.h"
 #include "ops/real.h"
@@ -12,9 +12,8 @@ typedef struct {
     unsigned takes;  /* The kinds of promoted type. */
     bool is_inexact; /* Integers and bools give float32. */
     fr_op on_bools;  /* Without this, two bools count as int8. */
-    fr_op op;        /* For real operands: a primitive, or else a function. */
+    fr_op op;        /* A primitive; or else a function, for real operands. */
     fr_node *(*on_real)(fr_builder *b, fr_node *x, fr_node *y);
-    fr_parts (*on_complex)(fr_builder *b, fr_parts z, fr_parts w);
     /* A cheaper way for some operands, not yet converted to `dtype`; or NULL, without failing. */
     fr_node *(*shortcut)(fr_builder *b, fr_node *x, fr_node *y, fr_dtype dtype);
 } binary_rule;
@@ -32,10 +31,9 @@ static fr_dtype result_type(fr_builder *b, const binary_rule *rule, const fr_nod
 }
 
 /* A real operand stays real. */
-static fr_parts parts_in(fr_builder *b, fr_node *x, fr_dtype complex_type)
+static fr_node *in_precision_of(fr_builder *b, fr_node *x, fr_dtype complex_type)
 {
-    if (is_complex(x)) return fr__split(b, fr__convert(b, x, complex_type));
-    return (fr_parts){fr__convert(b, x, fr__dtypes[complex_type].part), NULL};
+    return fr__convert(b, x, is_complex(x) ? complex_type : fr__dtypes[complex_type].part);
 }
 
 static fr_node *binary(fr_builder *b, const binary_rule *rule, fr_node *x, fr_node *y)
@@ -47,7 +45,7 @@ static fr_node *binary(fr_builder *b, const binary_rule *rule, fr_node *x, fr_no
     if (quick) return quick;
 
     if (fr__is_kind(dtype, FR_KIND_COMPLEX))
-        return fr__unsplit(b, rule->on_complex(b, parts_in(b, x, dtype), parts_in(b, y, dtype)));
+        return fr__arithmetic(b, rule->op, in_precision_of(b, x, dtype), in_precision_of(b, y, dtype));
     fr_op op = dtype == FR_BOOL ? rule->on_bools : rule->op;
     /* A primitive takes an untyped scalar as it is, if its default type is the one wanted. */
     if (op && x->dtype == dtype && y->dtype == dtype) return fr__binary(b, op, x, y);
@@ -72,12 +70,11 @@ static fr_node *simple_power(fr_builder *b, fr_node *x, fr_node *y, fr_dtype dty
     static const struct {
         double exponent;
         unsigned kinds;
-        fr_node *(*on_real)(fr_builder *b, fr_node *x);
-        fr_parts (*on_complex)(fr_builder *b, fr_parts z);
+        fr_node *(*raise)(fr_builder *b, fr_node *x);
     } powers[] = {
-        {2, FR_KIND_NUMBER, fr__square, fr__complex_square},
-        {-1, FR_KIND_INEXACT, fr__reciprocal, fr__complex_reciprocal},
-        {0.5, FR_KIND_INEXACT, fr__half_power, fr__complex_sqrt},
+        {2, FR_KIND_NUMBER, fr__square},
+        {-1, FR_KIND_INEXACT, fr__reciprocal},
+        {0.5, FR_KIND_INEXACT, fr__half_power},
     };
     if (!fr__is_untyped(y) || !fr__is_kind(y->dtype, FR_KIND_SIGNED | FR_KIND_FLOAT)) return NULL;
     double exponent = y->number.kind == FR_KIND_FLOAT ? y->number.real : (double)y->number.integer;
@@ -86,8 +83,7 @@ static fr_node *simple_power(fr_builder *b, fr_node *x, fr_node *y, fr_dtype dty
     for (size_t i = 0; i < FR_COUNT(powers); i++) {
         if (powers[i].exponent != exponent || !fr__is_kind(dtype, powers[i].kinds)) continue;
         fr_node *base = fr__convert(b, x, dtype);
-        if (is_complex(base)) return fr__unsplit(b, powers[i].on_complex(b, fr__split(b, base)));
-        return base ? powers[i].on_real(b, base) : NULL;
+        return base ? powers[i].raise(b, base) : NULL;
     }
     return NULL;
 }
@@ -99,14 +95,13 @@ static fr_node *simple_power(fr_builder *b, fr_node *x, fr_node *y, fr_dtype dty
         return call_binary(scope, &rule, a, b);                                             \
     }
 
-BINARY(add, FR_KIND_ANY, .on_bools = FR_OP_OR, .op = FR_OP_ADD, .on_complex = fr__complex_add)
-BINARY(subtract, FR_KIND_NUMBER, .op = FR_OP_SUB, .on_complex = fr__complex_subtract)
-BINARY(multiply, FR_KIND_ANY, .on_bools = FR_OP_AND, .op = FR_OP_MUL,
-       .on_complex = fr__complex_multiply)
-BINARY(divide, FR_KIND_ANY, .is_inexact = true, .op = FR_OP_DIV, .on_complex = fr__complex_divide)
+BINARY(add, FR_KIND_ANY, .on_bools = FR_OP_OR, .op = FR_OP_ADD)
+BINARY(subtract, FR_KIND_NUMBER, .op = FR_OP_SUB)
+BINARY(multiply, FR_KIND_ANY, .on_bools = FR_OP_AND, .op = FR_OP_MUL)
+BINARY(divide, FR_KIND_ANY, .is_inexact = true, .op = FR_OP_DIV)
 BINARY(floor_divide, FR_ON_ALL, .on_real = fr__floor_divide)
 BINARY(remainder, FR_ON_ALL, .on_real = fr__remainder)
-BINARY(pow, FR_KIND_ANY, .op = FR_OP_POW, .on_complex = fr__complex_pow, .shortcut = simple_power)
+BINARY(pow, FR_KIND_ANY, .op = FR_OP_POW, .shortcut = simple_power)
 BINARY(maximum, FR_ON_ALL, .on_bools = FR_OP_OR, .op = FR_OP_MAX)
 BINARY(minimum, FR_ON_ALL, .on_bools = FR_OP_AND, .op = FR_OP_MIN)
 

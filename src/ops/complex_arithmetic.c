@@ -125,16 +125,6 @@ fr_parts fr__complex_sign(fr_builder *b, fr_parts z)
     return (fr_parts){constant_if(b, is_zero, 0, re), constant_if(b, is_zero, 0, im)};
 }
 
-fr_parts fr__complex_square(fr_builder *b, fr_parts z)
-{
-    return fr__complex_multiply(b, z, z);
-}
-
-fr_parts fr__complex_reciprocal(fr_builder *b, fr_parts z)
-{
-    return fr__complex_divide(b, (fr_parts){constant(b, z.re, 1), NULL}, z);
-}
-
 /* The root's larger part is sqrt((|x| + |z|) / 2), and the product of its parts is y / 2. */
 fr_parts fr__complex_sqrt(fr_builder *b, fr_parts z)
 {

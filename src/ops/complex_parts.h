@@ -45,8 +45,6 @@ fr_parts fr__complex_negative(fr_builder *b, fr_parts z);
 fr_parts fr__complex_conj(fr_builder *b, fr_parts z);
 fr_parts fr__complex_round(fr_builder *b, fr_parts z);
 fr_parts fr__complex_sign(fr_builder *b, fr_parts z);
-fr_parts fr__complex_square(fr_builder *b, fr_parts z);
-fr_parts fr__complex_reciprocal(fr_builder *b, fr_parts z);
 fr_parts fr__complex_sqrt(fr_builder *b, fr_parts z);
 
 fr_parts fr__complex_exp(fr_builder *b, fr_parts z);

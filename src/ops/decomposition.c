@@ -1,4 +1,5 @@
 /* Decompositions, and what is solved with them. */
+#include "ops/arithmetic.h"
 #include "ops/axes.h"
 #include "ops/call.h"
 #include "ops/complex_parts.h"
@@ -257,12 +258,9 @@ static fr_node *pinv(fr_builder *b, fr_node *x, fr_node *rtol)
     fr_node *s = f.at[0], *vh = f.at[2];
     fr_node *weights = choose(b, are_significant(b, x, s, rtol), divide(b, constant(b, s, 1), s),
                               constant(b, s, 0));
-    vh = is_complex(vh)
-             ? fr__unsplit(b, fr__complex_multiply(b, fr__split(b, vh), (fr_parts){weights, NULL}))
-             : mul(b, vh, weights);
+    vh = fr__arithmetic(b, FR_OP_MUL, vh, weights);
     fr_node *inverse = fr__matmul(b, fr__transposed(b, vh), fr__transposed(b, f.at[1]));
-    if (is_complex(inverse)) return fr__unsplit(b, fr__complex_conj(b, fr__split(b, inverse)));
-    return fr__narrowed(b, inverse, x->dtype);
+    return fr__narrowed(b, fr__conj(b, inverse), x->dtype);
 }
 
 static fr_array call_with_tolerance(fr_scope scope, const char *name,

@@ -41,6 +41,41 @@ static fr_node *unpack(fr_builder *b, fr_node *result, const fr_routine *r, fr_i
         b, fr__reshape(b, elements, fr__matrices_shape(batch, f->columns, f->rows, extents)));
 }
 
+fr_factor_nodes fr__unpack_factors(fr_builder *b, fr_node *result, const fr_routine *r,
+                                   fr_ints batch)
+{
+    fr_factors factors = fr__factors_of(r);
+    fr_factor_nodes nodes = {0};
+    for (int i = 0; i < factors.count; i++)
+        nodes.at[i] = unpack(b, result, r, batch, &factors.factors[i]);
+    return nodes;
+}
+
+/* The rows of complex numbers that hold these rows of real ones. */
+static fr_node *in_pairs(fr_builder *b, fr_node *rows)
+{
+    if (!rows) return NULL;
+    int64_t count = rows->shape[0], pairs = fr__ceil_div(rows->shape[1], 2);
+    rows = fr__pad_axis(b, rows, constant(b, rows, 0), 1, 0, rows->shape[1] % 2);
+    rows = fr__reshape(b, rows, FR_SHAPE(count, pairs, 2));
+    fr_node *z = fr__complex(b, fr__narrow(b, rows, 2, 0, 1), fr__narrow(b, rows, 2, 1, 1));
+    return fr__reshape(b, z, FR_SHAPE(count, pairs));
+}
+
+fr_node *fr__pack_factors(fr_builder *b, fr_factor_nodes nodes, const fr_routine *r, int64_t copies)
+{
+    fr_factors factors = fr__factors_of(r);
+    fr_node *packed = NULL;
+    for (int i = 0; i < factors.count; i++) {
+        const fr_factor *f = &factors.factors[i];
+        fr_node *rows = fr__reshape(b, fr__transposed(b, nodes.at[i]),
+                                    FR_SHAPE(copies, r->batch * f->rows * f->columns));
+        if (f->is_real && fr__is_kind(r->dtype, FR_KIND_COMPLEX)) rows = in_pairs(b, rows);
+        packed = i ? fr__concat(b, packed, rows, 1) : rows;
+    }
+    return packed;
+}
+
 static fr_node *factor_of_nothing(fr_builder *b, const fr_node *x, const fr_factor *f)
 {
     return fr__identities(b, fr__batch_of(x), f->rows, f->columns,
@@ -94,10 +129,9 @@ fr_factor_nodes fr__factorise(fr_builder *b, fr_factorisation variant, unsigned 
     if (is_sound) x = choose(b, is_sound, x, fr__identities(b, batch, r.m, r.m, r.dtype));
     fr_node *result = fr__routine(b, &r, fr__transposed(b, x), fr__transposed(b, y),
                                   FR_SHAPE(factors.size), r.dtype);
-    for (int i = 0; i < factors.count; i++) {
-        nodes.at[i] = unpack(b, result, &r, batch, &factors.factors[i]);
-        if (is_sound) nodes.at[i] = nan_unless(b, is_sound, nodes.at[i]);
-    }
+    nodes = fr__unpack_factors(b, result, &r, batch);
+    for (int i = 0; is_sound && i < factors.count; i++)
+        nodes.at[i] = nan_unless(b, is_sound, nodes.at[i]);
     return nodes;
 }
 

@@ -15,6 +15,14 @@ typedef struct {
 fr_factor_nodes fr__factorise(fr_builder *b, fr_factorisation variant, unsigned options, fr_node *x,
                               fr_node *y);
 
+/* The factors that a routine's result holds. `batch` has r->batch elements. */
+fr_factor_nodes fr__unpack_factors(fr_builder *b, fr_node *result, const fr_routine *r,
+                                   fr_ints batch);
+
+/* The other way, for the factors of so many such routines: a row for the result of each. */
+fr_node *fr__pack_factors(fr_builder *b, fr_factor_nodes nodes, const fr_routine *r,
+                          int64_t copies);
+
 /* The rest take any node, and give results of fr__widened's type. */
 
 /* FR_SVD, of matrices of any shape on any device. */

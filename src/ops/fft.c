@@ -1,5 +1,6 @@
 /* Fourier transforms: routines along the last axis, and the views and scaling around them. */
-#include "backend/fft.h"
+#include "ops/fft.h"
+
 #include "ops/axes.h"
 #include "ops/call.h"
 #include "ops/complex_parts.h"
@@ -91,8 +92,7 @@ static fr_node *as_rows(fr_builder *b, fr_node *x, int axis, int64_t length)
     return fr__concat(b, x, fr__filled(b, with_last(x, missing, extents), x->dtype, 0), last);
 }
 
-/* Transforms the rows, and moves them back to `axis`. */
-static fr_node *transform_rows(fr_builder *b, fr_node *x, fr_fft_variant variant, int64_t n,
+fr_node *fr__transform_rows(fr_builder *b, fr_node *x, fr_fft_variant variant, int64_t n,
                                int axis)
 {
     if (!x) return NULL;
@@ -130,7 +130,7 @@ static fr_node *to_real(fr_builder *b, fr_node *x, int axis, int64_t n, double s
     fr_node *term = fr__iota(b, half);
     fr_node *middle = fr__scalar(b, fr__integer_number(n % 2 ? 0 : n / 2), FR_INT64);
     z.im = constant_if(b, either(b, is(b, term, 0), equal(b, term, middle)), 0, z.im);
-    return transform_rows(b, fr__unsplit(b, z), FR_FFT_TO_REAL, n, axis);
+    return fr__transform_rows(b, fr__unsplit(b, z), FR_FFT_TO_REAL, n, axis);
 }
 
 static double scale_of(const dimensions *d, fr_fft_norm norm, bool is_inverse)
@@ -161,7 +161,7 @@ static fr_node *transform(fr_builder *b, transform_kind kind, fr_node *x, fr_int
     x = fr__astype(b, x, fr_promote_types(x->dtype, from_real ? FR_FLOAT32 : FR_COMPLEX64));
     for (int i = gives_real ? last - 1 : last; i >= 0; i--) {
         fr_fft_variant variant = kind.is_inverse ? FR_FFT_TO_TIME : FR_FFT_TO_FREQUENCY;
-        x = transform_rows(b, as_rows(b, x, d.axes[i], d.lengths[i]),
+        x = fr__transform_rows(b, as_rows(b, x, d.axes[i], d.lengths[i]),
                            i == last ? kind.variant : variant, d.lengths[i], d.axes[i]);
     }
     /* Each real routine has one direction, and gives the other by conjugation. */

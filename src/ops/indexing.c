@@ -213,6 +213,14 @@ fr_node *fr__scatter_as(fr_builder *b, fr_scatter_mode mode, fr_node *x, fr_node
     return fr__astype(b, sums, x->dtype);
 }
 
+fr_node *fr__add_at(fr_builder *b, fr_node *x, fr_node *indices, fr_node *values, int axis)
+{
+    if (!x || !indices) return NULL;
+    selection s = {x, indices, .axis = axis};
+    values = line_up(b, &s, values);
+    return fr__scatter_as(b, FR_SCATTER_ADD, x, s.indices, values, axis);
+}
+
 static fr_node *scatter(fr_builder *b, selection *s, fr_node *values, fr_scatter_mode mode)
 {
     if (!fr__check_scatter_mode(b, mode)) return NULL;

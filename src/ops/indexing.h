@@ -20,4 +20,7 @@ fr_node *fr__last_repeats(fr_builder *b, fr_node *indices, int axis, int64_t ext
 fr_node *fr__scatter_as(fr_builder *b, fr_scatter_mode mode, fr_node *x, fr_node *indices,
                         fr_node *values, int axis);
 
+/* Adds `values` to the elements of x that fr__gather would take them from. */
+fr_node *fr__add_at(fr_builder *b, fr_node *x, fr_node *indices, fr_node *values, int axis);
+
 #endif

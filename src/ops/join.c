@@ -3,6 +3,7 @@
 #include "ops/call.h"
 #include "ops/formula.h"
 #include "ops/promotion.h"
+#include "ops/rearrange.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -99,7 +100,7 @@ static fr_node *join(fr_call *call, bool stacks, const fr_array *arrays, size_t 
         if (fuses) {
             result = result ? fr__concat(b, result, piece, plan.axis) : piece;
         } else {
-            result = fr__update(b, result, piece, place.starts, place.steps);
+            result = fr__fill(b, result, piece, place.starts, place.steps);
             place.starts[plan.axis] += piece->shape[plan.axis];
         }
     }
@@ -137,20 +138,6 @@ static bool check_widths(fr_builder *b, fr_ints widths, const char *name, int ra
     return true;
 }
 
-static fr_node *pad_axis(fr_builder *b, fr_node *x, fr_node *value, int axis, int64_t before,
-                         int64_t after)
-{
-    if (!x) return NULL;
-    int64_t extents[FR_MAX_RANK];
-    fr_ints margin = {extents, x->rank};
-    memcpy(extents, x->shape, x->rank * sizeof *extents);
-    extents[axis] = before;
-    if (before) x = fr__concat(b, fr__broadcast(b, value, margin), x, axis);
-    extents[axis] = after;
-    if (after) x = fr__concat(b, x, fr__broadcast(b, value, margin), axis);
-    return x;
-}
-
 static fr_node *pad(fr_builder *b, fr_node *x, fr_ints before, fr_ints after, fr_node *value)
 {
     if (!x || !value) return NULL;
@@ -180,7 +167,7 @@ static fr_node *pad(fr_builder *b, fr_node *x, fr_ints before, fr_ints after, fr
     if (padded_axes > MOST_FUSED_PADDED_AXES)
         return fr__update(b, fr__broadcast(b, value, shape), x, before.items, inside.steps);
     for (int axis = rank - 1; axis >= 0; axis--)
-        x = pad_axis(b, x, value, axis, before.items[axis], after.items[axis]);
+        x = fr__pad_axis(b, x, value, axis, before.items[axis], after.items[axis]);
     return x;
 }
 

@@ -22,6 +22,21 @@ static bool check_shapes(fr_builder *b, const fr_node *x, const fr_node *y)
     return !fault;
 }
 
+/* Many matrices by one are a single, taller product. Its derivative then needs no sum over them. */
+fr_node *fr__batched_product(fr_builder *b, fr_node *x, fr_node *y)
+{
+    int64_t extents[FR_MAX_RANK], result[FR_MAX_RANK];
+    fr_ints batch;
+    if (!x || !y || !fr__broadcast_shapes(b, fr__batch_of(x), fr__batch_of(y), extents, &batch))
+        return NULL;
+    int64_t inner = fr__rows_of(y), columns = fr__columns_of(y);
+    if (!x->size || !y->size || y->size != inner * columns || !batch.count)
+        return fr__matmul(b, fr__spread_over(b, x, batch), fr__spread_over(b, y, batch));
+    fr_node *tall = fr__reshape(b, x, FR_SHAPE(x->size / inner, inner));
+    fr_node *product = fr__matmul(b, tall, fr__reshape(b, y, FR_SHAPE(inner, columns)));
+    return fr__reshape(b, product, fr__matrices_shape(batch, fr__rows_of(x), columns, result));
+}
+
 static fr_node *matmul(fr_builder *b, fr_node *x, fr_node *y)
 {
     if (!x || !y || !check_shapes(b, x, y)) return NULL;
@@ -33,15 +48,10 @@ static fr_node *matmul(fr_builder *b, fr_node *x, fr_node *y)
     bool x_is_vector = x->rank == 1, y_is_vector = y->rank == 1;
     x = fr__insert_axes(b, fr__astype(b, x, numeric), x_is_vector ? 1U << 0 : 0);
     y = fr__insert_axes(b, fr__astype(b, y, numeric), y_is_vector ? 1U << 1 : 0);
-    int64_t extents[FR_MAX_RANK];
-    fr_ints batch;
-    if (!x || !y || !fr__broadcast_shapes(b, fr__batch_of(x), fr__batch_of(y), extents, &batch))
-        return NULL;
-    x = fr__spread_over(b, x, batch);
-    y = fr__spread_over(b, y, batch);
-
-    uint32_t vector_axes = ((uint32_t)x_is_vector | (uint32_t)y_is_vector << 1) << batch.count;
-    return fr__drop_axes(b, fr__astype(b, fr__matmul(b, x, y), dtype), vector_axes);
+    fr_node *product = fr__batched_product(b, x, y);
+    if (!product) return NULL;
+    uint32_t vector_axes = ((uint32_t)x_is_vector | (uint32_t)y_is_vector << 1) << (product->rank - 2);
+    return fr__drop_axes(b, fr__astype(b, product, dtype), vector_axes);
 }
 
 fr_array fr_matmul(fr_scope scope, fr_array a, fr_array b)

@@ -30,6 +30,9 @@ bool fr__check_square(fr_builder *b, const fr_node *x);
 
 fr_node *fr__transposed(fr_builder *b, fr_node *x);
 
+/* fr__matmul, for batches that broadcast. */
+fr_node *fr__batched_product(fr_builder *b, fr_node *x, fr_node *y);
+
 /* Ones on the diagonals, and zeros elsewhere. */
 fr_node *fr__identities(fr_builder *b, fr_ints batch, int64_t rows, int64_t columns,
                         fr_dtype dtype);

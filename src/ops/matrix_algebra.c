@@ -1,7 +1,7 @@
 /* Diagonals, powers, and products of vectors. */
+#include "ops/arithmetic.h"
 #include "ops/axes.h"
 #include "ops/call.h"
-#include "ops/complex_parts.h"
 #include "ops/factorisation.h"
 #include "ops/formula.h"
 #include "ops/matrix.h"
@@ -90,14 +90,7 @@ fr_array fr_matrix_power(fr_scope scope, fr_array x, int64_t exponent)
 
 static fr_node *product(fr_builder *b, fr_node *x, fr_node *y)
 {
-    if (!is_complex(x) || !y) return mul(b, x, y);
-    return fr__unsplit(b, fr__complex_multiply(b, fr__split(b, x), fr__split(b, y)));
-}
-
-static fr_node *difference(fr_builder *b, fr_node *x, fr_node *y)
-{
-    if (!is_complex(x) || !y) return sub(b, x, y);
-    return fr__unsplit(b, fr__complex_subtract(b, fr__split(b, x), fr__split(b, y)));
+    return fr__arithmetic(b, FR_OP_MUL, x, y);
 }
 
 static fr_dtype product_type(fr_builder *b, const fr_node *x, const fr_node *y)
@@ -154,7 +147,7 @@ static fr_node *cross(fr_builder *b, fr_node *x, fr_node *y, int64_t given_axis)
     y = fr__astype(b, y, fr__working_type(dtype));
     fr_node *forward = product(b, ahead(b, x, back, 1), ahead(b, y, back, 2));
     fr_node *backward = product(b, ahead(b, x, back, 2), ahead(b, y, back, 1));
-    return fr__narrowed(b, difference(b, forward, backward), dtype);
+    return fr__narrowed(b, fr__arithmetic(b, FR_OP_SUB, forward, backward), dtype);
 }
 
 fr_array fr_cross(fr_scope scope, fr_array a, fr_array b, int64_t axis)

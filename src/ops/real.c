@@ -1,5 +1,6 @@
 #include "ops/real.h"
 
+#include "ops/arithmetic.h"
 #include "ops/formula.h"
 #include "ops/promotion.h"
 
@@ -21,23 +22,30 @@ fr_node *fr__sign(fr_builder *b, fr_node *x)
 {
     if (fr__is_kind(x->dtype, FR_KIND_UNSIGNED)) return minimum(b, x, constant(b, x, 1));
     fr_node *zero_or_nan = absolute(b, x);
-    return constant_if(b, is_above(b, x, 0), 1, constant_if(b, is_below(b, x, 0), -1, zero_or_nan));
+    fr_node *unless_positive = constant_if(b, is_below(b, x, 0), -1, zero_or_nan);
+    return fr__stop_gradient(b, constant_if(b, is_above(b, x, 0), 1, unless_positive));
 }
 
 fr_node *fr__square(fr_builder *b, fr_node *x)
 {
-    return mul(b, x, x);
+    return fr__arithmetic(b, FR_OP_MUL, x, x);
 }
 
 fr_node *fr__reciprocal(fr_builder *b, fr_node *x)
 {
-    return divide(b, constant(b, x, 1), x);
+    if (!x) return NULL;
+    fr_node *one = fr__literal(b, fr__real_number(1), fr__dtypes[x->dtype].part);
+    return fr__arithmetic(b, FR_OP_DIV, one, x);
 }
 
 fr_node *fr__rsqrt(fr_builder *b, fr_node *x)
 {
-    fr_node *root = fr__unary(b, FR_OP_SQRT, widened(b, x));
-    return fr__cast(b, divide(b, constant(b, root, 1), root), x->dtype);
+    return fr__cast(b, fr__reciprocal(b, fr__analytic(b, FR_OP_SQRT, widened(b, x))), x->dtype);
+}
+
+static fr_node *sigmoid_tangent(fr_builder *b, const fr_perturbation *p)
+{
+    return mul(b, p->dx, mul(b, p->result, plus(b, neg(b, p->result), 1)));
 }
 
 /* In terms of exp(-|x|), which cannot overflow. */
@@ -46,12 +54,14 @@ fr_node *fr__sigmoid(fr_builder *b, fr_node *x)
     fr_node *u = widened(b, x), *is_negative = is_below(b, u, 0);
     fr_node *power = fr__unary(b, FR_OP_EXP, choose(b, is_negative, u, neg(b, u)));
     fr_node *top = choose(b, is_negative, power, constant(b, u, 1));
-    return fr__cast(b, divide(b, top, plus(b, power, 1)), x->dtype);
+    fr_node *value = divide(b, top, plus(b, power, 1));
+    return fr__cast(b, fr__with_rule(b, value, sigmoid_tangent, u, NULL, 0), x->dtype);
 }
 
 fr_node *fr__half_power(fr_builder *b, fr_node *x)
 {
-    return constant_if(b, is(b, x, -INFINITY), INFINITY, absolute(b, fr__unary(b, FR_OP_SQRT, x)));
+    fr_node *root = fr__analytic(b, FR_OP_SQRT, x);
+    return is_complex(x) ? root : constant_if(b, is(b, x, -INFINITY), INFINITY, absolute(b, root));
 }
 
 fr_node *fr__signbit(fr_builder *b, fr_node *x)
@@ -78,7 +88,7 @@ static fr_node *floor_divide_floats(fr_builder *b, fr_node *x, fr_node *y)
 
     fr_node *quotient = divide(b, x, y);
     fr_node *is_special = either(b, is_nan(b, rest), is_infinite(b, y));
-    return choose(b, is_special, quotient, with_sign(b, whole, quotient));
+    return fr__stop_gradient(b, choose(b, is_special, quotient, with_sign(b, whole, quotient)));
 }
 
 fr_node *fr__floor_divide(fr_builder *b, fr_node *x, fr_node *y)
@@ -97,7 +107,23 @@ fr_node *fr__remainder(fr_builder *b, fr_node *x, fr_node *y)
     fr_node *rest = fr__binary(b, FR_OP_REM, x, y);
     if (fr__is_kind(x->dtype, FR_KIND_UNSIGNED)) return rest;
     rest = choose(b, rounded_up(b, rest, y), add(b, rest, y), rest);
-    return fr__is_kind(x->dtype, FR_KIND_FLOAT) ? with_sign(b, rest, y) : rest;
+    if (!fr__is_kind(x->dtype, FR_KIND_FLOAT)) return rest;
+    return fr__with_rule(b, with_sign(b, rest, y), fr__arithmetic_tangent, x, y, FR_OP_REM);
+}
+
+/* x - y, but 0 for equal infinities, which have no difference to take. */
+static fr_node *lead_of(fr_builder *b, fr_node *x, fr_node *y)
+{
+    fr_node *are_endless = both(b, equal(b, x, y), is_infinite(b, x));
+    return constant_if(b, are_endless, 0, sub(b, x, y));
+}
+
+static fr_node *logaddexp_tangent(fr_builder *b, const fr_perturbation *p)
+{
+    fr_node *lead = lead_of(b, p->x, p->y), *lag = neg(b, lead);
+    if (!lag) return NULL;
+    return fr__add_tangents(b, mul(b, p->dx, fr__sigmoid(b, lead)),
+                            mul(b, p->dy, fr__sigmoid(b, lag)));
 }
 
 fr_node *fr__logaddexp(fr_builder *b, fr_node *x, fr_node *y)
@@ -106,7 +132,8 @@ fr_node *fr__logaddexp(fr_builder *b, fr_node *x, fr_node *y)
     /* Equal infinities have no difference to take. */
     fr_node *gap = constant_if(b, equal(b, u, v), 0, absolute(b, sub(b, u, v)));
     fr_node *excess = fr__unary(b, FR_OP_LOG1P, fr__unary(b, FR_OP_EXP, neg(b, gap)));
-    return fr__cast(b, add(b, maximum(b, u, v), excess), x->dtype);
+    fr_node *value = add(b, maximum(b, u, v), excess);
+    return fr__cast(b, fr__with_rule(b, value, logaddexp_tangent, u, v, 0), x->dtype);
 }
 
 fr_node *fr__nextafter(fr_builder *b, fr_node *x, fr_node *y)
@@ -117,5 +144,5 @@ fr_node *fr__nextafter(fr_builder *b, fr_node *x, fr_node *y)
     fr_node *step = constant_if(b, outwards, 1, constant(b, from, -1));
     fr_node *next = fr__bitcast(b, add(b, from, step), x->dtype);
     next = choose(b, either(b, equal(b, x, y), is_nan(b, y)), y, next);
-    return choose(b, is_nan(b, x), x, next);
+    return fr__with_rule(b, choose(b, is_nan(b, x), x, next), fr__no_tangent, x, NULL, 0);
 }

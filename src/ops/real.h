@@ -1,5 +1,5 @@
-/* Elementwise functions of real numbers that take more than one primitive. Operands are not NULL,
- * and share one type. */
+/* Elementwise functions that take more than one primitive. Operands are not NULL, and share one
+ * type. Only the square, the reciprocal and the roots take complex numbers. */
 #ifndef FR_OPS_REAL_H
 #define FR_OPS_REAL_H
 

@@ -17,6 +17,30 @@ fr_node *fr__narrow(fr_builder *b, fr_node *x, int axis, int64_t start, int64_t 
     return fr__slice(b, x, region.starts, region.steps, region.counts);
 }
 
+fr_node *fr__flip(fr_builder *b, fr_node *x, int axis)
+{
+    if (!x) return NULL;
+    fr_region region;
+    fr__whole_region(x, &region);
+    region.starts[axis] = x->shape[axis] - 1;
+    region.steps[axis] = -1;
+    return fr__slice(b, x, region.starts, region.steps, region.counts);
+}
+
+fr_node *fr__pad_axis(fr_builder *b, fr_node *x, fr_node *value, int axis, int64_t before,
+                         int64_t after)
+{
+    if (!x) return NULL;
+    int64_t extents[FR_MAX_RANK];
+    fr_ints margin = {extents, x->rank};
+    memcpy(extents, x->shape, x->rank * sizeof *extents);
+    extents[axis] = before;
+    if (before) x = fr__concat(b, fr__broadcast(b, value, margin), x, axis);
+    extents[axis] = after;
+    if (after) x = fr__concat(b, x, fr__broadcast(b, value, margin), axis);
+    return x;
+}
+
 /* The same shift, from 0 to extent - 1. */
 static int64_t wrapped(int64_t shift, int64_t extent)
 {

@@ -1,9 +1,9 @@
 /* Reductions and running totals. */
 #include "ops/reduction.h"
 
+#include "ops/arithmetic.h"
 #include "ops/axes.h"
 #include "ops/call.h"
-#include "ops/complex_parts.h"
 #include "ops/formula.h"
 #include "ops/promotion.h"
 
@@ -42,8 +42,7 @@ static fr_node *mean(fr_builder *b, fr_op op, fr_node *x, uint32_t axes)
     fr_dtype dtype = fr__inexact_type(x->dtype), working = fr__working_type(dtype);
     fr_node *sum = reduce_as(b, op, x, axes, working);
     fr_node *divisor = fr__scalar(b, fr__real_number(count), fr__dtypes[working].part);
-    if (!is_complex(sum)) return fr__cast(b, divide(b, sum, divisor), dtype);
-    return fr__unsplit(b, fr__complex_divide(b, fr__split(b, sum), (fr_parts){divisor, NULL}));
+    return fr__cast(b, fr__arithmetic(b, FR_OP_DIV, sum, divisor), dtype);
 }
 
 static fr_node *quantify(fr_builder *b, fr_op op, fr_node *x, uint32_t axes)

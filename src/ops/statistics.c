@@ -1,4 +1,5 @@
 /* Operations that take several reductions of one array. Half types are rounded only at the end. */
+#include "graph/rule.h"
 #include "ops/axes.h"
 #include "ops/call.h"
 #include "ops/complex_parts.h"
@@ -61,6 +62,12 @@ fr_array fr_count_nonzero(fr_scope scope, fr_array x, fr_ints axes, bool keepdim
     return fr__call_reduction(scope, "count_nonzero", count_nonzero, x, axes, keepdims);
 }
 
+static fr_node *logsumexp_tangent(fr_builder *b, const fr_perturbation *p)
+{
+    fr_node *shares = fr__unary(b, FR_OP_EXP, sub(b, p->x, p->result));
+    return fr__sum(b, mul(b, p->dx, shares), fr__axes_of_setting(p->x, p->setting));
+}
+
 /* The greatest elements are counted apart from the rest. That keeps the digits of a rest far below
  * 1, and never uses the difference of two equal infinities. */
 static fr_node *logsumexp(fr_builder *b, fr_node *x, uint32_t axes)
@@ -75,12 +82,20 @@ static fr_node *logsumexp(fr_builder *b, fr_node *x, uint32_t axes)
     fr_node *powers = fr__unary(b, FR_OP_EXP, sub(b, x, peak));
     fr_node *rest = fr__sum(b, constant_if(b, is_peak, 0, powers), axes);
     fr_node *other_peaks = plus(b, fr__sum(b, fr__cast(b, is_peak, x->dtype), axes), -1);
-    return fr__cast(b, add(b, peak, fr__unary(b, FR_OP_LOG1P, add(b, rest, other_peaks))), dtype);
+    fr_node *value = add(b, peak, fr__unary(b, FR_OP_LOG1P, add(b, rest, other_peaks)));
+    value = fr__with_rule(b, value, logsumexp_tangent, x, NULL, fr__axes_setting(x, axes));
+    return fr__cast(b, value, dtype);
 }
 
 fr_array fr_logsumexp(fr_scope scope, fr_array x, fr_ints axes, bool keepdims)
 {
     return fr__call_reduction(scope, "logsumexp", logsumexp, x, axes, keepdims);
+}
+
+static fr_node *softmax_tangent(fr_builder *b, const fr_perturbation *p)
+{
+    fr_node *mean = fr__sum(b, mul(b, p->dx, p->result), fr__axes_of_setting(p->x, p->setting));
+    return mul(b, sub(b, p->dx, mean), p->result);
 }
 
 static fr_node *softmax(fr_builder *b, fr_node *x, uint32_t axes)
@@ -89,10 +104,13 @@ static fr_node *softmax(fr_builder *b, fr_node *x, uint32_t axes)
     fr_dtype dtype = fr__inexact_type(x->dtype);
     if (x->size == 0) return fr__cast(b, x, dtype);
     x = fr__widened(b, x);
+    if (!x) return NULL;
     fr_node *powers = fr__unary(b, FR_OP_EXP, sub(b, x, fr__max(b, x, axes)));
     /* One division a row, instead of one an element. */
     fr_node *scale = divide(b, constant(b, x, 1), fr__sum(b, powers, axes));
-    return fr__cast(b, mul(b, powers, scale), dtype);
+    fr_node *value = mul(b, powers, scale);
+    value = fr__with_rule(b, value, softmax_tangent, x, NULL, fr__axes_setting(x, axes));
+    return fr__cast(b, value, dtype);
 }
 
 fr_array fr_softmax(fr_scope scope, fr_array x, fr_ints axes)

@@ -1,4 +1,5 @@
 /* Elementwise functions of one array, a row each. */
+#include "ops/arithmetic.h"
 #include "ops/call.h"
 #include "ops/complex_parts.h"
 #include "ops/formula.h"
@@ -13,9 +14,10 @@ typedef struct {
     unsigned keeps;    /* The kinds that are their own result. */
     fr_dtype exact_as; /* What integers and bools are converted to first, if anything. */
     fr_dtype bool_as;  /* The same for bools alone. */
-    fr_op op;          /* For real operands: a primitive, or else a function. */
-    fr_node *(*on_real)(fr_builder *b, fr_node *x);
-    fr_parts (*on_complex)(fr_builder *b, fr_parts z); /* For complex ones: one of these two. */
+    fr_op op;          /* A primitive, or else a function. */
+    fr_node *(*compose)(fr_builder *b, fr_node *x);
+    /* One of these two, if complex operands need a function of their own. */
+    fr_parts (*on_complex)(fr_builder *b, fr_parts z);
     fr_node *(*of_complex)(fr_builder *b, fr_parts z);
 } unary_rule;
 
@@ -28,9 +30,10 @@ static fr_node *unary(fr_builder *b, const unary_rule *rule, fr_node *x)
     x = fr__astype(b, x, dtype);
 
     if (!x || fr__is_kind(dtype, rule->keeps)) return x;
-    if (!is_complex(x)) return rule->op ? fr__unary(b, rule->op, x) : rule->on_real(b, x);
-    fr_parts z = fr__split(b, x);
-    return rule->on_complex ? fr__unsplit(b, rule->on_complex(b, z)) : rule->of_complex(b, z);
+    if (!is_complex(x)) return rule->op ? fr__unary(b, rule->op, x) : rule->compose(b, x);
+    if (rule->on_complex) return fr__unsplit(b, rule->on_complex(b, fr__split(b, x)));
+    if (rule->of_complex) return rule->of_complex(b, fr__split(b, x));
+    return rule->op ? fr__analytic(b, rule->op, x) : rule->compose(b, x);
 }
 
 static fr_array call_unary(fr_scope scope, const unary_rule *rule, fr_array x)
@@ -57,11 +60,6 @@ static fr_node *no_imaginary_part(fr_builder *b, fr_node *x)
     return zeros_like(b, x);
 }
 
-static fr_parts complex_rsqrt(fr_builder *b, fr_parts z)
-{
-    return fr__complex_reciprocal(b, fr__complex_sqrt(b, z));
-}
-
 #define UNARY(function, kinds, ...)                                                        \
     fr_array fr_##function(fr_scope scope, fr_array x)                                     \
     {                                                                                      \
@@ -71,18 +69,15 @@ static fr_parts complex_rsqrt(fr_builder *b, fr_parts z)
 
 /* A function of analysis, whose result is never an integer. */
 #define ANALYTIC(function, primitive)                                       \
-    UNARY(function, FR_KIND_ANY, .exact_as = FR_FLOAT32, .op = (primitive), \
-          .on_complex = fr__complex_##function)
+    UNARY(function, FR_KIND_ANY, .exact_as = FR_FLOAT32, .op = (primitive))
 
-UNARY(negative, FR_KIND_NUMBER, .op = FR_OP_NEG, .on_complex = fr__complex_negative)
+UNARY(negative, FR_KIND_NUMBER, .op = FR_OP_NEG)
 UNARY(positive, FR_KIND_NUMBER, .keeps = FR_KIND_NUMBER)
 UNARY(abs, FR_KIND_ANY, .keeps = FR_KIND_BOOL | FR_KIND_UNSIGNED, .op = FR_OP_ABS,
       .of_complex = fr__complex_abs)
-UNARY(sign, FR_KIND_NUMBER, .on_real = fr__sign, .on_complex = fr__complex_sign)
-UNARY(square, FR_KIND_ANY, .bool_as = FR_INT8, .on_real = fr__square,
-      .on_complex = fr__complex_square)
-UNARY(reciprocal, FR_KIND_ANY, .exact_as = FR_FLOAT32, .on_real = fr__reciprocal,
-      .on_complex = fr__complex_reciprocal)
+UNARY(sign, FR_KIND_NUMBER, .compose = fr__sign, .on_complex = fr__complex_sign)
+UNARY(square, FR_KIND_ANY, .bool_as = FR_INT8, .compose = fr__square)
+UNARY(reciprocal, FR_KIND_ANY, .exact_as = FR_FLOAT32, .compose = fr__reciprocal)
 
 ANALYTIC(sqrt, FR_OP_SQRT)
 ANALYTIC(exp, FR_OP_EXP)
@@ -105,23 +100,23 @@ ANALYTIC(acosh, FR_OP_ACOSH)
 ANALYTIC(atanh, FR_OP_ATANH)
 
 UNARY(erf, FR_ON_ALL, .exact_as = FR_FLOAT32, .op = FR_OP_ERF)
-UNARY(sigmoid, FR_ON_ALL, .exact_as = FR_FLOAT32, .on_real = fr__sigmoid)
-UNARY(rsqrt, FR_KIND_ANY, .exact_as = FR_FLOAT32, .on_real = fr__rsqrt, .on_complex = complex_rsqrt)
+UNARY(sigmoid, FR_ON_ALL, .exact_as = FR_FLOAT32, .compose = fr__sigmoid)
+UNARY(rsqrt, FR_KIND_ANY, .exact_as = FR_FLOAT32, .compose = fr__rsqrt)
 
 UNARY(floor, FR_ON_ALL, .keeps = FR_ON_BITS, .op = FR_OP_FLOOR)
 UNARY(ceil, FR_ON_ALL, .keeps = FR_ON_BITS, .op = FR_OP_CEIL)
 UNARY(trunc, FR_ON_ALL, .keeps = FR_ON_BITS, .op = FR_OP_TRUNC)
 UNARY(round, FR_KIND_ANY, .keeps = FR_ON_BITS, .op = FR_OP_RINT, .on_complex = fr__complex_round)
 
-UNARY(isfinite, FR_KIND_ANY, .exact_as = FR_FLOAT32, .on_real = is_finite,
+UNARY(isfinite, FR_KIND_ANY, .exact_as = FR_FLOAT32, .compose = is_finite,
       .of_complex = fr__complex_isfinite)
-UNARY(isinf, FR_KIND_ANY, .exact_as = FR_FLOAT32, .on_real = is_infinite,
+UNARY(isinf, FR_KIND_ANY, .exact_as = FR_FLOAT32, .compose = is_infinite,
       .of_complex = fr__complex_isinf)
-UNARY(isnan, FR_KIND_ANY, .on_real = is_nan, .of_complex = fr__complex_isnan)
-UNARY(signbit, FR_ON_ALL, .exact_as = FR_FLOAT32, .on_real = fr__signbit)
+UNARY(isnan, FR_KIND_ANY, .compose = is_nan, .of_complex = fr__complex_isnan)
+UNARY(signbit, FR_ON_ALL, .exact_as = FR_FLOAT32, .compose = fr__signbit)
 
 UNARY(real, FR_KIND_ANY, .keeps = FR_ON_ALL, .of_complex = real_part)
-UNARY(imag, FR_KIND_ANY, .on_real = no_imaginary_part, .of_complex = imaginary_part)
+UNARY(imag, FR_KIND_ANY, .compose = no_imaginary_part, .of_complex = imaginary_part)
 UNARY(conj, FR_KIND_ANY, .keeps = FR_ON_ALL, .on_complex = fr__complex_conj)
 
 UNARY(bitwise_invert, FR_ON_BITS, .op = FR_OP_NOT)

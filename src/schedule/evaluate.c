@@ -61,7 +61,7 @@ static fr_error *flaw_of(const request *r, size_t i, const fr_node *node)
     return fr__error(
         FR_ERROR_PLACEHOLDER,
         "%s: the array has no value, since it depends on a placeholder (an argument of "
-        "a function being compiled); return it from the function instead",
+        "a function being compiled or transformed); return it from the function instead",
         r->operation);
 }
 

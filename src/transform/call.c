@@ -15,6 +15,7 @@ typedef enum {
     TO_RUN_AFTER_OPERANDS, /* The pending ones have had their chance to start. */
     TO_RECORD_AND_START,
     TO_RECORD,
+    TO_RECORD_LAZILY, /* As an operation does, which starts a graph that has grown too much. */
 } approach;
 
 /* Whenever the lock has been dropped, the call begins again from its handles. */
@@ -123,6 +124,8 @@ static void record(invocation *c)
     for (size_t i = 0; is_whole && i < c->output_count; i++)
         is_whole = open_output(c, i, fr__node_retain(nodes[c->f->outputs[i]]));
     fr__builder_end(b);
+    for (size_t i = 0; is_whole && c->approach == TO_RECORD_LAZILY && i < c->output_count; i++)
+        if (fr__is_overdue(nodes[c->f->outputs[i]])) c->approach = TO_RECORD_AND_START;
     fr__free(nodes);
 }
 
@@ -229,7 +232,7 @@ static void release_given(const invocation *c)
     }
 }
 
-fr_status fr_function_call(fr_scope scope, fr_function function, const fr_array *inputs,
+static fr_status invoke(approach first, fr_scope scope, fr_function function, const fr_array *inputs,
                            size_t input_count, const bool *given, fr_array *outputs,
                            size_t output_count)
 {
@@ -237,7 +240,7 @@ fr_status fr_function_call(fr_scope scope, fr_function function, const fr_array 
         return fr__report(fr__error(FR_ERROR_ARGUMENT, OPERATION ": the list of outputs is NULL"));
     fr_function_input few[FEW_INPUTS];
     invocation c = {inputs,      given,        outputs,
-                    input_count, output_count, .inputs = input_count <= FEW_INPUTS ? few : NULL};
+                    input_count, output_count, .inputs = input_count <= FEW_INPUTS ? few : NULL, .approach = first};
     while (!try_call(&c, scope, function))
         fr__unlock_handles();
     fr__attempt_end(&c.attempt);
@@ -250,4 +253,17 @@ fr_status fr_function_call(fr_scope scope, fr_function function, const fr_array 
     if (c.approach == TO_RECORD_AND_START)
         fr__error_release(fr__evaluate(OPERATION, outputs, output_count, false));
     return FR_OK;
+}
+
+fr_status fr_function_call(fr_scope scope, fr_function function, const fr_array *inputs,
+                           size_t input_count, const bool *given, fr_array *outputs,
+                           size_t output_count)
+{
+    return invoke(TO_RUN, scope, function, inputs, input_count, given, outputs, output_count);
+}
+
+fr_status fr_function_apply(fr_scope scope, fr_function function, const fr_array *inputs,
+                            size_t input_count, fr_array *outputs, size_t output_count)
+{
+    return invoke(TO_RECORD_LAZILY, scope, function, inputs, input_count, NULL, outputs, output_count);
 }

@@ -16,7 +16,7 @@ fr_array fr_placeholder(fr_scope scope, fr_ints shape, fr_dtype dtype)
     return fr__call_end(&call, fr__check_dtype(b, dtype) ? fr__placeholder(b, shape, dtype) : NULL);
 }
 
-static void free_function(fr_function_state *f)
+void fr__function_free(fr_function_state *f)
 {
     if (!f) return;
     fr__variants_free(f->variants);
@@ -28,20 +28,20 @@ static void free_function(fr_function_state *f)
 }
 
 /* Puts the arrays' nodes in `nodes`, and notes their device. */
-static fr_error *resolve(fr_function_state *f, const fr_array *arrays, size_t count,
-                         fr_node **nodes)
+static fr_error *resolve(const fr_array *arrays, size_t count, fr_node **nodes,
+                         fr_device_state **device)
 {
     for (size_t i = 0; i < count; i++) {
         fr_node *node = nodes[i] = fr__handle_object(arrays[i].id, FR_HANDLE_ARRAY);
         if (!node) return fr__handle_error("function_create", arrays[i].id, FR_HANDLE_ARRAY);
         FR_TRY(fr__error_retain(fr__node_error(node)));
         if (fr__is_untyped(node)) continue;
-        if (f->device && f->device != node->stream->device)
+        if (*device && *device != node->stream->device)
             return fr__error(FR_ERROR_MIXED_DEVICES,
                              "function_create: a function runs on one device, and its arrays are "
                              "on %s and %s",
-                             f->device->name, node->stream->device->name);
-        f->device = node->stream->device;
+                             (*device)->name, node->stream->device->name);
+        *device = node->stream->device;
     }
     return NULL;
 }
@@ -129,10 +129,10 @@ static fr_error *add_operations(fr_function_state *f, const fr_walk *walk)
     return NULL;
 }
 
-/* `nodes` has the inputs, the outputs, and room for the outputs again. */
-static fr_error *capture(fr_function_state *f, fr_node **nodes)
+/* `targets` has room for the outputs. */
+static fr_error *capture(fr_function_state *f, fr_node *const *nodes, fr_node **targets)
 {
-    fr_node **outputs = nodes + f->input_count, **targets = outputs + f->output_count;
+    fr_node *const *outputs = nodes + f->input_count;
     size_t target_count = 0;
     for (size_t i = 0; i < f->output_count; i++)
         if (outputs[i]->size) targets[target_count++] = outputs[i];
@@ -154,18 +154,40 @@ static fr_error *capture(fr_function_state *f, fr_node **nodes)
     return error;
 }
 
-static fr_error *create(fr_function_state *f, const fr_array *inputs, const fr_array *outputs,
-                        fr_function *function)
+fr_error *fr__function_new(fr_device_state *device, fr_node *const *nodes, size_t input_count,
+                           size_t output_count, fr_function_state **made)
 {
-    fr_node **nodes = fr__alloc_zeroed(f->input_count + 2 * f->output_count, sizeof(fr_node *));
-    if (!nodes) return fr__no_memory();
-    fr_error *error = resolve(f, inputs, f->input_count, nodes);
-    if (!error) error = resolve(f, outputs, f->output_count, nodes + f->input_count);
-    if (!error) error = capture(f, nodes);
-    fr__free(nodes);
-    if (error) return error;
+    fr_function_state *f = fr__alloc(sizeof *f);
+    if (!f) return fr__no_memory();
+    *f = (fr_function_state){device, .input_count = input_count, .output_count = output_count};
+    fr_node **targets = fr__alloc_zeroed(output_count, sizeof(fr_node *));
+    fr_error *error = targets ? capture(f, nodes, targets) : fr__no_memory();
+    fr__free(targets);
+    if (error) fr__function_free(f);
+    *made = error ? NULL : f;
+    return error;
+}
+
+fr_error *fr__function_open(fr_function_state *f, fr_function *function)
+{
     function->id = fr__handle_open(FR_HANDLE_FUNCTION, f, 0);
-    return function->id ? NULL : fr__no_memory();
+    if (function->id) return NULL;
+    fr__function_free(f);
+    return fr__no_memory();
+}
+
+static fr_error *create(const fr_array *inputs, size_t input_count, const fr_array *outputs,
+                        size_t output_count, fr_function *function)
+{
+    fr_node **nodes = fr__alloc_zeroed(input_count + output_count, sizeof(fr_node *));
+    if (!nodes) return fr__no_memory();
+    fr_device_state *device = NULL;
+    fr_function_state *f = NULL;
+    fr_error *error = resolve(inputs, input_count, nodes, &device);
+    if (!error) error = resolve(outputs, output_count, nodes + input_count, &device);
+    if (!error) error = fr__function_new(device, nodes, input_count, output_count, &f);
+    fr__free(nodes);
+    return error ? error : fr__function_open(f, function);
 }
 
 fr_status fr_function_create(const fr_array *inputs, size_t input_count, const fr_array *outputs,
@@ -177,12 +199,8 @@ fr_status fr_function_create(const fr_array *inputs, size_t input_count, const f
     if ((input_count | output_count) > INT32_MAX / 2)
         return fr__report(
             fr__error(FR_ERROR_LIMIT, "function_create: there are 2^30 arrays or more"));
-    fr_function_state *f = fr__alloc(sizeof *f);
-    if (!f) return fr__report(fr__no_memory());
-    *f = (fr_function_state){.input_count = input_count, .output_count = output_count};
     fr__lock_handles();
-    fr_error *error = create(f, inputs, outputs, function);
-    if (error) free_function(f);
+    fr_error *error = create(inputs, input_count, outputs, output_count, function);
     fr__unlock_handles();
     return fr__report(error);
 }
@@ -192,7 +210,7 @@ fr_status fr_function_release(fr_function function)
     fr__lock_handles();
     fr_function_state *f = fr__handle_close(function.id, FR_HANDLE_FUNCTION);
     bool was_live = f;
-    free_function(f);
+    fr__function_free(f);
     fr__unlock_handles();
     if (was_live) return FR_OK;
     return fr__report(fr__handle_error("function_release", function.id, FR_HANDLE_FUNCTION));
@@ -226,6 +244,7 @@ bool fr__function_record(fr_builder *b, const fr_function_state *f, fr_node **no
 {
     for (size_t i = f->input_count; i < f->term_count && !b->error; i++) {
         const fr_function_term *term = &f->terms[i];
+        if (nodes[i]) continue;
         /* A term that depends on no input may have been evaluated since, for the host. */
         if (term->is_constant || term->node->kind == FR_NODE_DATA) {
             nodes[i] = term->node;

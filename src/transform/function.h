@@ -33,8 +33,19 @@ static inline bool fr__function_takes(const fr_function_state *f, size_t input, 
     return true;
 }
 
-/* Records the function's operations anew. `nodes` has an item for each term, and brings the inputs.
- * False after failing the builder. */
+/* `nodes` has the inputs and then the outputs, which the caller holds. No builder that is still
+ * open has made them, or what they depend on. */
+fr_error *fr__function_new(fr_device_state *device, fr_node *const *nodes, size_t input_count,
+                           size_t output_count, fr_function_state **made);
+
+/* Gives it a handle, or else frees it. */
+fr_error *fr__function_open(fr_function_state *f, fr_function *function);
+
+/* Accepts NULL. */
+void fr__function_free(fr_function_state *f);
+
+/* Records the function's operations anew. `nodes` has an item for each term: the inputs, and NULL
+ * for each other that is not to be replaced. False after failing the builder. */
 bool fr__function_record(fr_builder *b, const fr_function_state *f, fr_node **nodes);
 
 #endif

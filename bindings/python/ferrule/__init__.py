@@ -134,6 +134,7 @@ from ._errors import (
     ArgumentError,
     AxisError,
     BusyError,
+    DerivativeError,
     DeviceError,
     DTypeError,
     Error,
@@ -215,6 +216,13 @@ _LAZY: dict[str, str] = {
     "cuda": "cuda",
     "opencl": "opencl",
     "compile": "_compile",
+    "custom_derivative": "_custom_derivative",
+    "grad": "_derivatives",
+    "jvp": "_derivatives",
+    "stop_gradient": "_derivatives",
+    "value_and_grad": "_derivatives",
+    "vjp": "_derivatives",
+    "vmap": "_vmap",
     "copy_into": "_copy_into",
     "Kernel": "_kernel",
     "Local": "_kernel",
@@ -240,6 +248,7 @@ if TYPE_CHECKING:
     from ._asyncio import ready
     from ._compile import compile
     from ._copy_into import copy_into
+    from ._custom_derivative import custom_derivative
     from ._data_dependent import (
         nonzero,
         repeat,
@@ -248,10 +257,12 @@ if TYPE_CHECKING:
         unique_inverse,
         unique_values,
     )
+    from ._derivatives import grad, jvp, stop_gradient, value_and_grad, vjp
     from ._kernel import Kernel, Local
     from ._lease import Lease
     from ._port import Port
     from ._sorting import argsort, isin, searchsorted, sort, topk
+    from ._vmap import vmap
 else:
 
     def __getattr__(name):
@@ -488,4 +499,12 @@ __all__ = [
     "where",
     "zeros",
     "zeros_like",
+    "DerivativeError",
+    "custom_derivative",
+    "grad",
+    "jvp",
+    "stop_gradient",
+    "value_and_grad",
+    "vjp",
+    "vmap",
 ]

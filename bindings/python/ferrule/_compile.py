@@ -6,10 +6,9 @@ import contextlib
 import functools
 import weakref
 from collections.abc import Callable, Mapping, MutableSequence, MutableSet
-from contextvars import ContextVar
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
-from . import _core
+from . import _core, _tracing
 from ._core import Array, Device
 from ._errors import DTypeError
 
@@ -19,8 +18,6 @@ _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 _MOST_TRACES = 64
 _CONTAINERS = "the containers that it looks into are tuples, named tuples, lists and dicts"
-
-_is_tracing = ContextVar("ferrule.is_tracing", default=False)
 
 
 class _Trace(NamedTuple):
@@ -97,16 +94,12 @@ def _record(
     constants: tuple[object, ...],
 ) -> tuple[object, Device | None, bytes, tuple[object, ...]]:
     """Run f on placeholders. Gives the function, its device, the result's layout and constants."""
-    inputs = [_core.placeholder(x.shape, x.dtype, x.device) for x in arrays]
-    # These are what f sees, and may give new values to.
-    names = tuple(map(_core.copy, inputs))
+    inputs = _tracing.placeholders(arrays)
+    names = tuple(_tracing.names_for(inputs))
     first_values = list(map(_core.value_id, names))
     args, kwargs = _core.unflatten(layout, names, constants)
-    token = _is_tracing.set(True)
-    try:
+    with _tracing.tracing():
         result = f(*args, **kwargs)
-    finally:
-        _is_tracing.reset(token)
     result_layout, results, result_constants = _core.flatten(result, names)
     _check_results(result_constants, constants)
     updated = tuple(_core.value_id(x) != old for x, old in zip(names, first_values, strict=True))
@@ -124,15 +117,11 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
 
     `x[i] = v` or `x += v` on an argument updates the caller's array, as it does without compile.
     """
-    if not callable(f):
-        raise DTypeError(f"compile: expected a function, not {type(f).__name__}")
+    _tracing.check_callable("compile", f)
     traces = _Traces()
-    call = _core.call_compiled
+    call, order = _core.call_compiled, _tracing.order.get
 
     def trace_and_run(arguments: _Arguments, entered_device: Device | None) -> object:
-        if _is_tracing.get():
-            # It becomes part of the outer trace, whose placeholders it may have captured.
-            return f(*arguments[0], **arguments[1])
         layout, arrays, constants = _core.flatten(arguments, ())
         _check_constants(constants, "an argument")
         addresses = tuple(None if _is_value(c) else id(c) for c in constants)
@@ -155,6 +144,10 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
 
     @functools.wraps(f)
     def compiled(*args: Any, **kwargs: Any) -> Any:
+        if order() is not None:
+            # It becomes part of the outer trace. That may differentiate it, and it may have captured
+            # that one's placeholders.
+            return f(*args, **kwargs)  # type: ignore[arg-type]
         return call(traces, trace_and_run, (args, kwargs))
 
     return cast("Callable[_Parameters, _Result]", compiled)

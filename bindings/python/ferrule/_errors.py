@@ -34,7 +34,11 @@ class LinAlgError(Error, ValueError):
 
 
 class PlaceholderError(Error, TypeError, ValueError):
-    """A value is needed that depends on an argument of a function being compiled."""
+    """A value is needed that depends on an argument of a function being traced."""
+
+
+class DerivativeError(Error, NotImplementedError):
+    """A gradient must pass through an operation that has no derivative."""
 
 
 class SourceError(Error, ValueError):
@@ -101,6 +105,7 @@ _BY_CAUSE: dict[str, type[Error]] = {
     "FR_ERROR_BUSY": BusyError,
     "FR_ERROR_SOURCE": SourceError,
     "FR_ERROR_KERNEL": KernelError,
+    "FR_ERROR_NO_DERIVATIVE": DerivativeError,
 }
 
 

@@ -1,70 +1,17 @@
 /* Calls of compiled functions. _compile.py makes their traces. */
+#include "function.h"
 #include "tree.h"
 
 /* The fields of a _Trace. */
 enum { FUNCTION, LAYOUT, CONSTANTS, ADDRESSES, ENTERED_ADDRESS, RESULT_LAYOUT, RESULT_CONSTANTS };
 
-static const char capsule_name[] = "ferrule.function";
-
-/* The last outputs are the new values of the inputs that are updated, in order. */
-typedef struct {
-    fr_function handle;
-    /* Its name, or NULL if it has no arrays. A Device would keep an adopted one for good. */
-    PyObject *device;
-    size_t input_count, output_count, updated_count;
-    bool is_updated[];
-} function;
-
-static void free_function(function *f)
+static const py_function *function_of(PyObject *trace)
 {
-    if (f->handle.id) fr_function_release(f->handle);
-    Py_XDECREF(f->device);
-    PyMem_Free(f);
-}
-
-static void destroy_capsule(PyObject *capsule)
-{
-    free_function(PyCapsule_GetPointer(capsule, capsule_name));
-}
-
-static PyObject *new_function(const py_call *call, PyObject *updated)
-{
-    py_arrays inputs = call->values[0].arrays, outputs = call->values[1].arrays;
-    function *f = PyMem_Calloc(1, sizeof *f + inputs.count * sizeof(bool));
-    if (!f) return PyErr_NoMemory();
-    PyObject *device = call->peer ? PyUnicode_FromString(call->stream->device->info.name) : NULL;
-    *f = (function){{0}, device, inputs.count, outputs.count, 0};
-    for (size_t i = 0; i < inputs.count; i++) {
-        f->is_updated[i] = PyTuple_GetItem(updated, (Py_ssize_t)i) == Py_True;
-        f->updated_count += f->is_updated[i];
-    }
-    bool is_made =
-        !PyErr_Occurred() && py_check(fr_function_create(inputs.items, inputs.count, outputs.items,
-                                                         outputs.count, &f->handle));
-    PyObject *capsule = is_made ? PyCapsule_New(f, capsule_name, destroy_capsule) : NULL;
-    if (!capsule) free_function(f);
-    return capsule;
-}
-
-/* function(inputs, outputs, updated), where `updated` is a tuple with a bool for each input. */
-static PyObject *make_function(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
-{
-    (void)module;
-    py_call call;
-    if (!py_call_begin(&call, "compile", "AAO", arguments, count)) return NULL;
-    PyObject *capsule = new_function(&call, arguments[2]);
-    py_call_end(&call);
-    return capsule;
-}
-
-static const function *function_of(PyObject *trace)
-{
-    PyObject *capsule = PyTuple_GetItem(trace, FUNCTION);
-    return capsule ? PyCapsule_GetPointer(capsule, capsule_name) : NULL;
+    return py_function_in(PyTuple_GetItem(trace, FUNCTION));
 }
 
 /* Whether the Arrays that are updated can give up their handles, so that their memory is reused. */
-static bool can_give(const function *f, const py_words *arrays)
+static bool can_give(const py_function *f, const py_words *arrays)
 {
     for (size_t i = 0; f->updated_count && i < f->input_count; i++)
         if (f->is_updated[i] && ((py_array *)arrays->items[i].object)->borrowers) return false;
@@ -72,7 +19,7 @@ static bool can_give(const function *f, const py_words *arrays)
 }
 
 /* A call that is given handles keeps the GIL, so that no thread finds an Array without one. */
-static fr_status call_function(const function *f, fr_scope scope, const py_words *arrays,
+static fr_status call_function(const py_function *f, fr_scope scope, const py_words *arrays,
                                const fr_array *inputs, bool gives, fr_array *outputs)
 {
     py_wait wait;
@@ -89,7 +36,7 @@ static fr_status call_function(const function *f, fr_scope scope, const py_words
 }
 
 /* Takes over the handles, whatever happens. */
-static void update_inputs(const function *f, py_stream *stream, const py_words *arrays,
+static void update_inputs(const py_function *f, py_stream *stream, const py_words *arrays,
                           bool has_given, const fr_array *values)
 {
     /* Dropping a stream can run Python, so first every Array gets a handle again. */
@@ -110,7 +57,7 @@ static void update_inputs(const function *f, py_stream *stream, const py_words *
 }
 
 /* Adds the results to `arrays`, which brings the inputs. */
-static bool run_function(const function *f, py_stream *stream, py_words *arrays,
+static bool run_function(const py_function *f, py_stream *stream, py_words *arrays,
                          const fr_array *inputs, fr_array *outputs)
 {
     bool gives = can_give(f, arrays);
@@ -130,10 +77,9 @@ static bool run_function(const function *f, py_stream *stream, py_words *arrays,
 
 static PyObject *run(PyObject *trace, py_words *arrays)
 {
-    const function *f = function_of(trace);
+    const py_function *f = function_of(trace);
     if (!f) return NULL;
-    py_stream *stream =
-        f->device ? py_take_stream("compile", f->device) : py_entered_stream_or_cpu();
+    py_stream *stream = py_stream_of_function(f);
     py_words inputs, outputs;
     py_words_begin(&inputs);
     py_words_begin(&outputs);
@@ -192,7 +138,7 @@ static int has_constants(PyObject *trace, const py_words *constants)
 
 static int suits(PyObject *trace, const py_tree *tree, const fr_array *inputs, PyObject *entered)
 {
-    const function *f = function_of(trace);
+    const py_function *f = function_of(trace);
     if (!f) return -1;
     PyObject *layout = PyTuple_GetItem(trace, LAYOUT);
     size_t bytes = tree->layout.count * sizeof(py_word);
@@ -263,7 +209,6 @@ static PyObject *run_trace(PyObject *module, PyObject *arguments)
 }
 
 PyMethodDef py_compile_methods[] = {
-    {"function", PY_FAST(make_function), NULL},
     {"call_compiled", PY_FAST(call_compiled), NULL},
     {"run_trace", run_trace, METH_VARARGS, NULL},
     {0},

@@ -4,6 +4,7 @@
 
 /* Handles and devices. */
 ROW(copy, "a", fr_array_dup(s, v[0].array))
+ROW(stop_gradient, "a", fr_stop_gradient(s, v[0].array))
 ROW(to_device, "~aD", fr_to_device(s, v[0].array))
 ROW(set_memory_limit, "~uD", fr_device_set_memory_limit(device, v[0].natural))
 ROW(reset_peak_memory, "D", fr_device_reset_peak(device))
