@@ -7,7 +7,8 @@
  * - A release never waits for a device and never calls into the host, so finalizers may call it.
  * - Pointer arguments are borrowed for the call only.
  * - A struct that starts with `struct_size` may grow; set that field to the struct's sizeof.
- * - After a failure, results that are numbers or handles are defined; info structs are untouched. */
+ * - After a failure, results that are numbers or handles are defined; info structs are untouched.
+ */
 #ifndef FERRULE_TYPES_H
 #define FERRULE_TYPES_H
 

@@ -35,7 +35,7 @@
     X(FR_ERROR_CANCELLED, "it was cancelled")                                      \
     X(FR_ERROR_BUSY, "something has not ended, or is still in use")                \
     X(FR_ERROR_SOURCE, "a kernel's source has a mistake")                          \
-    X(FR_ERROR_KERNEL, "a kernel broke a rule of its language") \
+    X(FR_ERROR_KERNEL, "a kernel broke a rule of its language")                    \
     X(FR_ERROR_NO_DERIVATIVE, "an operation has no derivative")
 
 #define FR_ROW(status, message) [status] = {0, status, message, 0},

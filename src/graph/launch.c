@@ -4,7 +4,8 @@
 
 fr_node *fr__argument(fr_builder *b, fr_node *array, int word, bool is_written, fr_node *rest)
 {
-    fr_node *node = fr__bare_node(b, FR_NODE_ARGUMENT, FR_SCALAR_SHAPE, FR_UINT8, FR_INPUTS(array, rest));
+    fr_node *node =
+        fr__bare_node(b, FR_NODE_ARGUMENT, FR_SCALAR_SHAPE, FR_UINT8, FR_INPUTS(array, rest));
     if (!node) return NULL;
     node->axis = is_written;
     fr__attributes(node)[0] = word;

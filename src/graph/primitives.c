@@ -235,7 +235,8 @@ static fr_node *folded(fr_node *view)
     return view;
 }
 
-fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype, fr_node *const *in)
+fr_node *fr__bare_node(fr_builder *b, fr_node_kind kind, fr_ints shape, fr_dtype dtype,
+                       fr_node *const *in)
 {
     if (!in[0]) return NULL;
     return make(b, &(recipe){kind, .dtype = dtype, .shape = shape, .in = {in[0], in[1], in[2]}});
@@ -248,7 +249,11 @@ fr_node *fr__apply_again(fr_builder *b, const fr_node *original, fr_node *const 
     if (original->kind == FR_NODE_RESULT)
         return fr__launch_result(b, in[0], original->axis, original);
     if (original->kind == FR_NODE_RULE) return fr__rule_again(b, original, in);
-    if (original->kind == FR_NODE_CUSTOM) return fr__custom(b, fr__rules_of(original), in[0], in[1]);
+    if (original->kind == FR_NODE_CUSTOM) {
+        fr_node *call = fr__custom(b, fr__rules_of(original), in[0], in[1]);
+        if (call) call->operation = original->operation;
+        return call;
+    }
     fr_node *node = make(b, &(recipe){original->kind,
                                       original->op,
                                       original->dtype,

@@ -50,6 +50,8 @@ fr_node *fr__custom_output(fr_builder *b, fr_node *value, fr_node *call, size_t 
 
 fr_node *fr__rule_again(fr_builder *b, const fr_node *original, fr_node *const *in)
 {
-    return make_rule(b, original->axis, in, fr__tangent_rule_of(original),
-                     fr__setting_of(original));
+    fr_node *node =
+        make_rule(b, original->axis, in, fr__tangent_rule_of(original), fr__setting_of(original));
+    if (node && node != in[0]) node->operation = original->operation;
+    return node;
 }

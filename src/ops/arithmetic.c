@@ -1,5 +1,5 @@
-/* Complex functions choose among formulas, and use |y| for y. Differentiating that would go wrong on
- * the axes, so they take the real function's rule. */
+/* Complex functions choose among formulas, and use |y| for y. Differentiating that would go wrong
+ * on the axes, so they take the real function's rule. */
 #include "ops/arithmetic.h"
 
 #include "ops/complex_parts.h"

@@ -45,7 +45,8 @@ static fr_node *binary(fr_builder *b, const binary_rule *rule, fr_node *x, fr_no
     if (quick) return quick;
 
     if (fr__is_kind(dtype, FR_KIND_COMPLEX))
-        return fr__arithmetic(b, rule->op, in_precision_of(b, x, dtype), in_precision_of(b, y, dtype));
+        return fr__arithmetic(b, rule->op, in_precision_of(b, x, dtype),
+                              in_precision_of(b, y, dtype));
     fr_op op = dtype == FR_BOOL ? rule->on_bools : rule->op;
     /* A primitive takes an untyped scalar as it is, if its default type is the one wanted. */
     if (op && x->dtype == dtype && y->dtype == dtype) return fr__binary(b, op, x, y);

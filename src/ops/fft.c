@@ -92,8 +92,7 @@ static fr_node *as_rows(fr_builder *b, fr_node *x, int axis, int64_t length)
     return fr__concat(b, x, fr__filled(b, with_last(x, missing, extents), x->dtype, 0), last);
 }
 
-fr_node *fr__transform_rows(fr_builder *b, fr_node *x, fr_fft_variant variant, int64_t n,
-                               int axis)
+fr_node *fr__transform_rows(fr_builder *b, fr_node *x, fr_fft_variant variant, int64_t n, int axis)
 {
     if (!x) return NULL;
     int last = x->rank - 1;
@@ -162,7 +161,7 @@ static fr_node *transform(fr_builder *b, transform_kind kind, fr_node *x, fr_int
     for (int i = gives_real ? last - 1 : last; i >= 0; i--) {
         fr_fft_variant variant = kind.is_inverse ? FR_FFT_TO_TIME : FR_FFT_TO_FREQUENCY;
         x = fr__transform_rows(b, as_rows(b, x, d.axes[i], d.lengths[i]),
-                           i == last ? kind.variant : variant, d.lengths[i], d.axes[i]);
+                               i == last ? kind.variant : variant, d.lengths[i], d.axes[i]);
     }
     /* Each real routine has one direction, and gives the other by conjugation. */
     if (gives_real) return to_real(b, x, d.axes[last], d.lengths[last], scale, !kind.is_inverse);

@@ -50,7 +50,8 @@ static fr_node *matmul(fr_builder *b, fr_node *x, fr_node *y)
     y = fr__insert_axes(b, fr__astype(b, y, numeric), y_is_vector ? 1U << 1 : 0);
     fr_node *product = fr__batched_product(b, x, y);
     if (!product) return NULL;
-    uint32_t vector_axes = ((uint32_t)x_is_vector | (uint32_t)y_is_vector << 1) << (product->rank - 2);
+    uint32_t vector_axes = ((uint32_t)x_is_vector | (uint32_t)y_is_vector << 1)
+                           << (product->rank - 2);
     return fr__drop_axes(b, fr__astype(b, product, dtype), vector_axes);
 }
 

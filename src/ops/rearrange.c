@@ -28,7 +28,7 @@ fr_node *fr__flip(fr_builder *b, fr_node *x, int axis)
 }
 
 fr_node *fr__pad_axis(fr_builder *b, fr_node *x, fr_node *value, int axis, int64_t before,
-                         int64_t after)
+                      int64_t after)
 {
     if (!x) return NULL;
     int64_t extents[FR_MAX_RANK];

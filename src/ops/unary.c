@@ -68,7 +68,7 @@ static fr_node *no_imaginary_part(fr_builder *b, fr_node *x)
     }
 
 /* A function of analysis, whose result is never an integer. */
-#define ANALYTIC(function, primitive)                                       \
+#define ANALYTIC(function, primitive) \
     UNARY(function, FR_KIND_ANY, .exact_as = FR_FLOAT32, .op = (primitive))
 
 UNARY(negative, FR_KIND_NUMBER, .op = FR_OP_NEG)

@@ -168,7 +168,8 @@ static int mapped_axis(fr_builder *b, fr_ints axes, size_t i, const fr_node *x)
     return fr__resolve_axis(b, axes.count ? axes.items[i] : 0, x->rank + 1);
 }
 
-/* Replaces the transform's ith input with a batch of such, and gives that with its examples first. */
+/* Replaces the transform's ith input with a batch of such, and gives that with its examples first.
+ */
 static fr_node *map_input(fr_transform *t, size_t i, const fr_batching *batching)
 {
     fr_builder *b = &t->builder;

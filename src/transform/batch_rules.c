@@ -56,7 +56,8 @@ static fr_node *of_rule(fr_builder *b, const fr_node *node, fr_node *const *batc
 }
 
 /* Examples that share one operand are more rows or columns of a single product. */
-static fr_node *of_product(fr_builder *b, const fr_node *node, fr_node *const *batches, int64_t size)
+static fr_node *of_product(fr_builder *b, const fr_node *node, fr_node *const *batches,
+                           int64_t size)
 {
     if (batches[0] && batches[1]) return fr__matmul(b, batches[0], batches[1]);
     int side = batches[0] ? 0 : 1, axis = node->rank - 2 + side;
@@ -80,12 +81,14 @@ static fr_node *base_of(fr_builder *b, const fr_node *node, fr_node *batch, fr_i
     return fr__as_batch(b, node->in[0], batch, shape.items[0]);
 }
 
-static fr_node *of_region(fr_builder *b, const fr_node *node, fr_node *const *batches, fr_ints shape)
+static fr_node *of_region(fr_builder *b, const fr_node *node, fr_node *const *batches,
+                          fr_ints shape)
 {
     fr_region r;
     after(0, (fr_ints){fr__starts_of(node), node->rank}, 0, r.starts);
     after(1, (fr_ints){fr__steps_of(node), node->rank}, 0, r.steps);
-    if (node->kind == FR_NODE_SLICE) return fr__slice(b, batches[0], r.starts, r.steps, shape.items);
+    if (node->kind == FR_NODE_SLICE)
+        return fr__slice(b, batches[0], r.starts, r.steps, shape.items);
     fr_node *base = base_of(b, node, batches[0], shape);
     fr_node *values = fr__as_batch(b, node->in[1], batches[1], shape.items[0]);
     return (node->axis ? fr__fill : fr__update)(b, base, values, r.starts, r.steps);
@@ -157,7 +160,8 @@ fr_node *fr__batch_primitive(fr_builder *b, const fr_node *node, fr_node *const 
     switch (node->kind) {
     case FR_NODE_RESHAPE: return fr__reshape(b, x, shape);
     case FR_NODE_PERMUTE:
-        return fr__permute(b, x, after(0, (fr_ints){fr__attributes(node), node->rank}, 1, axes).items);
+        return fr__permute(b, x,
+                           after(0, (fr_ints){fr__attributes(node), node->rank}, 1, axes).items);
     case FR_NODE_BROADCAST: return fr__broadcast(b, lined_up(b, x, node->rank), shape);
     case FR_NODE_SLICE:
     case FR_NODE_UPDATE: return of_region(b, node, batches, shape);

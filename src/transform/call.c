@@ -232,15 +232,17 @@ static void release_given(const invocation *c)
     }
 }
 
-static fr_status invoke(approach first, fr_scope scope, fr_function function, const fr_array *inputs,
-                           size_t input_count, const bool *given, fr_array *outputs,
-                           size_t output_count)
+static fr_status invoke(approach first, fr_scope scope, fr_function function,
+                        const fr_array *inputs, size_t input_count, const bool *given,
+                        fr_array *outputs, size_t output_count)
 {
     if (output_count && !outputs)
         return fr__report(fr__error(FR_ERROR_ARGUMENT, OPERATION ": the list of outputs is NULL"));
     fr_function_input few[FEW_INPUTS];
-    invocation c = {inputs,      given,        outputs,
-                    input_count, output_count, .inputs = input_count <= FEW_INPUTS ? few : NULL, .approach = first};
+    invocation c = {inputs,           given,
+                    outputs,          input_count,
+                    output_count,     .inputs = input_count <= FEW_INPUTS ? few : NULL,
+                    .approach = first};
     while (!try_call(&c, scope, function))
         fr__unlock_handles();
     fr__attempt_end(&c.attempt);
@@ -265,5 +267,6 @@ fr_status fr_function_call(fr_scope scope, fr_function function, const fr_array 
 fr_status fr_function_apply(fr_scope scope, fr_function function, const fr_array *inputs,
                             size_t input_count, fr_array *outputs, size_t output_count)
 {
-    return invoke(TO_RECORD_LAZILY, scope, function, inputs, input_count, NULL, outputs, output_count);
+    return invoke(TO_RECORD_LAZILY, scope, function, inputs, input_count, NULL, outputs,
+                  output_count);
 }

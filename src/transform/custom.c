@@ -60,8 +60,8 @@ static void check_like(fr_builder *b, fr_mode mode, const char *role, fr_nodes f
 }
 
 /* NULL after failing the builder. */
-static const fr_function_state *checked_rule(fr_transform *t, const fr_function_state *f, fr_mode mode,
-                                             fr_function handle)
+static const fr_function_state *checked_rule(fr_transform *t, const fr_function_state *f,
+                                             fr_mode mode, fr_function handle)
 {
     fr_builder *b = &t->builder;
     const fr_function_state *rule = fr__handle_object(handle.id, FR_HANDLE_FUNCTION);
@@ -108,14 +108,16 @@ static fr_nodes captured_by(fr_transform *t, const fr_function_state *const *fun
     return captured;
 }
 
-/* The rule, taking all the captured arrays after the function's inputs. Its own begin at `first`. */
+/* The rule, taking all the captured arrays after the function's inputs. Its own begin at `first`.
+ */
 static fr_error *closed_rule(const fr_function_state *rule, size_t input_count, fr_nodes captured,
                              size_t first, fr_function_state **closed)
 {
     fr_transform t;
     fr__transform_begin(&t, "custom_derivative", rule);
     fr_nodes own = fr__placeholders_like(&t, fr__inputs_of(&t, rule));
-    fr_nodes more = fr__placeholders_like(&t, captured), terms = fr__new_nodes(&t, rule->term_count);
+    fr_nodes more = fr__placeholders_like(&t, captured),
+             terms = fr__new_nodes(&t, rule->term_count);
     for (size_t i = 0; i < terms.count; i++) {
         if (i < own.count) terms.at[i] = own.at[i];
         if (is_captured(&rule->terms[i])) terms.at[i] = more.at[first++];
@@ -127,8 +129,8 @@ static fr_error *closed_rule(const fr_function_state *rule, size_t input_count, 
     return fr__transform_end(&t, closed);
 }
 
-static void record_call(fr_transform *t, const fr_function_state *f, fr_custom_derivative_state *state,
-                        fr_nodes captured)
+static void record_call(fr_transform *t, const fr_function_state *f,
+                        fr_custom_derivative_state *state, fr_nodes captured)
 {
     fr_builder *b = &t->builder;
     t->inputs = fr__placeholders_like(t, fr__inputs_of(t, f));
@@ -149,7 +151,8 @@ static void add_rules(fr_transform *t, const fr_function_state *f, const void *s
         fr__fail(b, FR_ERROR_ARGUMENT, "both rules are NULL");
     for (int mode = 0; mode < FR_MODE_COUNT; mode++)
         if (handles[mode]) functions[mode] = checked_rule(t, f, mode, *handles[mode]);
-    int depth = 1 + (int)fr__greater(depth_in(functions[FR_FORWARD]), depth_in(functions[FR_REVERSE]));
+    int depth =
+        1 + (int)fr__greater(depth_in(functions[FR_FORWARD]), depth_in(functions[FR_REVERSE]));
     if (depth > MAX_DEPTH)
         fr__fail(b, FR_ERROR_LIMIT, "rules have custom derivatives more than %d deep", MAX_DEPTH);
 
@@ -162,9 +165,9 @@ static void add_rules(fr_transform *t, const fr_function_state *f, const void *s
     if (!state) return;
     for (int mode = 0; mode < FR_MODE_COUNT && !b->error; mode++)
         if (functions[mode])
-            fr__fail_with(b, closed_rule(functions[mode], f->input_count, captured,
-                                         captured_by(t, functions, mode).count,
-                                         &state->rules[mode]));
+            fr__fail_with(b,
+                          closed_rule(functions[mode], f->input_count, captured,
+                                      captured_by(t, functions, mode).count, &state->rules[mode]));
     record_call(t, f, state, captured);
     fr__custom_rules_release(&state->counted);
 }

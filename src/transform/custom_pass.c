@@ -35,10 +35,11 @@ static void read_chains(fr_transform *t, const fr_entry *entry, custom_call *c, 
 static bool read_call(fr_transform *t, const fr_entry *entry, custom_call *c)
 {
     const fr_custom_derivative_state *state = fr__custom_state(entry->node);
-    const fr_function_state *rule = state->rules[state->rules[FR_FORWARD] ? FR_FORWARD : FR_REVERSE];
-    *c = (custom_call){state, entry->node,
-                       .primals = fr__new_nodes(t, state->operand_count + state->output_count),
-                       .entries = fr__transform_memory(t, state->operand_count, sizeof(fr_entry *))};
+    const fr_function_state *rule =
+        state->rules[state->rules[FR_FORWARD] ? FR_FORWARD : FR_REVERSE];
+    *c = (custom_call){
+        state, entry->node, .primals = fr__new_nodes(t, state->operand_count + state->output_count),
+        .entries = fr__transform_memory(t, state->operand_count, sizeof(fr_entry *))};
     read_chains(t, entry, c, fr__inputs_of(t, rule));
     if (t->builder.error) return false;
     c->inputs = fr__some_nodes(c->primals, 0, state->input_count);

@@ -11,14 +11,16 @@
 static bool check_choice(fr_builder *b, const fr_function_state *f, int64_t input, bool *is_chosen)
 {
     if (input < 0 || (size_t)input >= f->input_count)
-        return fr__fail(b, FR_ERROR_ARGUMENT, "there is no input %" PRId64 ", of the function's %zu",
-                        input, f->input_count);
+        return fr__fail(b, FR_ERROR_ARGUMENT,
+                        "there is no input %" PRId64 ", of the function's %zu", input,
+                        f->input_count);
     if (is_chosen[input])
         return fr__fail(b, FR_ERROR_ARGUMENT, "input %" PRId64 " is listed twice", input);
     fr_dtype dtype = f->terms[input].node->dtype;
     if (!fr__is_kind(dtype, FR_KIND_INEXACT))
         return fr__fail(b, FR_ERROR_TYPE,
-                        "input %" PRId64 " is %s; only floating and complex arrays have derivatives",
+                        "input %" PRId64
+                        " is %s; only floating and complex arrays have derivatives",
                         input, fr_dtype_name(dtype));
     return is_chosen[input] = true;
 }
@@ -89,10 +91,10 @@ static void grad(fr_transform *t, const fr_function_state *f, const void *chosen
     t->outputs = fr__some_nodes(t->outputs, f->output_count, t->outputs.count - f->output_count);
 }
 
-#define DERIVATIVE(name)                                                            \
-    fr_status fr_##name(fr_function function, fr_ints inputs, fr_function *result)  \
-    {                                                                               \
-        return fr__call_transform(#name, function, name, &inputs, result);          \
+#define DERIVATIVE(name)                                                           \
+    fr_status fr_##name(fr_function function, fr_ints inputs, fr_function *result) \
+    {                                                                              \
+        return fr__call_transform(#name, function, name, &inputs, result);         \
     }
 
 DERIVATIVE(jvp)

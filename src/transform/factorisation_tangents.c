@@ -66,7 +66,8 @@ static fr_node *mirrored(fr_builder *b, fr_node *x)
     return sum_of(b, fr__triangle(b, x, false, 0), adjoint(b, below_diagonal(b, x)));
 }
 
-/* 1 / x, but 0 for 0. Vectors of equal values have no derivative, but must not spoil the values'. */
+/* 1 / x, but 0 for 0. Vectors of equal values have no derivative, but must not spoil the values'.
+ */
 static fr_node *safe_reciprocal(fr_builder *b, fr_node *x)
 {
     fr_node *is_zero = is(b, x, 0);
@@ -138,7 +139,8 @@ static fr_node *hermitian_sum(fr_builder *b, fr_node *x)
     return sum_of(b, x, adjoint(b, x));
 }
 
-/* The tangent of singular vectors: `turn` within their span, and what of `moved` lies outside it. */
+/* The tangent of singular vectors: `turn` within their span, and what of `moved` lies outside it.
+ */
 static fr_node *of_vectors(fr_builder *b, fr_node *vectors, fr_node *turn, fr_node *moved,
                            fr_node *inverse_values)
 {
@@ -182,9 +184,13 @@ static bool check_has_derivative(fr_builder *b, const fr_routine *r)
 /* The routine's inputs are the transposes of its matrices. */
 fr_node *fr__factorisation_tangent(fr_builder *b, fr_node *node, fr_node *const *tangents)
 {
-    static fr_factor_nodes (*const rules[])(fr_builder *b, const factorised *f) = {
-        [FR_CHOLESKY] = of_cholesky, [FR_SOLVE] = of_solution, [FR_DETERMINANT] = of_determinant,
-        [FR_QR] = of_qr,             [FR_EIGH] = of_eigh,      [FR_SVD] = of_svd,
+    static fr_factor_nodes (*const rules[])(fr_builder * b, const factorised *f) = {
+        [FR_CHOLESKY] = of_cholesky,
+        [FR_SOLVE] = of_solution,
+        [FR_DETERMINANT] = of_determinant,
+        [FR_QR] = of_qr,
+        [FR_EIGH] = of_eigh,
+        [FR_SVD] = of_svd,
     };
     fr_routine r = fr__routine_of(node);
     if (!check_has_derivative(b, &r)) return NULL;

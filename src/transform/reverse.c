@@ -43,7 +43,8 @@ static void pull_through(fr_transform *t, const fr_entry *e)
         return;
     }
     for (int i = 0; i < node->input_count; i++)
-        if (is_active[i]) e->in[i]->image = fr__add_transpose(b, node, i, e->image, e->in[i]->image);
+        if (is_active[i])
+            e->in[i]->image = fr__add_transpose(b, node, i, e->image, e->in[i]->image);
 }
 
 fr_nodes fr__pull_back(fr_transform *t, fr_passage passage, fr_nodes cotangents, fr_nodes totals)

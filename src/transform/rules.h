@@ -1,7 +1,7 @@
 /* The derivatives of the primitives. NULL is a tangent or cotangent of zero.
  *
- * A cotangent c pairs with a tangent t as the real part of sum(c t), with no conjugate. So a product
- * or a Fourier transform has the same transpose for complex numbers as for real ones. */
+ * A cotangent c pairs with a tangent t as the real part of sum(c t), with no conjugate. So a
+ * product or a Fourier transform has the same transpose for complex numbers as for real ones. */
 #ifndef FR_TRANSFORM_RULES_H
 #define FR_TRANSFORM_RULES_H
 

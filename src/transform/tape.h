@@ -18,7 +18,7 @@ typedef struct fr_entry {
     bool is_source;
     bool is_active; /* It changes with a source, as the transform sees it. */
     bool is_needed;
-    fr_node *image; /* Its tangent, its cotangent, or its value for the whole batch. */
+    fr_node *image;  /* Its tangent, its cotangent, or its value for the whole batch. */
     fr_nodes images; /* The same for each output of a CUSTOM or a LAUNCH. */
 } fr_entry;
 

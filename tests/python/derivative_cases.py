@@ -135,7 +135,8 @@ for name in ("erf", "sigmoid", "rsqrt"):
 for name in ("real", "imag", "conj"):
     case(name, named(name), complex_(4))
 case("acosh", named("acosh"), real(5, low=1.2, high=3))
-case("complex acosh", named("acosh"), complex_(5))
+# In the left half-plane JAX has the opposite sign to finite differences.
+case("complex acosh", named("acosh"), complex_(5), like_jax=False)
 
 for name in "add subtract multiply divide pow".split():
     case(name, named(name), positive(2, 1, 3), positive(4, 1))

@@ -63,7 +63,9 @@ def check_both_modes(f, arguments):
 
     cotangent = random_like(np.asarray(value), 20)
     pulled = fr.vjp(f, *on_device(arguments))[1](fr.asarray(cotangent))
-    assert [(x.shape, np.asarray(x).dtype) for x in pulled] == [(x.shape, x.dtype) for x in tangents]
+    assert [(x.shape, np.asarray(x).dtype) for x in pulled] == [
+        (x.shape, x.dtype) for x in tangents
+    ]
     assert pairing(pulled, tangents) == pytest.approx(pairing([cotangent], [tangent]), 1e-9, 1e-11)
 
 

@@ -147,7 +147,6 @@ def as_leaf(leaf: Any, where: str, device: Device | None) -> Array | None:
 
 def _array_like(x: Any, model: Array, where: str) -> Array:
 
-
     if x is None:
         return zeros_like(model)
     if isinstance(x, (int, float, complex)) and model.shape == ():

@@ -295,8 +295,8 @@ int py_assign_subscript(PyObject *self, PyObject *key, PyObject *values);
 extern PyMethodDef py_elementwise_methods[], py_table_methods[], py_query_methods[],
     py_subscript_methods[], py_upload_methods[], py_download_methods[], py_tuple_methods[],
     py_interop_methods[], py_file_methods[], py_evaluation_methods[], py_tree_methods[],
-    py_compile_methods[], py_function_methods[], py_port_methods[], py_buffer_methods[], py_lease_methods[],
-    py_adoption_methods[], py_kernel_methods[];
+    py_compile_methods[], py_function_methods[], py_port_methods[], py_buffer_methods[],
+    py_lease_methods[], py_adoption_methods[], py_kernel_methods[];
 
 /* download.c: the one element of an array, as a Python scalar. */
 PyObject *py_item(const char *operation, PyObject *array);

@@ -101,11 +101,11 @@ static PyObject *differentiate(derivative *transform, PyObject *arguments)
     return wrap(status, made, f->device, NULL);
 }
 
-#define DERIVATIVE(name)                                           \
+#define DERIVATIVE(name)                                              \
     static PyObject *name##_of(PyObject *module, PyObject *arguments) \
-    {                                                              \
-        (void)module;                                              \
-        return differentiate(fr_##name, arguments);                \
+    {                                                                 \
+        (void)module;                                                 \
+        return differentiate(fr_##name, arguments);                   \
     }
 DERIVATIVE(jvp)
 DERIVATIVE(vjp)

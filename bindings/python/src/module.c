@@ -5,11 +5,11 @@
 #include <stdarg.h>
 
 static PyMethodDef *const method_lists[] = {
-    py_elementwise_methods, py_table_methods,      py_query_methods, py_subscript_methods,
-    py_upload_methods,      py_download_methods,   py_tuple_methods, py_interop_methods,
-    py_file_methods,        py_evaluation_methods, py_tree_methods,  py_compile_methods, py_function_methods,
-    py_port_methods,        py_buffer_methods,     py_lease_methods, py_adoption_methods,
-    py_kernel_methods,
+    py_elementwise_methods, py_table_methods,      py_query_methods,  py_subscript_methods,
+    py_upload_methods,      py_download_methods,   py_tuple_methods,  py_interop_methods,
+    py_file_methods,        py_evaluation_methods, py_tree_methods,   py_compile_methods,
+    py_function_methods,    py_port_methods,       py_buffer_methods, py_lease_methods,
+    py_adoption_methods,    py_kernel_methods,
 };
 
 /* The package's modules that the extension calls, by name. They outlast sys.modules, which is

@@ -65,6 +65,7 @@ INSTANCES = {
     fr.Port: [fr.Port],
     fr.Stream: [fr.Stream, entered],
     fr.UserEvent: [fr.UserEvent],
+    fr.custom_derivative: [lambda: fr.custom_derivative(fr.sum)],
     fr.finfo: [lambda: fr.finfo(fr.float32)],
     fr.iinfo: [lambda: fr.iinfo(fr.int8)],
     Info: [Info],
@@ -81,7 +82,7 @@ _BY_NAMES = {
     "indices repeats data": [indices, *COUNTS],
     "key": [lambda: fr.random.key(1), indices, lambda: [0], *constants(0, (..., slice(1), None))],
     "keepdims descending stable invert endpoint upper largest full_matrices include_initial "
-    "compress checked writable optimize": FLAGS,
+    "compress checked writable optimize has_aux": FLAGS,
     "copy": constants(None, False, True),
     "n k num count seed n_rows n_cols step stop d ddof correction itemsize shift repetitions "
     "pad_width ord timeout": COUNTS,
@@ -98,7 +99,10 @@ _BY_NAMES = {
     "name": constants("cpu", "f"),
     "event": EVENTS,
     "after": [*EVENTS, lambda: [ended(), ended()]],
-    "f callback": constants(type),
+    "f": constants(type, fr.sum),
+    "callback rule": constants(type),
+    "primals tangents": [lambda: (vector(),), matrix],
+    "argnums in_axes out_axes": constants(0, (0,)),
     "path": [saved, *constants("one.npy", "some.npz")],
     "names": [lambda: ["a"]],
     "metadata defines memo": [lambda: {"A": "1"}],
@@ -117,7 +121,7 @@ _BY_NAMES = {
     "norm": constants("ortho"),
     "ownership": constants("retained", "given", "borrowed", "copied"),
     "pointer buffer flags": constants(0),
-    "out mod stream queue strides owner exception args kwargs": constants(None),
+    "out mod stream queue strides owner exception args kwargs instance": constants(None),
 }
 BY_NAME = {name: makers for names, makers in _BY_NAMES.items() for name in names.split()}
 
