@@ -16,6 +16,7 @@ endif()
 
 option(FERRULE_WERROR "Treat compiler warnings as errors" OFF)
 option(FERRULE_BUILD_TESTS "Build the tests and benchmarks" ${is_top_level})
+option(FERRULE_MPI "Build the module for collective operations, if MPI is found" ON)
 option(FERRULE_COVERAGE "Count the library's lines as they run, with Clang" OFF)
 set(FERRULE_SANITIZE "" CACHE STRING "What -fsanitize= takes, such as address,undefined")
 

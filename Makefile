@@ -20,7 +20,7 @@ build = cmake --build "$(BUILD)" --parallel $(JOBS)
 all:
 	@scripts/require build
 	$(configure)
-	$(build) --target ferrule ferrule_static ferrule_tool kmeans
+	$(build) --target ferrule ferrule_static ferrule_tool kmeans train_digits
 
 python:
 	@scripts/require build python
@@ -32,7 +32,7 @@ demo: all
 
 test:
 	@scripts/require build test python $(if $(filter opencl%,$(DEVICES)),opencl)
-	@scripts/require vendor-libraries loops || echo "Going on; the tests of those libraries are skipped."
+	@scripts/require vendor-libraries loops mpi || echo "Going on; the tests of those libraries are skipped."
 	[ -x "$(VENV)/bin/pip" ] || python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: \
 		--requirement tests/python/requirements.txt

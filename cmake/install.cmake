@@ -6,6 +6,9 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 set_target_properties(ferrule_tool PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS ferrule_tool)
 install(TARGETS ferrule ferrule_static EXPORT ferrule)
+if(TARGET ferrule_mpi)
+  install(TARGETS ferrule_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()
 install(DIRECTORY include/ferrule TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

@@ -2,7 +2,8 @@
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.c")
 include("${CMAKE_CURRENT_LIST_DIR}/helper.cmake")
-list(REMOVE_ITEM library_sources ${helper_sources})
+include("${CMAKE_CURRENT_LIST_DIR}/mpi.cmake")
+list(REMOVE_ITEM library_sources ${helper_sources} ${mpi_source})
 add_library(ferrule_objects OBJECT ${library_sources} "${helper_image}")
 target_include_directories(ferrule_objects PRIVATE include src)
 target_compile_definitions(ferrule_objects PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -27,6 +28,10 @@ foreach(library ferrule ferrule_static)
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
   target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
+
+if(TARGET ferrule_mpi)
+  add_dependencies(ferrule ferrule_mpi)
+endif()
 
 set(exports "${CMAKE_CURRENT_LIST_DIR}/exports.map")
 set_target_properties(ferrule PROPERTIES

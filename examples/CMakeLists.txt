@@ -1,4 +1,4 @@
-foreach(example kmeans softmax)
+foreach(example kmeans softmax train_digits)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE ferrule)
 endforeach()

@@ -20,6 +20,9 @@ if(SKBUILD)
   install(TARGETS ferrule ferrule_python ferrule_tool
           LIBRARY DESTINATION ferrule NAMELINK_SKIP
           RUNTIME DESTINATION ferrule)
+  if(TARGET ferrule_mpi)
+    install(TARGETS ferrule_mpi LIBRARY DESTINATION ferrule)
+  endif()
 else()
   file(GLOB python_sources CONFIGURE_DEPENDS ferrule/*.py ferrule/*.pyi ferrule/py.typed)
   file(MAKE_DIRECTORY "${package}")

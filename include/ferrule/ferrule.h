@@ -10,6 +10,7 @@
 #include <ferrule/creation.h>
 #include <ferrule/data_dependent.h>
 #include <ferrule/device.h>
+#include <ferrule/distributed.h>
 #include <ferrule/dlpack.h>
 #include <ferrule/dtype.h>
 #include <ferrule/elementwise.h>
@@ -21,6 +22,7 @@
 #include <ferrule/kernel.h>
 #include <ferrule/linalg.h>
 #include <ferrule/manipulation.h>
+#include <ferrule/nn.h>
 #include <ferrule/port.h>
 #include <ferrule/random.h>
 #include <ferrule/reduction.h>

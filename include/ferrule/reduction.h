@@ -40,6 +40,9 @@ FR_API fr_array fr_logsumexp(fr_scope scope, fr_array x, fr_ints axes, bool keep
  * greatest element is infinite or NaN, all that share its sum give NaN. */
 FR_API fr_array fr_softmax(fr_scope scope, fr_array x, fr_ints axes);
 
+/* Its logarithm, which stays finite where the softmax itself would round to 0. */
+FR_API fr_array fr_log_softmax(fr_scope scope, fr_array x, fr_ints axes);
+
 /* Types are as for fr_sum. `include_initial` puts the empty sum or product first. */
 FR_API fr_array fr_cumulative_sum(fr_scope scope, fr_array x, int64_t axis, bool include_initial);
 FR_API fr_array fr_cumulative_prod(fr_scope scope, fr_array x, int64_t axis, bool include_initial);

@@ -97,6 +97,7 @@ typedef enum fr_status {
     FR_ERROR_SOURCE = 26,        /* A custom kernel's source has a mistake. */
     FR_ERROR_KERNEL = 27,        /* A custom kernel broke a rule of the language as it ran. */
     FR_ERROR_NO_DERIVATIVE = 28, /* A gradient must pass through an operation that has none. */
+    FR_ERROR_COLLECTIVE = 29,    /* The ranks disagree, or one of them has failed or left. */
     FR_STATUS_FORCE_32 = 0x7fffffff
 } fr_status;
 

@@ -20,6 +20,7 @@ typedef enum {
     FR_FAMILY_SEARCH,
     FR_FAMILY_FFT,
     FR_FAMILY_FACTORISATION,
+    FR_FAMILY_COLLECTIVE,
     FR_FAMILY_COUNT
 } fr_routine_family;
 

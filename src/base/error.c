@@ -36,7 +36,8 @@
     X(FR_ERROR_BUSY, "something has not ended, or is still in use")                \
     X(FR_ERROR_SOURCE, "a kernel's source has a mistake")                          \
     X(FR_ERROR_KERNEL, "a kernel broke a rule of its language")                    \
-    X(FR_ERROR_NO_DERIVATIVE, "an operation has no derivative")
+    X(FR_ERROR_NO_DERIVATIVE, "an operation has no derivative")                    \
+    X(FR_ERROR_COLLECTIVE, "a collective operation failed")
 
 #define FR_ROW(status, message) [status] = {0, status, message, 0},
 static fr_error static_errors[] = {FR_STATUSES(FR_ROW)};

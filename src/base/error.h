@@ -15,7 +15,7 @@ typedef struct fr_error {
     int system_code; /* An errno value, or 0. */
 } fr_error;
 
-#define FR_LAST_STATUS FR_ERROR_NO_DERIVATIVE
+#define FR_LAST_STATUS FR_ERROR_COLLECTIVE
 
 #define FR_TRY(call)               \
     do {                           \

@@ -104,6 +104,10 @@ fr_node *fr__broadcast(fr_builder *b, fr_node *x, fr_ints shape);
 fr_node *fr__slice(fr_builder *b, fr_node *x, const int64_t *starts, const int64_t *steps,
                    const int64_t *counts);
 
+/* As many windows of so many taps as fit in x, which is one at least. They take the place of their
+ * axis, and the taps make a new last one. */
+fr_node *fr__window(fr_builder *b, fr_node *x, fr_sliding sliding, int64_t taps);
+
 /* One type, and one shape but for `axis`. It fuses, but each element then pays for both sides: join
  * more than a few pieces by updating an undefined array. */
 fr_node *fr__concat(fr_builder *b, fr_node *x, fr_node *y, int axis);

@@ -40,10 +40,23 @@ static bool reshape_strides(fr_ints shape, fr_ints old_shape, const int64_t *old
     return true;
 }
 
+static void window_strides(fr_ints shape, fr_sliding sliding, const int64_t *old_strides,
+                           int64_t *strides)
+{
+    int64_t last = shape.count - 1, along = old_strides[sliding.axis];
+    memcpy(strides, old_strides, (size_t)last * sizeof *strides);
+    strides[sliding.axis] = shape.items[sliding.axis] == 1 ? 0 : along * sliding.step;
+    strides[last] = shape.items[last] == 1 ? 0 : along * sliding.dilation;
+}
+
 bool fr__view_strides(fr_node_kind kind, fr_ints shape, const int64_t *attributes,
                       fr_ints input_shape, const int64_t *input_strides, int64_t *strides)
 {
     if (kind == FR_NODE_RESHAPE) return reshape_strides(shape, input_shape, input_strides, strides);
+    if (kind == FR_NODE_WINDOW) {
+        window_strides(shape, fr__sliding_of(attributes), input_strides, strides);
+        return true;
+    }
     int64_t added = shape.count - input_shape.count;
     for (int64_t axis = 0; axis < shape.count; axis++) {
         if (shape.items[axis] == 1 || axis < added)

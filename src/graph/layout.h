@@ -12,7 +12,7 @@ bool fr__is_dense(fr_ints shape, const int64_t *strides);
 static inline bool fr__is_view(fr_node_kind kind)
 {
     return kind == FR_NODE_RESHAPE || kind == FR_NODE_PERMUTE || kind == FR_NODE_BROADCAST ||
-           kind == FR_NODE_SLICE;
+           kind == FR_NODE_SLICE || kind == FR_NODE_WINDOW;
 }
 
 /* The strides of a view, given its kind, shape and attributes, and its input's shape and strides.

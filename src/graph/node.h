@@ -23,6 +23,7 @@ typedef enum {
     FR_NODE_PERMUTE, /* Attributes: the input's axis for each of ours. */
     FR_NODE_BROADCAST,
     FR_NODE_SLICE,      /* Attributes: a step for each axis, then a start for each. */
+    FR_NODE_WINDOW,     /* Each window's taps lie along a new last axis. Attributes: fr_sliding. */
     FR_NODE_CONCAT,     /* in[0] then in[1], along `axis`. */
     FR_NODE_GATHER,     /* in[0] at the indices in[1] along `axis`. */
     FR_NODE_REDUCE,     /* `op` over the axes that have extent 1 here. Keeps the rank. */
@@ -41,6 +42,11 @@ typedef enum {
     FR_NODE_RULE,        /* These two say how to differentiate: see rule.h. Never scheduled. */
     FR_NODE_CUSTOM,
 } fr_node_kind;
+
+/* Tap j of window i is the element at i * step + j * dilation along the axis. */
+typedef struct {
+    int64_t axis, step, dilation;
+} fr_sliding;
 
 enum { FR_MAX_INPUTS = 3, FR_MAX_FOLDED_VIEWS = 8 };
 enum { FR_ROUTINE_WORDS = sizeof(fr_routine) / sizeof(int64_t) };
@@ -100,6 +106,7 @@ static inline int fr__attribute_count(fr_node_kind kind, int rank)
     case FR_NODE_SLICE:
     case FR_NODE_UPDATE: return 2 * rank;
     case FR_NODE_ROUTINE: return FR_ROUTINE_WORDS;
+    case FR_NODE_WINDOW: return sizeof(fr_sliding) / sizeof(int64_t);
     case FR_NODE_RULE: return 2;
     case FR_NODE_ARGUMENT:
     case FR_NODE_CUSTOM: return 1;
@@ -116,6 +123,11 @@ static inline const int64_t *fr__steps_of(const fr_node *node)
 static inline const int64_t *fr__starts_of(const fr_node *node)
 {
     return fr__attributes(node) + node->rank;
+}
+
+static inline fr_sliding fr__sliding_of(const int64_t *attributes)
+{
+    return (fr_sliding){attributes[0], attributes[1], attributes[2]};
 }
 
 /* Of a REDUCE or an ARG_REDUCE, as a bit mask. */

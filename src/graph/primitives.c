@@ -332,6 +332,20 @@ fr_node *fr__slice(fr_builder *b, fr_node *x, const int64_t *starts, const int64
                               steps, counts));
 }
 
+fr_node *fr__window(fr_builder *b, fr_node *x, fr_sliding sliding, int64_t taps)
+{
+    if (!x) return NULL;
+    int64_t extents[FR_MAX_RANK + 1], span = (taps - 1) * sliding.dilation + 1;
+    memcpy(extents, x->shape, x->rank * sizeof *extents);
+    extents[sliding.axis] = (x->shape[sliding.axis] - span) / sliding.step + 1;
+    extents[x->rank] = taps;
+    if (extents[sliding.axis] == 1) sliding.step = 1;
+    if (taps == 1) sliding.dilation = 1;
+    fr_node *view = make_view(b, FR_NODE_WINDOW, x, (fr_ints){extents, x->rank + 1});
+    if (view && view->size) memcpy(fr__attributes(view), &sliding, sizeof sliding);
+    return folded(view);
+}
+
 fr_node *fr__update(fr_builder *b, fr_node *x, fr_node *values, const int64_t *starts,
                     const int64_t *steps)
 {

@@ -96,6 +96,7 @@ static const char *kinds_text(unsigned kinds)
     case FR_KIND_INTEGER | FR_KIND_BOOL: return "integers or bools";
     case FR_KIND_INEXACT: return "floating-point or complex";
     case FR_KIND_FLOAT: return "real floating-point";
+    case FR_KIND_FLOAT | FR_KIND_BOOL: return "real floating-point or bools";
     case FR_KIND_COMPLEX: return "complex";
     case FR_KIND_NUMBER: return "numbers";
     case FR_KIND_REAL: return "real numbers";

@@ -1,5 +1,6 @@
 /* Operations that take several reductions of one array. Half types are rounded only at the end. */
-#include "graph/rule.h"
+#include "ops/statistics.h"
+
 #include "ops/axes.h"
 #include "ops/call.h"
 #include "ops/complex_parts.h"
@@ -70,9 +71,9 @@ static fr_node *logsumexp_tangent(fr_builder *b, const fr_perturbation *p)
 
 /* The greatest elements are counted apart from the rest. That keeps the digits of a rest far below
  * 1, and never uses the difference of two equal infinities. */
-static fr_node *logsumexp(fr_builder *b, fr_node *x, uint32_t axes)
+fr_node *fr__logsumexp(fr_builder *b, fr_node *x, uint32_t axes)
 {
-    if (!fr__check_kind(b, x->dtype, FR_ON_ALL, "operands")) return NULL;
+    if (!x || !fr__check_kind(b, x->dtype, FR_ON_ALL, "operands")) return NULL;
     fr_dtype dtype = fr__inexact_type(x->dtype);
     x = fr__widened(b, x);
     if (!x) return NULL;
@@ -89,10 +90,10 @@ static fr_node *logsumexp(fr_builder *b, fr_node *x, uint32_t axes)
 
 fr_array fr_logsumexp(fr_scope scope, fr_array x, fr_ints axes, bool keepdims)
 {
-    return fr__call_reduction(scope, "logsumexp", logsumexp, x, axes, keepdims);
+    return fr__call_reduction(scope, "logsumexp", fr__logsumexp, x, axes, keepdims);
 }
 
-static fr_node *softmax_tangent(fr_builder *b, const fr_perturbation *p)
+fr_node *fr__softmax_tangent(fr_builder *b, const fr_perturbation *p)
 {
     fr_node *mean = fr__sum(b, mul(b, p->dx, p->result), fr__axes_of_setting(p->x, p->setting));
     return mul(b, sub(b, p->dx, mean), p->result);
@@ -109,11 +110,36 @@ static fr_node *softmax(fr_builder *b, fr_node *x, uint32_t axes)
     /* One division a row, instead of one an element. */
     fr_node *scale = divide(b, constant(b, x, 1), fr__sum(b, powers, axes));
     fr_node *value = mul(b, powers, scale);
-    value = fr__with_rule(b, value, softmax_tangent, x, NULL, fr__axes_setting(x, axes));
+    value = fr__with_rule(b, value, fr__softmax_tangent, x, NULL, fr__axes_setting(x, axes));
     return fr__cast(b, value, dtype);
 }
 
 fr_array fr_softmax(fr_scope scope, fr_array x, fr_ints axes)
 {
     return fr__call_reduction(scope, "softmax", softmax, x, axes, true);
+}
+
+static fr_node *log_softmax_tangent(fr_builder *b, const fr_perturbation *p)
+{
+    fr_node *shares = mul(b, p->dx, fr__unary(b, FR_OP_EXP, p->result));
+    return sub(b, p->dx, fr__sum(b, shares, fr__axes_of_setting(p->x, p->setting)));
+}
+
+fr_node *fr__log_softmax(fr_builder *b, fr_node *x, uint32_t axes)
+{
+    if (!x || !fr__check_kind(b, x->dtype, FR_ON_ALL, "operands")) return NULL;
+    fr_dtype dtype = fr__inexact_type(x->dtype);
+    if (x->size == 0) return fr__cast(b, x, dtype);
+    x = fr__widened(b, x);
+    if (!x) return NULL;
+    fr_node *shifted = sub(b, x, fr__max(b, x, axes));
+    fr_node *total = fr__sum(b, fr__unary(b, FR_OP_EXP, shifted), axes);
+    fr_node *value = sub(b, shifted, fr__unary(b, FR_OP_LOG, total));
+    value = fr__with_rule(b, value, log_softmax_tangent, x, NULL, fr__axes_setting(x, axes));
+    return fr__cast(b, value, dtype);
+}
+
+fr_array fr_log_softmax(fr_scope scope, fr_array x, fr_ints axes)
+{
+    return fr__call_reduction(scope, "log_softmax", fr__log_softmax, x, axes, true);
 }

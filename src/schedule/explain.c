@@ -12,7 +12,8 @@ static const char *const reasons[] = {"", FR_REASONS(FR_ROW)};
 static const char *const families[] = {[FR_FAMILY_SORT] = "sort",
                                        [FR_FAMILY_SEARCH] = "search",
                                        [FR_FAMILY_FFT] = "fft",
-                                       [FR_FAMILY_FACTORISATION] = "factorisation"};
+                                       [FR_FAMILY_FACTORISATION] = "factorisation",
+                                       [FR_FAMILY_COLLECTIVE] = "collective"};
 
 static const char *kind_of_work(const fr_term *term)
 {

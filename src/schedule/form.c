@@ -154,25 +154,36 @@ static const fr_form *divide_whole(fr_scheduler *s, const fr_form *x, int64_t di
 }
 
 /* (n * q + r) / n => q + r / n, and (n * q + r) % n => r % n, where r is not negative. */
-const fr_form *fr__form_divide(fr_scheduler *s, const fr_form *x, int64_t divisor,
-                               const fr_form **remainder)
+/* x as divisor * whole + the rest, which it returns. The whole takes the multiples that the divisor
+ * divides; and if it `carries`, what it can of the greater ones. */
+static const fr_form *rest_of(fr_scheduler *s, const fr_form *x, int64_t divisor, bool carries,
+                              fr_form **whole)
 {
     int64_t left = (x->constant % divisor + divisor) % divisor;
-    fr_form *whole = new_form(s, (x->constant - left) / divisor, x->count);
+    *whole = new_form(s, (x->constant - left) / divisor, x->count);
     fr_form *part = new_form(s, left, x->count);
     for (int i = 0; i < x->count; i++) {
         fr_multiple m = x->multiples[i];
-        if (m.coefficient % divisor == 0)
-            append(whole, m.atom, m.coefficient / divisor);
-        else
-            append(part, m.atom, m.coefficient);
+        bool is_taken = m.coefficient % divisor == 0 || (carries && m.coefficient > divisor);
+        int64_t times = is_taken ? m.coefficient / divisor : 0;
+        if (times) append(*whole, m.atom, times);
+        if (m.coefficient != times * divisor) append(part, m.atom, m.coefficient - times * divisor);
     }
-    const fr_form *rest = finished(s, part);
+    return finished(s, part);
+}
+
+const fr_form *fr__form_divide(fr_scheduler *s, const fr_form *x, int64_t divisor,
+                               const fr_form **remainder)
+{
+    fr_form *whole;
+    const fr_form *rest = rest_of(s, x, divisor, true, &whole);
+    if (rest->least >= 0 && rest->most < divisor) {
+        *remainder = rest;
+        return finished(s, whole);
+    }
+    rest = rest_of(s, x, divisor, false, &whole);
     if (rest->least < 0) return divide_whole(s, x, divisor, remainder);
-    if (rest->most >= divisor)
-        return fr__form_add(s, whole, 1, divide_whole(s, rest, divisor, remainder));
-    *remainder = rest;
-    return finished(s, whole);
+    return fr__form_add(s, whole, 1, divide_whole(s, rest, divisor, remainder));
 }
 
 const fr_form *fr__form_window(fr_scheduler *s, const fr_form *x, int64_t extent)

@@ -324,10 +324,22 @@ static const fr_form **reshaped_index(fr_scheduler *s, const fr_use *use)
     return index;
 }
 
+static const fr_form **windowed_index(fr_scheduler *s, const fr_use *use)
+{
+    int last = use->term->rank - 1;
+    fr_sliding sliding = fr__sliding_of(use->term->attributes);
+    const fr_form **index = copied_index(s, use->index, last);
+    const fr_form *start =
+        fr__form_add(s, fr__form_constant(s, 0), sliding.step, index[sliding.axis]);
+    index[sliding.axis] = fr__form_add(s, start, sliding.dilation, use->index[last]);
+    return index;
+}
+
 static const fr_form **viewed_index(fr_scheduler *s, const fr_use *use)
 {
     const fr_term *view = use->term;
     if (view->kind == FR_NODE_RESHAPE) return reshaped_index(s, use);
+    if (view->kind == FR_NODE_WINDOW) return windowed_index(s, use);
     if (view->kind == FR_NODE_SLICE)
         return sliced_index(s, view, view->in[0]->shape, view->shape, use->index);
     const fr_form **index = new_index(s, view->rank);
@@ -461,6 +473,7 @@ void fr__expand_use(fr_scheduler *s, fr_use *use)
     case FR_NODE_IOTA: use->form = use->index[0]; break;
     case FR_NODE_RESHAPE:
     case FR_NODE_PERMUTE:
+    case FR_NODE_WINDOW:
     case FR_NODE_SLICE: use_input(s, use, 0, viewed_index(s, use), 1); break;
     case FR_NODE_CONCAT: expand_concat(s, use); break;
     case FR_NODE_GATHER: expand_gather(s, use); break;

@@ -1,5 +1,6 @@
 #include "schedule/launch.h"
 
+#include "backend/mpi/world.h"
 #include "base/fault.h"
 #include "base/workers.h"
 #include "runtime/pool.h"
@@ -76,10 +77,24 @@ static fr_error *launch_or_make_room(const launcher *l, int index)
     return fr__pool_relieves(l->stream->device, error) ? launch_step(l, index) : error;
 }
 
+/* Other ranks would take whatever a failure left for a value, so any error so far stops it. */
+static void launch_collective(const launcher *l, int index, fr_error **errors)
+{
+    fr_error **error = &errors[index];
+    if (!*error)
+        *error = fr__check_run_so_far(l->plan, l->stream, l->values, l->inputs, errors, index);
+    if (!*error) *error = fr__device_error(l->stream->device, launch_step(l, index));
+    if (*error) fr__abandon_world();
+}
+
 static void launch_unless_failed(const launcher *l, int index, fr_error **errors)
 {
     fr_device_state *device = l->stream->device;
     if (!errors[index]) errors[index] = fr__device_failure(device);
+    if (fr__is_collective(&l->plan->steps[index])) {
+        launch_collective(l, index, errors);
+        return;
+    }
     if (!errors[index]) errors[index] = fr__device_error(device, launch_or_make_room(l, index));
     /* Later kernels count on this one to have waited for the earlier: see settled.c. */
     if (errors[index] && device->capabilities.starts_kernels_early && !device->failure)

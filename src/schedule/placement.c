@@ -249,7 +249,8 @@ static void inform_inputs(const fr_scheduler *s, fr_term *term)
     bool passes_news = term->feeds_new && (term->node == FR_NONE || !is_worth_keeping(s, term));
     for (int i = 0; i < term->input_count; i++) {
         fr_term *input = term->in[i];
-        bool picks = term->kind == FR_NODE_SLICE || (term->kind == FR_NODE_GATHER && i == 0);
+        bool picks = term->kind == FR_NODE_SLICE || term->kind == FR_NODE_WINDOW ||
+                     (term->kind == FR_NODE_GATHER && i == 0);
         input->is_visible |= term->is_visible && !term->is_result;
         input->feeds_new |= is_new || passes_news;
         input->is_partly_read |= picks || (term->is_partly_read && !term->fusion);

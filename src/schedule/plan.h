@@ -65,6 +65,11 @@ typedef struct {
     const fr_user_variant *custom; /* If it is a custom kernel's. Its arguments give its groups. */
 } fr_step;
 
+static inline bool fr__is_collective(const fr_step *step)
+{
+    return step->call && step->call->routine.family == FR_FAMILY_COLLECTIVE;
+}
+
 static inline void fr__step_arguments(const fr_step *step, const uint64_t *values,
                                       uint64_t *arguments)
 {

@@ -63,3 +63,43 @@ fr_error *fr__read_report(const fr_plan *plan, const fr_step *step, fr_stream_st
     fr__step_arguments(step, values, words);
     return fr__reported_error(step->custom->lowered, words, &report);
 }
+
+static fr_error *spoilt(void)
+{
+    return fr__error(FR_ERROR_COLLECTIVE, "something that was evaluated before it has failed");
+}
+
+/* `checks` has room for the plan's. */
+static fr_error *check_reports(const fr_plan *plan, fr_stream_state *stream, const uint64_t *values,
+                               int step_count, int32_t *checks)
+{
+    if (plan->check_region != FR_NONE)
+        FR_TRY(read_back(stream, values[plan->buffer_count + plan->check_region], 0, checks,
+                         plan->regions[plan->check_region].bytes));
+    for (int i = 0; i < plan->check_count; i++)
+        if (checks[i]) return spoilt();
+    for (int i = 0; i < step_count; i++)
+        if (plan->steps[i].custom)
+            FR_TRY(fr__read_report(plan, &plan->steps[i], stream, values, checks));
+    return NULL;
+}
+
+fr_error *fr__check_run_so_far(const fr_plan *plan, fr_stream_state *stream, const uint64_t *values,
+                               fr_storage *const *inputs, fr_error *const *errors, int step_count)
+{
+    FR_TRY(fr__stream_wait(stream, stream->launched));
+    for (int i = 0; i < plan->buffer_count; i++)
+        if (inputs[i]->error) return spoilt();
+    for (int i = 0; i < step_count; i++)
+        if (errors[i]) return spoilt();
+    if (!plan->reads_back) return NULL;
+    if (!fr__is_interpreter(stream->device))
+        FR_TRY(
+            fr__device_error(stream->device, stream->device->backend->synchronize(stream->queue)));
+    int32_t *checks = fr__alloc_zeroed(
+        plan->check_region == FR_NONE ? 0 : (size_t)plan->regions[plan->check_region].bytes, 1);
+    fr_error *error =
+        checks ? check_reports(plan, stream, values, step_count, checks) : fr__no_memory();
+    fr__free(checks);
+    return error;
+}

@@ -20,4 +20,9 @@ static inline bool fr__has_log(const fr_plan *plan, const fr_step *step)
 fr_error *fr__launch_with_log(const fr_step *step, fr_stream_state *stream, const uint64_t *values,
                               const uint64_t *arguments);
 
+/* Fails if a run that is being launched has met an error in its inputs or its first steps. It waits
+ * for those. */
+fr_error *fr__check_run_so_far(const fr_plan *plan, fr_stream_state *stream, const uint64_t *values,
+                               fr_storage *const *inputs, fr_error *const *errors, int step_count);
+
 #endif

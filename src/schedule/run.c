@@ -1,5 +1,6 @@
 #include "schedule/run.h"
 
+#include "backend/mpi/world.h"
 #include "base/memory.h"
 #include "runtime/marker.h"
 #include "schedule/launch.h"
@@ -108,6 +109,8 @@ static bool launch(fr_job *job)
         borrows |= input->stream != run->stream;
         may_fail |= input->is_in_doubt || input->error;
     }
+    for (int i = 0; run->refusal && i < plan->step_count; i++)
+        if (fr__is_collective(&plan->steps[i])) fr__abandon_world();
     run->has_failed_step = !run->refusal && !fr__launch_plan(run->plan, run->stream, run->values,
                                                              run->inputs, run->step_errors);
     run->may_fail = may_fail || run->has_failed_step;

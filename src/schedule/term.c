@@ -39,6 +39,7 @@ static int fast_axis_through(const fr_term *term, const fr_term *input)
     for (int axis = 0; axis < term->rank; axis++) {
         bool is_same = axis == input->fast_axis + term->rank - input->rank;
         if (term->kind == FR_NODE_PERMUTE) is_same = term->attributes[axis] == input->fast_axis;
+        if (term->kind == FR_NODE_WINDOW) is_same = axis == input->fast_axis;
         if (term->kind == FR_NODE_RESHAPE)
             is_same = elements_after(term, axis) == elements_after(input, input->fast_axis);
         if (is_same && term->shape[axis] > 1) return axis;

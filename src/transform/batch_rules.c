@@ -1,6 +1,7 @@
 /* Each primitive on a batch. */
 #include "graph/rule.h"
 #include "ops/axes.h"
+#include "ops/collective.h"
 #include "ops/factorisation.h"
 #include "ops/matrix.h"
 #include "ops/rearrange.h"
@@ -137,6 +138,10 @@ static fr_node *of_routine(fr_builder *b, const fr_node *node, fr_node *const *b
     if (r.family == FR_FAMILY_FACTORISATION)
         return batches[0] || r.n > INT32_MAX / size ? of_factorisation(b, node, batches, size)
                                                     : of_shared_solution(b, node, batches[1], size);
+    if (r.family == FR_FAMILY_COLLECTIVE) {
+        fr_node *all = fr__collective(b, r.variant, batches[0], r.options);
+        return r.variant == FR_ALL_GATHER ? fr__move_axis(b, all, 1, 0) : all;
+    }
     r.batch *= size;
     if (r.family == FR_FAMILY_SEARCH)
         return fr__routine(b, &r, node->in[0], batches[1], shape, node->dtype);
@@ -165,6 +170,11 @@ fr_node *fr__batch_primitive(fr_builder *b, const fr_node *node, fr_node *const 
     case FR_NODE_BROADCAST: return fr__broadcast(b, lined_up(b, x, node->rank), shape);
     case FR_NODE_SLICE:
     case FR_NODE_UPDATE: return of_region(b, node, batches, shape);
+    case FR_NODE_WINDOW: {
+        fr_sliding sliding = fr__sliding_of(fr__attributes(node));
+        sliding.axis++;
+        return fr__window(b, x, sliding, node->shape[node->rank - 1]);
+    }
     case FR_NODE_CONCAT:
         return fr__concat(b, fr__as_batch(b, node->in[0], x, size),
                           fr__as_batch(b, node->in[1], batches[1], size), axis);

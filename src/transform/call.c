@@ -6,8 +6,6 @@
 #include "schedule/evaluate.h"
 #include "transform/variant.h"
 
-#define OPERATION "function_call"
-
 enum { FEW_INPUTS = 32 };
 
 typedef enum {
@@ -20,6 +18,7 @@ typedef enum {
 
 /* Whenever the lock has been dropped, the call begins again from its handles. */
 typedef struct {
+    const char *operation;
     const fr_array *arrays;
     const bool *given;
     fr_array *outputs;
@@ -76,7 +75,8 @@ static bool resolve(invocation *c, fr_function function)
 {
     fr_builder *b = &c->call.builder;
     const fr_function_state *f = c->f = fr__handle_object(function.id, FR_HANDLE_FUNCTION);
-    if (!f) return fr__fail_with(b, fr__handle_error(OPERATION, function.id, FR_HANDLE_FUNCTION));
+    if (!f)
+        return fr__fail_with(b, fr__handle_error(c->operation, function.id, FR_HANDLE_FUNCTION));
     if (c->input_count != f->input_count || c->output_count != f->output_count)
         fr__fail(b, FR_ERROR_ARGUMENT,
                  "the function has %zu inputs and %zu outputs, not %zu and %zu", f->input_count,
@@ -150,7 +150,7 @@ static void start_operands(invocation *c, size_t pending_count)
         count++;
     }
     fr__unlock_handles();
-    fr__error_release(fr__evaluate(OPERATION, pending, count, false));
+    fr__error_release(fr__evaluate(c->operation, pending, count, false));
     fr__lock_handles();
     for (size_t i = 0; i < count; i++)
         fr__node_release(fr__handle_close(pending[i].id, FR_HANDLE_ARRAY));
@@ -217,7 +217,7 @@ static bool run(invocation *c)
 /* False if the call must begin again. Returns with the lock held. */
 static bool try_call(invocation *c, fr_scope scope, fr_function function)
 {
-    fr__call_begin(&c->call, scope, OPERATION);
+    fr__call_begin(&c->call, scope, c->operation);
     if (!resolve(c, function)) return true;
     if (c->approach < TO_RECORD_AND_START) return run(c);
     record(c);
@@ -236,12 +236,18 @@ static fr_status invoke(approach first, fr_scope scope, fr_function function,
                         const fr_array *inputs, size_t input_count, const bool *given,
                         fr_array *outputs, size_t output_count)
 {
+    const char *operation = first == TO_RUN ? "function_call" : "function_apply";
     if (output_count && !outputs)
-        return fr__report(fr__error(FR_ERROR_ARGUMENT, OPERATION ": the list of outputs is NULL"));
+        return fr__report(
+            fr__error(FR_ERROR_ARGUMENT, "%s: the list of outputs is NULL", operation));
     fr_function_input few[FEW_INPUTS];
-    invocation c = {inputs,           given,
-                    outputs,          input_count,
-                    output_count,     .inputs = input_count <= FEW_INPUTS ? few : NULL,
+    invocation c = {operation,
+                    inputs,
+                    given,
+                    outputs,
+                    input_count,
+                    output_count,
+                    .inputs = input_count <= FEW_INPUTS ? few : NULL,
                     .approach = first};
     while (!try_call(&c, scope, function))
         fr__unlock_handles();
@@ -253,7 +259,7 @@ static fr_status invoke(approach first, fr_scope scope, fr_function function,
     fr__unlock_handles();
     if (c.ticket) fr__stream_start(c.call.builder.stream, c.ticket, FR_PACE_STEADY);
     if (c.approach == TO_RECORD_AND_START)
-        fr__error_release(fr__evaluate(OPERATION, outputs, output_count, false));
+        fr__error_release(fr__evaluate(operation, outputs, output_count, false));
     return FR_OK;
 }
 

@@ -1,6 +1,7 @@
 /* Each linear primitive's transpose. */
 #include "ops/arithmetic.h"
 #include "ops/axes.h"
+#include "ops/collective.h"
 #include "ops/factorisation.h"
 #include "ops/fft.h"
 #include "ops/formula.h"
@@ -8,6 +9,7 @@
 #include "ops/matrix.h"
 #include "ops/rearrange.h"
 #include "ops/reduction.h"
+#include "ops/window.h"
 #include "transform/rules.h"
 
 #include <stdlib.h>
@@ -157,9 +159,24 @@ static fr_node *of_solution(fr_builder *b, const fr_node *node, const fr_routine
                  : NULL;
 }
 
+/* Each rank's array gets the sum of the cotangents of all its copies, on whatever rank. */
+static fr_node *of_collective(fr_builder *b, const fr_node *x, const fr_routine *r, fr_node *c)
+{
+    if (r->variant == FR_BARRIER) return c;
+    fr_node *sum = fr__all_sum(b, c);
+    int64_t own = fr__world_rank();
+    if (r->variant == FR_ALL_GATHER)
+        return fr__reshape(b, fr__narrow(b, sum, 0, own, 1), fr__shape_of(x));
+    if (r->variant == FR_ALL_SUM) return sum;
+    /* A rank that is not the root still has to take part. */
+    fr_node *is_root = fr__scalar(b, fr__integer_number(own == r->options), FR_BOOL);
+    return choose(b, is_root, sum, constant(b, sum, 0));
+}
+
 static fr_node *of_routine(fr_builder *b, const fr_node *node, fr_node *c)
 {
     fr_routine r = fr__routine_of(node);
+    if (r.family == FR_FAMILY_COLLECTIVE) return of_collective(b, node->in[0], &r, c);
     return r.family == FR_FAMILY_FFT ? of_fourier(b, &r, c) : of_solution(b, node, &r, c);
 }
 
@@ -176,6 +193,8 @@ static fr_node *transpose_of(fr_builder *b, fr_node *node, int i, fr_node *c)
     case FR_NODE_RESHAPE: return fr__reshape(b, c, fr__shape_of(x));
     case FR_NODE_PERMUTE: return of_permutation(b, node, c);
     case FR_NODE_BROADCAST: return summed_to(b, c, x);
+    case FR_NODE_WINDOW:
+        return fr__overlap_add(b, c, fr__sliding_of(fr__attributes(node)), fr__shape_of(x));
     case FR_NODE_CONCAT:
         return fr__narrow(b, c, axis, i ? node->in[0]->shape[axis] : 0, x->shape[axis]);
     case FR_NODE_REDUCE: return fr__broadcast(b, c, fr__shape_of(x));

@@ -176,9 +176,13 @@ CUSTOM_ROW(fr_custom_derivative, TRANSFORMS)
 {
     fr_function own[2];
     negation_and_rule(c, own);
-    fr_function rules[] = {one_in(4) ? FUNCTION : own[1], one_in(4) ? FUNCTION : own[1]};
-    JUDGE(fr_custom_derivative(one_in(4) ? FUNCTION : own[0], BOOL ? NULL : &rules[0],
-                               one_in(4) ? NULL : &rules[1], NEW(fr_function, FUNCTIONS)));
+    const fr_function *rules[2] = {NULL};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (!one_in(3))
+            rules[i] =
+                borrowed_copy(c, (fr_function[]){one_in(4) ? FUNCTION : own[1]}, sizeof *own);
+    JUDGE(fr_custom_derivative(one_in(4) ? FUNCTION : own[0], rules[0], rules[1],
+                               NEW(fr_function, FUNCTIONS)));
     fr_function_release(own[0]);
     fr_function_release(own[1]);
 }

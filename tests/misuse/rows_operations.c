@@ -154,6 +154,7 @@ REDUCTION(fr_any)
 REDUCTION(fr_count_nonzero)
 REDUCTION(fr_logsumexp)
 OPERATION(fr_softmax, SCOPE, X, AXES)
+OPERATION(fr_log_softmax, SCOPE, X, AXES)
 OPERATION(fr_cumulative_sum, SCOPE, X, AXIS, BOOL)
 OPERATION(fr_cumulative_prod, SCOPE, X, AXIS, BOOL)
 OPERATION(fr_diff, SCOPE, X, AXIS, INTEGER(0, 3), OPTIONAL(PEER), OPTIONAL(PEER))
@@ -223,3 +224,37 @@ OPERATION(fr_random_integers, SCOPE, KEY, SHAPE_OF_X, PEER, NUMBER(2, 6), BOOL, 
 OPERATION(fr_random_permutation, SCOPE, KEY, INTEGER(0, 40))
 OPERATION(fr_random_shuffle, SCOPE, KEY, X, AXIS)
 OPERATION(fr_random_categorical, SCOPE, KEY, X, AXIS, SHAPE)
+
+/* nn.h */
+#define FOR_EACH_AXIS(low, high) INTEGERS(draw(0, 2), low, high)
+#define POOL(function)                                                             \
+    OPERATION(function, SCOPE, X, INTEGERS(draw(1, 2), 1, 3), FOR_EACH_AXIS(1, 3), \
+              FOR_EACH_AXIS(0, 1))
+
+/* Images, or filters for them. */
+static fr_array with_channels(call *c)
+{
+    if (one_in(4)) return X;
+    return or_wild(c, stored_array(c, FR_SHAPE(draw(0, 6), 2, draw(1, 5), draw(1, 5)), FR_FLOAT32));
+}
+
+UNARY(fr_relu)
+UNARY(fr_silu)
+OPERATION(fr_gelu, SCOPE, X, BOOL)
+OPERATION(fr_layer_norm, SCOPE, X, OPTIONAL(PEER), OPTIONAL(PEER), REAL(0, 1))
+OPERATION(fr_rms_norm, SCOPE, X, OPTIONAL(PEER), REAL(0, 1))
+OPERATION(fr_cross_entropy, SCOPE, X, BOOL ? PEER : INDICES)
+OPERATION(fr_rotary_embedding, SCOPE, X, OPTIONAL(INDICES), REAL(0, 100), BOOL)
+OPERATION(fr_scaled_dot_product_attention, SCOPE, X, PEER, PEER, OPTIONAL(PEER), BOOL,
+          BOOL ? NULL : &(double){REAL(-1, 1)})
+OPERATION(fr_conv, SCOPE, with_channels(c), with_channels(c), FOR_EACH_AXIS(1, 3),
+          FOR_EACH_AXIS(0, 4), FOR_EACH_AXIS(1, 2), INTEGER(1, 1))
+POOL(fr_max_pool)
+POOL(fr_avg_pool)
+
+/* distributed.h, in a world of one rank */
+ROW(fr_world_get_info, QUICK, INFO(fr_world_info))
+OPERATION(fr_all_reduce, SCOPE, X, ENUM(FR_COMBINE_SUM, FR_COMBINE_MIN))
+UNARY(fr_all_gather)
+OPERATION(fr_broadcast_from, SCOPE, X, INTEGER(0, 0))
+UNARY(fr_barrier)

@@ -2,10 +2,12 @@
 
 import dataclasses
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 import ferrule as fr
+from ferrule import nn
 
 
 @dataclasses.dataclass
@@ -118,15 +120,15 @@ def named(name, *more, **keywords):
     return call
 
 
-ANYWHERE = "negative positive abs square exp expm1 sin cos sinh cosh tanh atan asinh sign".split()
-IF_POSITIVE = "sqrt log log1p log2 log10 reciprocal".split()
-IF_SMALL = "tan asin acos atanh".split()
+ANYWHERE = "negative positive abs square exp expm1 sin cos sinh cosh tanh atan asinh sign"
+IF_POSITIVE = "sqrt log log1p log2 log10 reciprocal"
+IF_SMALL = "tan asin acos atanh"
 for names, maker in ((ANYWHERE, real(5)), (IF_POSITIVE, positive(5)), (IF_SMALL, small(5))):
-    for name in names:
+    for name in names.split():
         case(name, named(name), maker)
         # JAX takes the complex sign to be constant.
         case(f"complex {name}", named(name), complex_(5), like_jax=name != "sign")
-for name in (*IF_POSITIVE, *IF_SMALL, "exp", "sin", "sinh", "tanh", "asinh", "atan"):
+for name in f"{IF_POSITIVE} {IF_SMALL} exp sin sinh tanh asinh atan".split():
     case(f"{name} on the real axis", named(name), on_real_axis(3))
 for name in ("floor", "ceil", "trunc", "round"):
     case(name, lambda xp, x, name=name: getattr(xp, name)(x) * x, real(5))
@@ -138,12 +140,21 @@ case("acosh", named("acosh"), real(5, low=1.2, high=3))
 # In the left half-plane JAX has the opposite sign to finite differences.
 case("complex acosh", named("acosh"), complex_(5), like_jax=False)
 
-for name in "add subtract multiply divide pow".split():
+for name in ["add", "subtract", "multiply", "divide", "pow"]:
     case(name, named(name), positive(2, 1, 3), positive(4, 1))
     case(f"complex {name}", named(name), complex_(2, 3), complex_(3))
     case(f"{name} of real and complex", named(name), positive(2, 3), complex_(3))
     case(f"{name} of complex and real", named(name), complex_(3), positive(2, 3))
-for name in "maximum minimum atan2 hypot copysign logaddexp remainder floor_divide".split():
+for name in [
+    "maximum",
+    "minimum",
+    "atan2",
+    "hypot",
+    "copysign",
+    "logaddexp",
+    "remainder",
+    "floor_divide",
+]:
     case(name, named(name), real(2, 3), real(3))
 case("simple powers", lambda xp, x: x**2 + x**0.5 + x**-1 + x**3 + 2**x, positive(4))
 case("complex simple powers", lambda xp, z: z**2 + z**0.5 + z**-1, complex_(4))
@@ -174,9 +185,9 @@ case("assign", assign, real(4, 2), indices(4, 7), real(7, 2), like_jax=False)
 case("assign one row", assign, real(4, 2), indices(4, 7), real(2))
 case("add at", add_at, real(4, 2), indices(4, 7), real(7, 2))
 
-for name in "sum prod mean max min var std".split():
+for name in ["sum", "prod", "mean", "max", "min", "var", "std"]:
     case(name, named(name, axis=(0, 2)), real(2, 3, 4))
-for name in "sum prod mean var".split():
+for name in ["sum", "prod", "mean", "var"]:
     case(f"complex {name}", named(name, axis=1), complex_(2, 3))
 for name in ("cumulative_sum", "cumulative_prod"):
     case(name, named(name, axis=1), real(2, 7))
@@ -226,3 +237,59 @@ for kind, numbers in (("", real), ("complex ", complex_)):
     for shape in ((3, 3), (4, 2), (2, 2, 3)):
         case(f"{kind}svd {shape}", from_svd, numbers(*shape))
     case(f"{kind}pinv", named("linalg.pinv"), numbers(4, 2))
+
+
+def layer(name, ours, jax_s, *makers):
+    """`jax_s` takes the package and the arrays, or is None."""
+
+    def f(xp, *arrays):
+        if xp is fr:
+            return ours(*arrays)
+        import jax
+
+        return jax_s(jax, *arrays)
+
+    case(name, f, *makers, like_jax=jax_s is not None)
+
+
+def jax_convolution(stride, padding, dilation, groups):
+    return lambda jax, x, w: jax.lax.conv_general_dilated(
+        x, w, stride, padding, rhs_dilation=dilation, feature_group_count=groups
+    )
+
+
+layer("relu", nn.relu, lambda jax, x: jax.nn.relu(x), real(5))
+layer("silu", nn.silu, lambda jax, x: jax.nn.silu(x), real(5))
+layer("gelu", nn.gelu, lambda jax, x: jax.nn.gelu(x, approximate=False), real(5))
+layer("tanh gelu", partial(nn.gelu, approximate=True), lambda jax, x: jax.nn.gelu(x), real(5))
+layer(
+    "log_softmax",
+    partial(fr.log_softmax, axis=0),
+    lambda jax, x: jax.nn.log_softmax(x, 0),
+    real(3, 4),
+)
+layer(
+    "layer_norm",
+    nn.layer_norm,
+    lambda jax, x, weight, bias: jax.nn.standardize(x) * weight + bias,
+    *(real(3, 4), real(4), real(4)),
+)
+layer("rms_norm", nn.rms_norm, None, real(3, 4), real(4))
+layer("cross_entropy of classes", nn.cross_entropy, None, real(5, 4), indices(4, 5))
+layer("cross_entropy of shares", nn.cross_entropy, None, real(3, 4), positive(3, 4))
+layer("rotary_embedding", nn.rotary_embedding, None, real(2, 3, 4), real(3))
+layer(
+    "attention",
+    partial(nn.scaled_dot_product_attention, causal=True),
+    None,
+    *(real(4, 3, 2), real(2, 5, 2), real(2, 5, 3), real(3, 5)),
+)
+for filters in (2, 10):
+    layer(
+        f"conv2d with {filters} filters",
+        partial(nn.conv2d, stride=(2, 1), padding=((1, 2), 0), dilation=(2, 3), groups=2),
+        jax_convolution((2, 1), ((1, 2), (0, 0)), (2, 3), 2),
+        *(real(2, 4, 5, 6), real(filters, 2, 3, 2)),
+    )
+layer("max_pool2d", partial(nn.max_pool2d, window=3, stride=2, padding=1), None, real(2, 5, 6))
+layer("avg_pool1d", partial(nn.avg_pool1d, window=2, stride=3), None, real(2, 9))

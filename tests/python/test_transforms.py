@@ -197,6 +197,14 @@ def test_one_rule_serves_every_transform(bare_cube, mode):
     assert fr.grad(lambda x: fr.sum(fr.vmap(cube)(x)))(rows).tolist() == [[3, 12], [48, 192]]
 
 
+def test_a_function_that_was_compiled_earlier_keeps_its_rule():
+    same = fr.custom_derivative(lambda x: x)
+    same.vjp(lambda primals, output, cotangent: (-cotangent,))
+    compiled = fr.compile(lambda x: same(x) * 2)
+    assert float(compiled(fr.asarray(1.0))) == 2
+    assert float(fr.grad(compiled)(1.0)) == -2
+
+
 def test_a_rule_may_call_its_own_function():
     @fr.custom_derivative
     def doubling(x):

@@ -134,6 +134,7 @@ from ._errors import (
     ArgumentError,
     AxisError,
     BusyError,
+    CollectiveError,
     DerivativeError,
     DeviceError,
     DTypeError,
@@ -197,7 +198,7 @@ from ._runtime import (
     submit,
     trim_memory,
 )
-from ._statistics import count_nonzero, diff, logsumexp, softmax, std, var
+from ._statistics import count_nonzero, diff, log_softmax, logsumexp, softmax, std, var
 
 __version__ = _core.version
 __array_api_version__ = _protocols.API_VERSION
@@ -213,6 +214,8 @@ _LAZY: dict[str, str] = {
     "fft": "fft",
     "random": "random",
     "linalg": "linalg",
+    "nn": "nn",
+    "distributed": "distributed",
     "cuda": "cuda",
     "opencl": "opencl",
     "compile": "_compile",
@@ -244,7 +247,7 @@ _LAZY: dict[str, str] = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import cuda, fft, linalg, opencl, random
+    from . import cuda, distributed, fft, linalg, nn, opencl, random
     from ._asyncio import ready
     from ._compile import compile
     from ._copy_into import copy_into
@@ -285,8 +288,10 @@ __all__ = [
     "Array",
     "AxisError",
     "BusyError",
+    "CollectiveError",
     "DType",
     "DTypeError",
+    "DerivativeError",
     "Device",
     "DeviceError",
     "Error",
@@ -361,7 +366,9 @@ __all__ = [
     "cumulative_prod",
     "cumulative_sum",
     "current_stream",
+    "custom_derivative",
     "diff",
+    "distributed",
     "divide",
     "e",
     "einsum",
@@ -386,6 +393,7 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "grad",
     "greater",
     "greater_equal",
     "hypot",
@@ -402,6 +410,7 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "jvp",
     "less",
     "less_equal",
     "linalg",
@@ -412,6 +421,7 @@ __all__ = [
     "log1p",
     "log2",
     "log10",
+    "log_softmax",
     "logaddexp",
     "logical_and",
     "logical_not",
@@ -432,6 +442,7 @@ __all__ = [
     "negative",
     "newaxis",
     "nextafter",
+    "nn",
     "nonzero",
     "not_equal",
     "ones",
@@ -471,6 +482,7 @@ __all__ = [
     "stack",
     "stats",
     "std",
+    "stop_gradient",
     "submit",
     "subtract",
     "sum",
@@ -494,17 +506,12 @@ __all__ = [
     "unique_inverse",
     "unique_values",
     "unstack",
+    "value_and_grad",
     "var",
     "vecdot",
+    "vjp",
+    "vmap",
     "where",
     "zeros",
     "zeros_like",
-    "DerivativeError",
-    "custom_derivative",
-    "grad",
-    "jvp",
-    "stop_gradient",
-    "value_and_grad",
-    "vjp",
-    "vmap",
 ]

@@ -98,8 +98,7 @@ def _record(
     names = tuple(_tracing.names_for(inputs))
     first_values = list(map(_core.value_id, names))
     args, kwargs = _core.unflatten(layout, names, constants)
-    with _tracing.tracing():
-        result = f(*args, **kwargs)
+    result = f(*args, **kwargs)
     result_layout, results, result_constants = _core.flatten(result, names)
     _check_results(result_constants, constants)
     updated = tuple(_core.value_id(x) != old for x, old in zip(names, first_values, strict=True))
@@ -119,7 +118,7 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
     """
     _tracing.check_callable("compile", f)
     traces = _Traces()
-    call, order = _core.call_compiled, _tracing.order.get
+    call, current = _core.call_compiled, _tracing.current
 
     def trace_and_run(arguments: _Arguments, entered_device: Device | None) -> object:
         layout, arrays, constants = _core.flatten(arguments, ())
@@ -144,9 +143,8 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
 
     @functools.wraps(f)
     def compiled(*args: Any, **kwargs: Any) -> Any:
-        if order() is not None:
-            # It becomes part of the outer trace. That may differentiate it, and it may have captured
-            # that one's placeholders.
+        if current.order:
+            # Its traces have no custom derivatives, nor the arrays that it may now capture.
             return f(*args, **kwargs)  # type: ignore[arg-type]
         return call(traces, trace_and_run, (args, kwargs))
 

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from . import _core, _tracing
 from ._errors import ArgumentError
-from ._tracing import check_callable, names_for, placeholders, tracing
+from ._tracing import check_callable, more_derivatives, names_for, placeholders
 from ._trees import Tree
 
 _Rule = TypeVar("_Rule", bound=Callable[[Any, Any, Any], Any])
 
 
-class custom_derivative:  # noqa: N801
+class custom_derivative:
     """Wraps a function, so that derivatives come from rules instead of from its operations.
 
         @fr.custom_derivative
@@ -29,6 +29,8 @@ class custom_derivative:  # noqa: N801
     One rule is enough, if its own operations have derivatives. The rules cover the arrays among the
     positional arguments. They are given keyword arguments too, which must be constant.
     """
+
+    __module__ = "ferrule"
 
     def __init__(self, f: Callable[..., Any], /) -> None:
         check_callable("custom_derivative", f)
@@ -59,14 +61,14 @@ class custom_derivative:  # noqa: N801
         return self if instance is None else types.MethodType(self, instance)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if not _tracing.order.get():
+        if not _tracing.current.order:
             return self._f(*args, **kwargs)
         if self._jvp is None and self._vjp is None:
             raise ArgumentError("custom_derivative: the function has neither a jvp nor a vjp rule")
         primals = Tree(args)
         inputs = placeholders(primals.arrays)
         # A derivative uses up the rules, so one that calls this function again comes to an end.
-        with tracing(more_derivatives=-1):
+        with more_derivatives(-1):
             result = self._f(*primals.with_arrays(names_for(inputs)), **kwargs)
             output = Tree(result).convert("custom_derivative: the result", primals.device)
             jvp = _trace_rule("jvp", self._jvp, (primals, output, primals), output, kwargs)

@@ -11,7 +11,7 @@ from . import _core
 from ._core import Array
 from ._creation import zeros_like
 from ._errors import ArgumentError, DTypeError
-from ._tracing import check_callable, names_for, placeholders, tracing
+from ._tracing import check_callable, more_derivatives, names_for, placeholders
 from ._trees import Tree, inexact_places, is_inexact
 
 
@@ -20,7 +20,7 @@ class _Traced:
 
     def __init__(self, operation: str, f: Callable[..., Any], primals: Tree, has_aux: bool) -> None:
         inputs = placeholders(primals.arrays)
-        with tracing(more_derivatives=1):
+        with more_derivatives(1):
             result = f(*primals.with_arrays(names_for(inputs)))
         if has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
             raise DTypeError(f"{operation}: with has_aux, the function must give a pair")

@@ -69,6 +69,10 @@ class BusyError(Error, RuntimeError):
     """An event has not ended yet, or a device is still in use."""
 
 
+class CollectiveError(Error, RuntimeError):
+    """The ranks disagree on a collective operation, or one of them has failed or left."""
+
+
 class FileError(Error, OSError):
     """A file could not be read or written."""
 
@@ -106,6 +110,7 @@ _BY_CAUSE: dict[str, type[Error]] = {
     "FR_ERROR_SOURCE": SourceError,
     "FR_ERROR_KERNEL": KernelError,
     "FR_ERROR_NO_DERIVATIVE": DerivativeError,
+    "FR_ERROR_COLLECTIVE": CollectiveError,
 }
 
 

@@ -47,6 +47,11 @@ def softmax(x: Array, /, axis: Axes = None) -> Array:
     return _core.softmax(x, axis)
 
 
+def log_softmax(x: Array, /, axis: Axes = None) -> Array:
+    """The logarithm of softmax, which stays finite where that would round to 0."""
+    return _core.log_softmax(x, axis)
+
+
 def diff(
     x: Array,
     /,

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Iterator, Sequence
-from contextvars import ContextVar
 
 from . import _core
 from ._core import Array
 from ._errors import DTypeError
 
-# How many derivatives will be taken of what is being traced; None if nothing is.
-order: ContextVar[int | None] = ContextVar("ferrule.order", default=None)
+
+class _Thread(threading.local):
+    order = 0  # How many derivatives will be taken of what is being traced.
+
+
+current = _Thread()
 
 
 @contextlib.contextmanager
-def tracing(more_derivatives: int = 0) -> Iterator[None]:
-    token = order.set((order.get() or 0) + more_derivatives)
+def more_derivatives(count: int) -> Iterator[None]:
+    outer = current.order
     try:
+        current.order = outer + count
         yield
     finally:
-        order.reset(token)
+        current.order = outer
 
 
 def check_callable(operation: str, f: object) -> None:

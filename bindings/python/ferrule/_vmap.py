@@ -10,7 +10,7 @@ from typing import Any
 from . import _core
 from ._core import Array
 from ._errors import ArgumentError, AxisError, DTypeError, ShapeError
-from ._tracing import check_callable, names_for, tracing
+from ._tracing import check_callable, names_for
 from ._trees import Tree, as_leaf
 
 
@@ -65,8 +65,7 @@ def vmap(f: Callable[..., Any], /, in_axes: Any = 0, out_axes: Any = 0) -> Calla
 
         examples = dict(zip(batches, names_for(inputs), strict=True))
         args, kwargs = given.with_leaves(examples.get(i, x) for i, x in enumerate(given.leaves))
-        with tracing():
-            result = Tree(f(*args, **kwargs)).convert("vmap: the result", arrays[0].device)
+        result = Tree(f(*args, **kwargs)).convert("vmap: the result", arrays[0].device)
         wanted = zip(result.leaves, result.spread(out_axes, "vmap: out_axes"), strict=True)
         output_axes = tuple(_as_axis(axis, "out_axes") for x, axis in wanted if x is not None)
         function = _core.function(inputs, result.arrays, None)

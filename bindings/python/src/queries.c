@@ -96,7 +96,20 @@ static PyObject *result_type(PyObject *module, PyObject *const *arguments, Py_ss
     return is_whole ? py_dtype_object(result) : NULL;
 }
 
+static PyObject *world(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    fr_world_info info = {.struct_size = sizeof info};
+    py_wait wait;
+    py_begin_wait(&wait);
+    fr_status status = fr_world_get_info(&info);
+    py_end_wait(&wait);
+    return py_check(status) ? Py_BuildValue("LL", (long long)info.rank, (long long)info.size)
+                            : NULL;
+}
+
 PyMethodDef py_query_methods[] = {
+    {"world", world, METH_NOARGS, NULL},
     {"stats", stats, METH_O, NULL},
     {"device_count", device_count, METH_VARARGS, NULL},
     {"add_library_folder", add_library_folder, METH_O, NULL},

@@ -10,6 +10,11 @@ static PyObject *finish(py_call *call, const void *result, size_t size)
     return is_done ? Py_NewRef(Py_None) : NULL;
 }
 
+static const fr_array *optional(const py_value *value)
+{
+    return value->array.id ? &value->array : NULL;
+}
+
 #define ROW(name, format, expression)                                                            \
     static PyObject *call_##name(PyObject *module, PyObject *const *arguments, Py_ssize_t count) \
     {                                                                                            \

@@ -67,9 +67,9 @@ ROW(std, "axfb", fr_std(s, v[0].array, v[1].ints, v[2].real, v[3].flag))
 ROW(count_nonzero, "axb", fr_count_nonzero(s, v[0].array, v[1].ints, v[2].flag))
 ROW(logsumexp, "axb", fr_logsumexp(s, v[0].array, v[1].ints, v[2].flag))
 ROW(softmax, "ax", fr_softmax(s, v[0].array, v[1].ints))
+ROW(log_softmax, "ax", fr_log_softmax(s, v[0].array, v[1].ints))
 ROW(diff, "aiioo",
-    fr_diff(s, v[0].array, v[1].integer, v[2].integer, v[3].array.id ? &v[3].array : NULL,
-            v[4].array.id ? &v[4].array : NULL))
+    fr_diff(s, v[0].array, v[1].integer, v[2].integer, optional(&v[3]), optional(&v[4])))
 
 /* Indexing. */
 ROW(take, "aai", fr_take(s, v[0].array, v[1].array, v[2].integer))
@@ -117,8 +117,8 @@ ROW(eig, "a", fr_eig(s, v[0].array))
 ROW(eigvals, "a", fr_eigvals(s, v[0].array))
 ROW(svd, "ab", fr_svd(s, v[0].array, v[1].flag))
 ROW(svdvals, "a", fr_svdvals(s, v[0].array))
-ROW(pinv, "ao", fr_pinv(s, v[0].array, v[1].array.id ? &v[1].array : NULL))
-ROW(matrix_rank, "ao", fr_matrix_rank(s, v[0].array, v[1].array.id ? &v[1].array : NULL))
+ROW(pinv, "ao", fr_pinv(s, v[0].array, optional(&v[1])))
+ROW(matrix_rank, "ao", fr_matrix_rank(s, v[0].array, optional(&v[1])))
 
 /* Fourier transforms. */
 ROW(fft, "aiii", fr_fft(s, v[0].array, v[1].integer, v[2].integer, (fr_fft_norm)v[3].integer))
@@ -151,6 +151,29 @@ ROW(random_permutation, "ai", fr_random_permutation(s, v[0].array, v[1].integer)
 ROW(random_shuffle, "aai", fr_random_shuffle(s, v[0].array, v[1].array, v[2].integer))
 ROW(random_categorical, "aais",
     fr_random_categorical(s, v[0].array, v[1].array, v[2].integer, v[3].ints))
+
+/* Neural networks. */
+ROW(relu, "a", fr_relu(s, v[0].array))
+ROW(silu, "a", fr_silu(s, v[0].array))
+ROW(gelu, "ab", fr_gelu(s, v[0].array, v[1].flag))
+ROW(layer_norm, "aoof", fr_layer_norm(s, v[0].array, optional(&v[1]), optional(&v[2]), v[3].real))
+ROW(rms_norm, "aof", fr_rms_norm(s, v[0].array, optional(&v[1]), v[2].real))
+ROW(cross_entropy, "aa", fr_cross_entropy(s, v[0].array, v[1].array))
+ROW(rotary_embedding, "aofb",
+    fr_rotary_embedding(s, v[0].array, optional(&v[1]), v[2].real, v[3].flag))
+ROW(scaled_dot_product_attention, "aaaobbf",
+    fr_scaled_dot_product_attention(s, v[0].array, v[1].array, v[2].array, optional(&v[3]),
+                                    v[4].flag, v[5].flag ? &v[6].real : NULL))
+ROW(conv, "aasssi",
+    fr_conv(s, v[0].array, v[1].array, v[2].ints, v[3].ints, v[4].ints, v[5].integer))
+ROW(max_pool, "asss", fr_max_pool(s, v[0].array, v[1].ints, v[2].ints, v[3].ints))
+ROW(avg_pool, "asss", fr_avg_pool(s, v[0].array, v[1].ints, v[2].ints, v[3].ints))
+
+/* Collectives. The first of a process waits for the other ranks. */
+ROW(all_reduce, "~ai", fr_all_reduce(s, v[0].array, (fr_combination)v[1].integer))
+ROW(all_gather, "~a", fr_all_gather(s, v[0].array))
+ROW(broadcast_from, "~ai", fr_broadcast_from(s, v[0].array, v[1].integer))
+ROW(barrier, "~a", fr_barrier(s, v[0].array))
 
 /* Files. */
 ROW(save, "~Pa", fr_save(v[1].array, v[0].text))

@@ -1,5 +1,6 @@
 /* The CPU back end: device memory is host memory, and all work is done before its call returns. */
 #include "backend/cpu/cpu.h"
+#include "backend/mpi/world.h"
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/compiler.h"
@@ -180,4 +181,5 @@ const fr_backend fr__cpu_backend = {
     .multiply = fr__cpu_multiply,
     .routines[FR_FAMILY_SORT] = &fr__cpu_sort,
     .routines[FR_FAMILY_FACTORISATION] = &fr__lapack_routines,
+    .routines[FR_FAMILY_COLLECTIVE] = &fr__collectives,
 };

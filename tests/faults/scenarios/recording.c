@@ -31,7 +31,8 @@ static fr_array (*const of_one[])(fr_scope, fr_array) = {
     fr_round,    fr_isfinite,    fr_isinf,
     fr_isnan,    fr_signbit,     fr_imag,
     fr_conj,     fr_logical_not, fr_matrix_transpose,
-    fr_rsqrt,    fr_sigmoid,
+    fr_rsqrt,    fr_sigmoid,     fr_relu,
+    fr_silu,     fr_all_gather,
 };
 
 static fr_array (*const of_two[])(fr_scope, fr_array, fr_array) = {
@@ -102,6 +103,26 @@ static void sweep_composites(fr_scope s, fr_array x)
     SWEEP(fr_einsum(s, "ii,,ij,jk->kj", operands, 4));
 }
 
+static void sweep_layers(fr_scope s, fr_array x)
+{
+    fr_array image = fr_reshape(s, x, FR_SHAPE(1, 2, 2)), heads = fr_tile(s, x, FR_INTS(4, 1, 1));
+    fr_array filters = fr_tile(s, x, FR_INTS(6, 1, 1)), shared = fr_tile(s, x, FR_INTS(2, 1, 1));
+    fr_array labels = fr_zeros(s, FR_SHAPE(2), FR_INT32), one = fr_int(s, 1);
+    SWEEP(fr_gelu(s, x, false));
+    SWEEP(fr_gelu(s, x, true));
+    SWEEP(fr_layer_norm(s, x, &x, &one, 1e-5));
+    SWEEP(fr_cross_entropy(s, x, labels));
+    SWEEP(fr_cross_entropy(s, x, fr_astype(s, x, FR_FLOAT32)));
+    SWEEP(fr_rotary_embedding(s, x, NULL, 100, true));
+    SWEEP(fr_scaled_dot_product_attention(s, heads, shared, shared, &x, true, NULL));
+    SWEEP(fr_conv(s, image, image, FR_INTS(2), FR_INTS(1), FR_INTS(2), 1));
+    SWEEP(fr_conv(s, image, filters, FR_INTS(2), FR_INTS(1), FR_INTS(2), 1));
+    SWEEP(fr_max_pool(s, x, FR_INTS(2, 2), FR_INTS(1), FR_INTS(1)));
+    SWEEP(fr_avg_pool(s, x, FR_INTS(2), FR_INTS(1), FR_INTS(1)));
+    SWEEP(fr_all_reduce(s, x, FR_COMBINE_MEAN));
+    SWEEP(fr_all_reduce(s, x, FR_COMBINE_MAX));
+}
+
 static void sweep_transforms(fr_scope s, fr_array x)
 {
     SWEEP(fr_ifftn(s, x, FR_INTS(3, 1), FR_AXES(1, 0), FR_FFT_NORM_ORTHO));
@@ -147,6 +168,7 @@ SCENARIO(recording_each_operation, CPU, .kinds = OWN_FAULTS)
         sweep_elementwise(s, x);
         sweep_rearranging(s, x);
         sweep_sorting(s, x);
+        sweep_layers(s, x);
         sweep_composites(s, x);
         sweep_transforms(s, x);
         sweep_draws(s, x, types[i]);

@@ -59,3 +59,34 @@ SCENARIO(custom_derivative_of_a_kernel, CPU)
     CHECK_OK(fr_kernel_release(k));
     CHECK_OK(fr_scope_close(s));
 }
+
+static fr_array through_layers(fr_scope s, fr_array x)
+{
+    fr_array y = fr_conv(s, x, x, FR_INTS(2), FR_INTS(3), FR_INTS(2), 1);
+    y = fr_max_pool(s, fr_relu(s, y), FR_INTS(2), FR_INTS(1), FR_INTS(0));
+    y = fr_layer_norm(s, fr_gelu(s, y, true), NULL, NULL, 1);
+    y = fr_scaled_dot_product_attention(s, y, y, y, NULL, true, NULL);
+    return fr_cross_entropy(s, fr_reshape(s, y, FR_SHAPE(-1)), fr_int(s, 0));
+}
+
+static fr_array through_routines(fr_scope s, fr_array x)
+{
+    fr_array y = fr_cumulative_prod(s, fr_sort(s, fr_cholesky(s, x, false), -1, false), -1, false);
+    y = fr_abs(s, fr_rfft(s, fr_solve(s, x, fr_qr(s, y, false).q), 3, -1, FR_FFT_NORM_ORTHO));
+    y = fr_add(s, fr_svd(s, y, false).u, fr_eigh(s, x).eigenvectors);
+    return fr_prod(s, fr_pow(s, y, x), FR_ALL_AXES, false);
+}
+
+/* It only records, so it is quick to reach many rules. */
+SCENARIO(recording_derivatives, CPU)
+{
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    fr_array x = fr_placeholder(s, FR_SHAPE(1, 2, 2), FR_FLOAT32);
+    fr_array y = fr_add(s, through_layers(s, x), through_routines(s, x));
+    fr_function f[4] = {0};
+    if (SUCCEEDS(fr_function_create(&x, 1, &y, 1, &f[0])) &&
+        SUCCEEDS(fr_jvp(f[0], FR_INTS(0), &f[1])) && SUCCEEDS(fr_grad(f[0], FR_INTS(0), &f[2])))
+        SUCCEEDS(fr_vmap(f[2], 2, FR_INTS(0), FR_INTS(0), &f[3]));
+    release_all(f, 4);
+    CHECK_OK(fr_scope_close(s));
+}

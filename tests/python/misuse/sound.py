@@ -65,7 +65,7 @@ INSTANCES = {
     fr.Port: [fr.Port],
     fr.Stream: [fr.Stream, entered],
     fr.UserEvent: [fr.UserEvent],
-    fr.custom_derivative: [lambda: fr.custom_derivative(fr.sum)],
+    fr.custom_derivative: [lambda: fr.custom_derivative(lambda *arguments: 0)],
     fr.finfo: [lambda: fr.finfo(fr.float32)],
     fr.iinfo: [lambda: fr.iinfo(fr.int8)],
     Info: [Info],
@@ -73,7 +73,8 @@ INSTANCES = {
 
 _BY_NAMES = {
     "x x1 x2 array logits sorter prepend append eigenvalues eigenvectors Q R U S Vh sign "
-    "logabsdet": ARRAYS,
+    "logabsdet queries keys targets weights": ARRAYS,
+    "weight bias mask positions scale": [*constants(None, None, 1.0), matrix],
     "value values other min max fill_value constant_values low high mean stddev rtol": OPERANDS,
     "arrays": [*ARRAYS, lambda: [vector(), vector()], lambda: (matrix(),)],
     "operands": [matrix],
@@ -82,10 +83,10 @@ _BY_NAMES = {
     "indices repeats data": [indices, *COUNTS],
     "key": [lambda: fr.random.key(1), indices, lambda: [0], *constants(0, (..., slice(1), None))],
     "keepdims descending stable invert endpoint upper largest full_matrices include_initial "
-    "compress checked writable optimize has_aux": FLAGS,
+    "compress checked writable optimize has_aux approximate causal interleaved": FLAGS,
     "copy": constants(None, False, True),
     "n k num count seed n_rows n_cols step stop d ddof correction itemsize shift repetitions "
-    "pad_width ord timeout": COUNTS,
+    "pad_width ord timeout window stride dilation groups eps base": COUNTS,
     "nbytes bytes": constants(1 << 26),
     "start": [*COUNTS, *EVENTS],
     "shape shapes s grid group": SHAPES,
@@ -120,7 +121,9 @@ _BY_NAMES = {
     "mode": constants("complete"),
     "norm": constants("ortho"),
     "ownership": constants("retained", "given", "borrowed", "copied"),
-    "pointer buffer flags": constants(0),
+    "combination": constants("sum", "max"),
+    "padding": constants(0, 1),
+    "pointer buffer flags root": constants(0),
     "out mod stream queue strides owner exception args kwargs instance": constants(None),
 }
 BY_NAME = {name: makers for names, makers in _BY_NAMES.items() for name in names.split()}
@@ -129,6 +132,11 @@ BY_NAME = {name: makers for names, makers in _BY_NAMES.items() for name in names
 SPECIAL = {
     ("save", "value"): [matrix, lambda: {"a": matrix(), "b": [1]}],
     ("Kernel.__call__", "grid"): constants(1),
+    ("nn.conv1d", "x"): [lambda: fr.ones((1, 2, 3))],
+    ("nn.conv1d", "weights"): [lambda: fr.ones((1, 2, 1))],
+    ("nn.conv2d", "x"): [lambda: fr.ones((1, 2, 3, 3))],
+    ("nn.conv2d", "weights"): [lambda: fr.ones((1, 2, 1, 2))],
+    ("nn.scaled_dot_product_attention", "values"): [matrix],
     ("squeeze", "x"): [lambda: fr.asarray([[1]])],
     ("from_dlpack", "x"): [matrix, lambda: np.ones(3)],
 }

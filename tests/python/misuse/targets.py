@@ -13,7 +13,7 @@ import numpy as np
 
 import ferrule as fr
 
-MODULES = (fr, fr.linalg, fr.fft, fr.random, fr.cuda, fr.opencl)
+MODULES = (fr, fr.linalg, fr.fft, fr.random, fr.nn, fr.distributed, fr.cuda, fr.opencl)
 _IS_BASE_TYPE = 1 << 10
 Info = type(fr.__array_namespace_info__())
 _ONLY_SELF = inspect.signature(lambda self, /: None)
