@@ -101,12 +101,13 @@ class GPT2:
                 f"the prompt has {len(prompt)} tokens, and {count} are to follow; "
                 f"the model takes from 1 to {self.longest} in all"
             )
-        settings = self.new_cache(len(prompt) + count), fr.random.key(seed), temperature
-        upcoming = self.step(fr.asarray(prompt), fr.arange(len(prompt)), *settings)
+        cache, key = self.new_cache(len(prompt) + count), fr.random.key(seed)
+        tokens, positions = fr.asarray(prompt), fr.arange(len(prompt))
+        tokens, positions = self.step(tokens, positions, cache, key, temperature)
         for left in reversed(range(count)):
-            token = upcoming[0]
+            token = tokens
             if left:  # The device works on the next token while the host reads this one.
-                upcoming = self.step(*upcoming, *settings)
+                tokens, positions = self.step(tokens, positions, cache, key, temperature)
             yield int(token[0])
 
 

@@ -238,7 +238,7 @@ def test_a_rule_may_capture_what_is_mapped_but_not_what_is_differentiated():
 
     mapped = fr.vmap(scaled)
     assert fr.grad(lambda x: fr.sum(mapped(x, floats(2, 3))))(floats(1, 1)).tolist() == [20, 30]
-    with pytest.raises(fr.DerivativeError, match="custom_derivative: .* not an input"):
+    with pytest.raises(fr.DerivativeError, match=r"custom_derivative: .* not an input"):
         fr.grad(scaled, (0, 1))(1.0, 2.0)
 
 

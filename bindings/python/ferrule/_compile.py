@@ -145,7 +145,7 @@ def compile(f: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Resu
     def compiled(*args: Any, **kwargs: Any) -> Any:
         if current.order:
             # Its traces have no custom derivatives, nor the arrays that it may now capture.
-            return f(*args, **kwargs)  # type: ignore[arg-type]
+            return f(*args, **kwargs)
         return call(traces, trace_and_run, (args, kwargs))
 
     return cast("Callable[_Parameters, _Result]", compiled)
