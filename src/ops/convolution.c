@@ -48,7 +48,7 @@ static fr_node *by_sum(fr_builder *b, fr_node *windows, fr_node *weights, int ra
 static fr_node *in_groups(fr_builder *b, fr_node *x, int axis, int64_t groups)
 {
     if (!x) return NULL;
-    int64_t extents[FR_MAX_RANK];
+    int64_t extents[FR_MAX_RANK] = {0};
     for (int i = 0; i < x->rank; i++)
         extents[i + (i >= axis)] = x->shape[i];
     extents[axis] = groups;

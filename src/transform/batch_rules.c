@@ -64,8 +64,8 @@ static fr_node *of_product(fr_builder *b, const fr_node *node, fr_node *const *b
     int side = batches[0] ? 0 : 1, axis = node->rank - 2 + side;
     int64_t extents[FR_MAX_RANK];
     fr_node *in[] = {node->in[0], node->in[1]};
-    memcpy(extents, in[side]->shape, node->rank * sizeof *extents);
-    extents[axis] *= size;
+    for (int i = 0; i < node->rank; i++)
+        extents[i] = in[side]->shape[i] * (i == axis ? size : 1);
     in[side] =
         fr__reshape(b, fr__move_axis(b, batches[side], 0, axis), (fr_ints){extents, node->rank});
     for (int i = 0; i <= node->rank; i++)

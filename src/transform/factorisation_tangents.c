@@ -171,7 +171,6 @@ static fr_factor_nodes of_svd(fr_builder *b, const factorised *f)
 /* The extra vectors of a complete factor are any that fit, so they have no derivative. */
 static bool check_has_derivative(fr_builder *b, const fr_routine *r)
 {
-    if (r->variant == FR_EIG) return fr__no_tangent(b, NULL);
     if (r->variant == FR_QR && r->m < r->n)
         return fr__fail(b, FR_ERROR_NO_DERIVATIVE, "it has no derivative for a wide matrix");
     if ((r->options & FR_COMPLETE) && r->m != r->n)
@@ -193,6 +192,7 @@ fr_node *fr__factorisation_tangent(fr_builder *b, fr_node *node, fr_node *const 
         [FR_SVD] = of_svd,
     };
     fr_routine r = fr__routine_of(node);
+    if (r.variant == FR_EIG) return fr__no_tangent(b, NULL);
     if (!check_has_derivative(b, &r)) return NULL;
     factorised f = {r, fr__transposed(b, node->in[0]), fr__transposed(b, tangents[0]),
                     fr__transposed(b, tangents[1]),

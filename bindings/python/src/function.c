@@ -119,7 +119,7 @@ static PyObject *vmap_of(PyObject *module, PyObject *arguments)
     long long size;
     if (!PyArg_ParseTuple(arguments, "OLOO", &capsule, &size, &of_inputs, &of_outputs)) return NULL;
     const py_function *f = py_function_in(capsule);
-    fr_ints input_axes, output_axes;
+    fr_ints input_axes = {0}, output_axes = {0};
     int64_t *input_items = f ? take_integers(of_inputs, &input_axes) : NULL;
     int64_t *output_items = input_items ? take_integers(of_outputs, &output_axes) : NULL;
     if (output_items) {
