@@ -18,7 +18,7 @@ fr_error *fr__begin_loading(void);
 void fr__end_loading(bool has_loaded);
 
 /* Brackets a long call into a compiler or a maths library. Exit waits for those under way, and
- * other threads' later ones are refused. */
+ * other threads' later ones are refused. Any thread may end the bracket. */
 fr_error *fr__enter_vendor_code(void);
 void fr__leave_vendor_code(void);
 

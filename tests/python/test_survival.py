@@ -112,6 +112,7 @@ def save_without_room(paths):
             fr.save(path, large if path.endswith(".npy") else {"x": large})
         except fr.FileError as error:
             print(error.errno)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)  # For line counts.
 
 
 def test_a_save_without_room_leaves_the_old_file(tmp_path):

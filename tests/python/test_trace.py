@@ -131,8 +131,9 @@ def test_a_trace_that_runs_out_of_room_ends_whole(tmp_path):
     source = """
         import resource, signal
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, resource.RLIM_INFINITY))
         work(100)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)  # For line counts.
     """
     trace(tmp_path / "t", source)
     assert 0 < len(spans(tmp_path / "t", "kernel")) < 100

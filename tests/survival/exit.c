@@ -137,6 +137,34 @@ CASE(while_a_thread_compiles_and_no_file_is_left)
     }
 }
 
+/* As the first handler, it runs after those of the drivers. */
+static void linger(void)
+{
+    usleep(1000 * 1000);
+}
+
+HOST(ends_just_after_a_first_launch)
+{
+    REQUIRE(atexit(linger) == 0);
+    fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+    fr_array x = fr_cumulative_sum(s, fr_sin(s, counting(s, FEW)), 0, false);
+    x = fr_sum(s, fr_flip(s, x, FR_ALL_AXES), FR_ALL_AXES, false);
+    uint64_t launched = test_stats(FR_DEFAULT_DEVICE).kernels_launched;
+    CHECK_OK(fr_async_eval(&x, 1));
+    while (test_stats(FR_DEFAULT_DEVICE).kernels_launched == launched)
+        usleep(200);
+    end((ending)variant);
+}
+
+/* PoCL makes a kernel's machine code after the launch has returned, on a thread of its own. */
+CASE(while_a_driver_finishes_compiling)
+{
+    if (!applies(!runs_on("cpu"))) return;
+    char cache[300];
+    (void)snprintf(cache, sizeof cache, "POCL_CACHE_DIR=%s/pocl", scratch_enter());
+    SURVIVES(ends_just_after_a_first_launch, BY_EXIT, cache);
+}
+
 HOST(ends_while_saving)
 {
     static activity *act = save_and_load;

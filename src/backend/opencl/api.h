@@ -42,6 +42,7 @@ typedef struct _cl_event *fr_cl_event;
 
 #define FR_CL_CONSTANTS(X)                         \
     X(SUCCESS, 0)                                  \
+    X(RUNNING, 1)                                  \
     X(COMPLETE, 0)                                 \
     X(PLATFORM_VERSION, 0x0901)                    \
     X(PLATFORM_NAME, 0x0902)                       \
@@ -171,6 +172,8 @@ enum { FR_CL_ERRORS(FR_ROW) FR_CL_CONSTANTS(FR_ROW) };
     X(WaitForEvents, int32_t, uint32_t, const fr_cl_event *)                                       \
     X(GetEventInfo, int32_t, fr_cl_event, FR_CL_ANSWER)                                            \
     X(GetEventProfilingInfo, int32_t, fr_cl_event, FR_CL_ANSWER)                                   \
+    X(SetEventCallback, int32_t, fr_cl_event, int32_t, void (*)(fr_cl_event, int32_t, void *),     \
+      void *)                                                                                      \
     X(ReleaseEvent, int32_t, fr_cl_event)
 
 #define FR_SLOT(name, result, ...) result (*name)(__VA_ARGS__);

@@ -240,39 +240,58 @@ void fr__opencl_unload(void *context, void *kernel)
     fr__free(k);
 }
 
-/* The process may have changed since the kernel was loaded. */
-static fr_error *see_to_form(fr_opencl_context *c, loaded_kernel *k, const size_t grid[3])
+static fr_error *enqueue(const fr_opencl_queue *q, const loaded_kernel *k, const size_t grid[3],
+                         const uint64_t *arguments, fr_cl_event *event)
 {
-    bool is_wide = false;
-    for (int dimension = 0; dimension < 3; dimension++)
-        is_wide |= grid[dimension] >= FR_POCL_WIDE_ITEMS;
-    if (k->has_form[is_wide]) return NULL;
-    FR_TRY(fr__pocl_check_mappings());
-    const char *obstacle = fr__pocl_obstacle(c);
-    k->has_form[is_wide] = !obstacle;
-    if (!obstacle) return NULL;
-    FR_TRY(fr__enter_vendor_code());
-    fr_error *error = make_form_apart(c, k, is_wide, obstacle);
-    fr__leave_vendor_code();
-    return error;
-}
-
-static fr_error *enqueue(const fr_opencl_queue *q, loaded_kernel *k, uint32_t groups,
-                         const uint64_t *arguments)
-{
-    size_t group[3] = {k->group[0], k->group[1], k->group[2]}, grid[3] = {group[0] * groups};
-    uint32_t dimensions = k->is_native ? 3 : 1;
-    for (int dimension = 0; k->is_native && dimension < 3; dimension++)
-        grid[dimension] = group[dimension] * (uint32_t)arguments[FR_WORD_GROUPS + dimension];
-    if (q->context->is_pocl_processor) FR_TRY(see_to_form(q->context, k, grid));
+    const size_t group[3] = {k->group[0], k->group[1], k->group[2]};
     fr_cl_kernel kernel = k->built.kernel;
     for (uint32_t i = 0; i < k->parameter_count; i++)
         FR_TRY(fr__cl_check(set_argument(kernel, i, k->parameters[i], arguments), "clSetKernelArg",
                             FR_ERROR_DEVICE));
     FR_TRY(fr__cl_check(fr__opencl_keep_order(q), "clEnqueueBarrierWithWaitList", FR_ERROR_DEVICE));
-    int32_t code =
-        fr__cl.EnqueueNDRangeKernel(q->queue, kernel, dimensions, NULL, grid, group, 0, NULL, NULL);
+    int32_t code = fr__cl.EnqueueNDRangeKernel(q->queue, kernel, k->is_native ? 3 : 1, NULL, grid,
+                                               group, 0, NULL, event);
     return fr__cl_check(code, "clEnqueueNDRangeKernel", FR_ERROR_DEVICE);
+}
+
+static void on_form_made(fr_cl_event event, int32_t status, void *unused)
+{
+    (void)event, (void)status, (void)unused;
+    fr__leave_vendor_code();
+}
+
+/* PoCL compiles until the kernel starts to run, and exit must not tear its compiler down before.
+ * The process may also have changed since the kernel was loaded. */
+static fr_error *enqueue_new_form(const fr_opencl_queue *q, loaded_kernel *k, bool is_wide,
+                                  const size_t grid[3], const uint64_t *arguments)
+{
+    FR_TRY(fr__pocl_check_mappings());
+    const char *obstacle = fr__pocl_obstacle(q->context);
+    FR_TRY(fr__enter_vendor_code());
+    fr_cl_event event = NULL;
+    fr_error *error = obstacle ? make_form_apart(q->context, k, is_wide, obstacle) : NULL;
+    if (!error) error = enqueue(q, k, grid, arguments, &event);
+    if (error || fr__cl.SetEventCallback(event, FR_CL_RUNNING, on_form_made, NULL) != FR_CL_SUCCESS)
+        fr__leave_vendor_code();
+    if (error) return error;
+    fr__cl.ReleaseEvent(event);
+    k->has_form[is_wide] = true;
+    return NULL;
+}
+
+static fr_error *launch(const fr_opencl_queue *q, loaded_kernel *k, uint32_t groups,
+                        const uint64_t *arguments)
+{
+    size_t grid[3] = {(size_t)k->group[0] * groups};
+    for (int dimension = 0; k->is_native && dimension < 3; dimension++)
+        grid[dimension] =
+            (size_t)k->group[dimension] * (uint32_t)arguments[FR_WORD_GROUPS + dimension];
+    bool is_wide = false;
+    for (int dimension = 0; dimension < 3; dimension++)
+        is_wide |= grid[dimension] >= FR_POCL_WIDE_ITEMS;
+    return q->context->is_pocl_processor && !k->has_form[is_wide]
+               ? enqueue_new_form(q, k, is_wide, grid, arguments)
+               : enqueue(q, k, grid, arguments, NULL);
 }
 
 fr_error *fr__opencl_launch(void *queue, void *kernel, uint32_t groups, const uint64_t *arguments)
@@ -281,7 +300,7 @@ fr_error *fr__opencl_launch(void *queue, void *kernel, uint32_t groups, const ui
     loaded_kernel *k = kernel;
     fr__opencl_enter(q->context);
     fr__lock(&k->lock);
-    fr_error *error = enqueue(q, k, groups, arguments);
+    fr_error *error = launch(q, k, groups, arguments);
     fr__unlock(&k->lock);
     if (error) error = fr__opencl_unless_lost(q->context, error);
     fr__opencl_leave(q->context);
