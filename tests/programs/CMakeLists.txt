@@ -12,8 +12,8 @@ foreach(device ${FERRULE_TEST_DEVICES})
     sh "${CMAKE_CURRENT_SOURCE_DIR}/tool.sh" $<TARGET_FILE:ferrule_tool> ${PROJECT_VERSION})
 endforeach()
 
-# A sanitized library needs the sanitizer's runtime, and absolute folders cannot be moved.
-if(NOT is_sanitized AND NOT IS_ABSOLUTE "${CMAKE_INSTALL_LIBDIR}")
+# An instrumented library needs a runtime, and absolute folders cannot be moved.
+if(NOT is_sanitized AND NOT FERRULE_COVERAGE AND NOT IS_ABSOLUTE "${CMAKE_INSTALL_LIBDIR}")
   ferrule_add_test(program.install cpu
     "${CMAKE_COMMAND}" -E env "CC=${CMAKE_C_COMPILER}"
     sh "${CMAKE_CURRENT_SOURCE_DIR}/install.sh" "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}"

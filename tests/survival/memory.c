@@ -190,6 +190,7 @@ HOST(starts_in_a_small_address_space)
     scratch_enter();
     limit_address_space(variant * megabyte);
     int failures = tour(is_for_want_of_room);
+    limit_address_space(-1); /* For line counts. */
     CHECK(failures > 0 || variant > 32);
 }
 

@@ -330,6 +330,12 @@ static void every_entry_point_has_failed(void)
     }
     for (layer_call call = 0; call < CALL_COUNT; call++) {
         bool is_the_helpers = call == CALL_GetKernelInfo || call == CALL_GetKernelArgInfo;
+        /* Threads shift the order of calls, so a sweep may step over a rare one. */
+        if (!layer.has_ever_failed[call] && set_up_host()) {
+            layer.only = &call;
+            try_failing(&failures[0], 1, host.queues[0]);
+            layer.only = NULL;
+        }
         CHECK_THAT(layer.has_ever_failed[call] || layer_never_fails(call) || is_the_helpers,
                    "cl%s never failed", layer_call_names[call]);
     }

@@ -36,6 +36,7 @@ static struct {
     _Atomic layer_mood mood;
     int32_t code;
     long calls_left;
+    const layer_call *only; /* If set, no other call counts or fails. */
     bool has_fired;
     layer_call first_failed;
     bool has_ever_failed[CALL_COUNT];
@@ -97,8 +98,9 @@ static inline bool layer_is_affected(layer_call call)
 static inline int32_t layer_verdict(layer_call call)
 {
     fr__lock(&layer.lock);
-    bool fails = layer.mood != LAYER_SOUND && !layer_never_fails(call) && --layer.calls_left <= 0 &&
-                 layer_is_affected(call);
+    bool counts = !layer_never_fails(call) && (!layer.only || call == *layer.only);
+    bool fails =
+        layer.mood != LAYER_SOUND && counts && --layer.calls_left <= 0 && layer_is_affected(call);
     if (fails && !layer.has_fired) layer.first_failed = call;
     layer.has_fired |= fails;
     layer.has_ever_failed[call] |= fails;
