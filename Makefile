@@ -6,7 +6,7 @@ DEVICES ?= cpu opencl
 CMAKE_FLAGS ?=
 VENV ?= $(abspath $(BUILD))/venv
 # Tests that only CI's other stages have time for.
-SKIP ?= ^mock\.(conformance|faults|misuse|survival)|^soak\.|^unit\.opencl_failures|^faults\..*opencl
+SKIP ?= ^mock\.(conformance|faults|misuse|survival)|^soak\.|^unit\.opencl_failures|^faults\..*opencl|phone\.opencl
 
 MAKEFLAGS += --no-print-directory
 space := $() $()

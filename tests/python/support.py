@@ -25,6 +25,11 @@ IS_SANITIZED = "libasan" in os.environ.get("LD_PRELOAD", "")
 full_only = pytest.mark.skipif(not IS_FULL, reason="needs FERRULE_TEST_LEVEL=full")
 # For what costs kernels to compile, and that other tests cover well enough on the other devices.
 cpu_or_full = pytest.mark.skipif(not (IS_CPU or IS_FULL), reason="needs FERRULE_TEST_LEVEL=full")
+# For whole files that cost many. CI's `opencl` stage and the GPU's check ask for the normal level.
+cpu_or_normal = pytest.mark.skipif(
+    not (IS_CPU or IS_FULL or os.environ.get("FERRULE_TEST_LEVEL") == "normal"),
+    reason="needs FERRULE_TEST_LEVEL=normal",
+)
 
 SIGNED = ["int8", "int16", "int32", "int64"]
 UNSIGNED = ["uint8", "uint16", "uint32", "uint64"]

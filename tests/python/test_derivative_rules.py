@@ -6,9 +6,11 @@ import itertools
 import numpy as np
 import pytest
 from derivative_cases import CASES
-from support import IS_CPU, IS_FULL
+from support import IS_CPU, IS_FULL, cpu_or_normal
 
 import ferrule as fr
+
+pytestmark = cpu_or_normal
 
 # Elsewhere every case waits for a compiler.
 CHOSEN = CASES if IS_CPU or IS_FULL else CASES[::24]

@@ -54,6 +54,8 @@ import os, sys, time
 import ferrule as fr
 from ferrule import distributed
 
+pytestmark = cpu_or_normal
+
 def failure_of(x):
     try:
         fr.eval(x)

@@ -10,9 +10,11 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
-from support import DEVICE, IS_CPU, IS_FULL, assert_same, cpu_or_full
+from support import DEVICE, IS_CPU, IS_FULL, assert_same, cpu_or_full, cpu_or_normal
 
 import ferrule as fr
+
+pytestmark = cpu_or_normal
 
 IMAGES, LABELS = load_digits(return_X_y=True)
 TOLERANCES = {"float64": 1e-9, "float32": 2e-3}

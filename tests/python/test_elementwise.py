@@ -11,11 +11,20 @@ from elementwise import BINARY, TESTED_DTYPES, apply_all, defined_for, standard_
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from support import COMPLEXES, DTYPES, REALS, assert_same, cpu_or_full, examples, strict
+from support import (
+    COMPLEXES,
+    DTYPES,
+    REALS,
+    assert_same,
+    cpu_or_full,
+    cpu_or_normal,
+    examples,
+    strict,
+)
 
 import ferrule as fr
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [cpu_or_normal, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 # Kernels do not specialise on an extent this large, so later examples compile nothing.
 LENGTH = 32

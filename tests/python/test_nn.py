@@ -7,10 +7,12 @@ import pytest
 import scipy.special
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import assert_same, cpu_or_full, examples
+from support import assert_same, cpu_or_full, cpu_or_normal, examples
 
 import ferrule as fr
 from ferrule import nn
+
+pytestmark = cpu_or_normal
 
 
 def normal(*shape, seed=0):

@@ -7,9 +7,11 @@ import re
 
 import numpy as np
 import pytest
-from support import assert_same, cpu_or_full
+from support import assert_same, cpu_or_full, cpu_or_normal
 
 import ferrule as fr
+
+pytestmark = cpu_or_normal
 
 Pair = collections.namedtuple("Pair", "first second")
 
