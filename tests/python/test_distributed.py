@@ -54,8 +54,6 @@ import os, sys, time
 import ferrule as fr
 from ferrule import distributed
 
-pytestmark = cpu_or_normal
-
 def failure_of(x):
     try:
         fr.eval(x)
