@@ -125,11 +125,7 @@ fr_nodes fr__batch(fr_transform *t, fr_passage passage, fr_nodes batches, int64_
 {
     fr_builder *b = &t->builder;
     fr_tape tape;
-    if (!fr__read_tape(t, passage, &tape)) return (fr_nodes){0};
-    for (size_t i = 0; i < passage.sources.count; i++) {
-        tape.sources[i]->image = batches.at[i];
-        tape.sources[i]->is_active = batches.at[i] != NULL;
-    }
+    if (!fr__read_tape(t, passage, batches, &tape)) return (fr_nodes){0};
     const char *operation = b->operation;
     for (fr_entry *e = tape.entries; e < tape.entries + tape.count && !b->error; e++) {
         for (int i = 0; i < e->node->input_count; i++)
@@ -142,10 +138,7 @@ fr_nodes fr__batch(fr_transform *t, fr_passage passage, fr_nodes batches, int64_
             e->image = fr__as_batch(b, e->node, NULL, size);
     }
     b->operation = operation;
-    fr_nodes results = fr__new_nodes(t, passage.results.count);
-    for (size_t i = 0; i < results.count; i++)
-        results.at[i] = fr__image_of(tape.results[i]);
-    return results;
+    return fr__images_of(t, tape.results, passage.results.count);
 }
 
 static bool check_axes(fr_builder *b, fr_ints axes, size_t count, const char *name)

@@ -75,10 +75,7 @@ void fr__push_through_custom(fr_transform *t, fr_entry *call)
 {
     custom_call c;
     if (!read_call(t, call, &c)) return;
-    fr_nodes tangents = fr__new_nodes(t, c.inputs.count);
-    for (size_t i = 0; i < tangents.count; i++)
-        tangents.at[i] = fr__image_of(c.entries[i]);
-    call->images = apply_rule(t, &c, FR_FORWARD, tangents);
+    call->images = apply_rule(t, &c, FR_FORWARD, fr__images_of(t, c.entries, c.inputs.count));
 }
 
 void fr__add_custom_cotangent(fr_transform *t, fr_entry *call, size_t output, fr_node *cotangent)

@@ -38,11 +38,7 @@ fr_nodes fr__push_forward(fr_transform *t, fr_passage passage, fr_nodes tangents
 {
     fr_builder *b = &t->builder;
     fr_tape tape;
-    if (!fr__read_tape(t, passage, &tape)) return (fr_nodes){0};
-    for (size_t i = 0; i < passage.sources.count; i++) {
-        tape.sources[i]->image = tangents.at[i];
-        tape.sources[i]->is_active = tangents.at[i] != NULL;
-    }
+    if (!fr__read_tape(t, passage, tangents, &tape)) return (fr_nodes){0};
     fr__trace_derivatives(&tape);
     find_needed(&tape, passage.results.count);
 
@@ -52,8 +48,5 @@ fr_nodes fr__push_forward(fr_transform *t, fr_passage passage, fr_nodes tangents
         if (e->is_needed && !e->is_source) push_through(t, e);
     }
     b->operation = operation;
-    fr_nodes results = fr__new_nodes(t, passage.results.count);
-    for (size_t i = 0; i < results.count; i++)
-        results.at[i] = fr__image_of(tape.results[i]);
-    return results;
+    return fr__images_of(t, tape.results, passage.results.count);
 }

@@ -51,11 +51,9 @@ fr_nodes fr__pull_back(fr_transform *t, fr_passage passage, fr_nodes cotangents,
 {
     fr_builder *b = &t->builder;
     fr_tape tape;
-    if (!fr__read_tape(t, passage, &tape)) return (fr_nodes){0};
-    for (size_t i = 0; i < passage.sources.count; i++) {
-        tape.sources[i]->image = totals.at[i];
+    if (!fr__read_tape(t, passage, totals, &tape)) return (fr_nodes){0};
+    for (size_t i = 0; i < passage.sources.count; i++)
         tape.sources[i]->is_active = fr__is_kind(passage.sources.at[i]->dtype, FR_KIND_INEXACT);
-    }
     fr__trace_derivatives(&tape);
     for (size_t i = 0; i < passage.results.count; i++)
         if (fr__is_active(tape.results[i]))

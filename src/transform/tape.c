@@ -8,7 +8,7 @@ static fr_entry *entry_of(const fr_tape *tape, const fr_node *node)
     return node->walk_index ? &tape->entries[node->walk_index - 1] : NULL;
 }
 
-bool fr__read_tape(fr_transform *t, fr_passage passage, fr_tape *tape)
+bool fr__read_tape(fr_transform *t, fr_passage passage, fr_nodes images, fr_tape *tape)
 {
     size_t count = 0;
     for (const fr_node *node = t->builder.made; node != passage.start; node = node->next)
@@ -28,12 +28,22 @@ bool fr__read_tape(fr_transform *t, fr_passage passage, fr_tape *tape)
     for (size_t i = 0; i < passage.sources.count; i++) {
         tape->sources[i] = entry_of(tape, passage.sources.at[i]);
         tape->sources[i]->is_source = true;
+        tape->sources[i]->image = images.at[i];
+        tape->sources[i]->is_active = images.at[i] != NULL;
     }
     for (size_t i = 0; i < passage.results.count; i++)
         tape->results[i] = passage.results.at[i] ? entry_of(tape, passage.results.at[i]) : NULL;
     for (size_t i = 0; i < tape->count; i++)
         tape->entries[i].node->walk_index = 0;
     return true;
+}
+
+fr_nodes fr__images_of(fr_transform *t, fr_entry *const *entries, size_t count)
+{
+    fr_nodes images = fr__new_nodes(t, count);
+    for (size_t i = 0; i < images.count; i++)
+        images.at[i] = fr__image_of(entries[i]);
+    return images;
 }
 
 bool fr__passes_derivative(const fr_node *node, int i)

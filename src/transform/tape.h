@@ -28,8 +28,8 @@ typedef struct {
     fr_entry **sources, **results; /* NULL for a node that was made earlier. */
 } fr_tape;
 
-/* False once the transform has failed. */
-bool fr__read_tape(fr_transform *t, fr_passage passage, fr_tape *tape);
+/* `images` are the sources', and make them active unless NULL. False after any failure. */
+bool fr__read_tape(fr_transform *t, fr_passage passage, fr_nodes images, fr_tape *tape);
 
 static inline bool fr__is_active(const fr_entry *entry)
 {
@@ -40,6 +40,8 @@ static inline fr_node *fr__image_of(const fr_entry *entry)
 {
     return entry ? entry->image : NULL;
 }
+
+fr_nodes fr__images_of(fr_transform *t, fr_entry *const *entries, size_t count);
 
 /* Makes active what a derivative can reach from the sources that are active. */
 void fr__trace_derivatives(fr_tape *tape);
