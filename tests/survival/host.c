@@ -18,6 +18,7 @@
 
 #define CHOSEN_HOST "FERRULE_TEST_HOST"
 #define CHOSEN_VARIANT "FERRULE_TEST_VARIANT"
+#define TSAN_OPTIONS "TSAN_OPTIONS"
 #define HOST_NAME "the host"
 
 enum { MOST_VARIABLES = 1024, MOST_OUTPUT = 8000 };
@@ -34,6 +35,11 @@ void host_is_done(void)
     printf("ok   " HOST_NAME "\n");
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 static bool is_changed(const char *variable, const char *const *settings)
 {
     size_t length = strcspn(variable, "=");
@@ -45,15 +51,20 @@ static bool is_changed(const char *variable, const char *const *settings)
 
 host host_start(const char *name, int variant, const char *const *settings)
 {
-    char chosen[2][200];
+    char chosen[2][200], tsan[1000];
     (void)snprintf(chosen[0], sizeof chosen[0], CHOSEN_HOST "=%s", name);
     (void)snprintf(chosen[1], sizeof chosen[1], CHOSEN_VARIANT "=%d", variant);
-    const char *environment[MOST_VARIABLES] = {chosen[0], chosen[1]};
-    int count = 2;
+    /* Hosts end with work under way, so perhaps between a helper thread's return and its join. */
+    const char *options = getenv(TSAN_OPTIONS);
+    (void)snprintf(tsan, sizeof tsan, TSAN_OPTIONS "=report_thread_leaks=0:%s",
+                   options ? options : "");
+    const char *environment[MOST_VARIABLES] = {chosen[0], chosen[1], tsan};
+    int count = 3;
     for (const char *const *setting = settings; *setting; setting++)
         if (strchr(*setting, '=')) environment[count++] = *setting;
     for (char **variable = environ; *variable && count < MOST_VARIABLES - 1; variable++)
-        if (!is_changed(*variable, settings)) environment[count++] = *variable;
+        if (!is_changed(*variable, settings) && !starts_with(*variable, TSAN_OPTIONS "="))
+            environment[count++] = *variable;
 
     int ends[2];
     host started = {.name = name, .variant = variant};
@@ -93,11 +104,6 @@ static int await_status(pid_t child)
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     return status;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 /* Whether that is the harness's verdict, and nothing else. */
