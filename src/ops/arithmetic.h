@@ -12,6 +12,11 @@ fr_node *fr__analytic(fr_builder *b, fr_op op, fr_node *x);
  * precision. */
 fr_node *fr__arithmetic(fr_builder *b, fr_op op, fr_node *x, fr_node *y);
 
+static inline fr_node *fr__multiply(fr_builder *b, fr_node *x, fr_node *y)
+{
+    return fr__arithmetic(b, FR_OP_MUL, x, y);
+}
+
 fr_node *fr__conj(fr_builder *b, fr_node *x);
 
 /* x itself, if it is real. */

@@ -11,14 +11,9 @@ static fr_node *number(fr_builder *b, const fr_node *like, double value)
     return like ? fr__literal(b, fr__real_number(value), fr__dtypes[like->dtype].part) : NULL;
 }
 
-static fr_node *product(fr_builder *b, fr_node *x, fr_node *y)
-{
-    return fr__arithmetic(b, FR_OP_MUL, x, y);
-}
-
 static fr_node *scaled(fr_builder *b, fr_node *x, double factor)
 {
-    return product(b, x, number(b, x, factor));
+    return fr__multiply(b, x, number(b, x, factor));
 }
 
 static fr_node *shifted(fr_builder *b, fr_node *x, double offset)
@@ -40,18 +35,18 @@ static fr_node *root(fr_builder *b, fr_node *x)
 static fr_node *over(fr_builder *b, fr_node *tangent, fr_node *x)
 {
     if (!is_complex(x)) return fr__arithmetic(b, FR_OP_DIV, tangent, x);
-    return product(b, tangent, fr__arithmetic(b, FR_OP_DIV, number(b, x, 1), x));
+    return fr__multiply(b, tangent, fr__arithmetic(b, FR_OP_DIV, number(b, x, 1), x));
 }
 
 static fr_node *one_plus_square(fr_builder *b, fr_node *x)
 {
-    return shifted(b, product(b, x, x), 1);
+    return shifted(b, fr__multiply(b, x, x), 1);
 }
 
 /* As a product, which does not cancel near 1. */
 static fr_node *one_minus_square(fr_builder *b, fr_node *x)
 {
-    return product(b, shifted(b, negated(b, x), 1), shifted(b, x, 1));
+    return fr__multiply(b, shifted(b, negated(b, x), 1), shifted(b, x, 1));
 }
 
 static fr_node *is_zero(fr_builder *b, fr_node *x)
@@ -83,29 +78,29 @@ static fr_node *of_one(fr_builder *b, const fr_perturbation *p)
     case FR_OP_NEG: return negated(b, dx);
     case FR_OP_ABS: return choose(b, is_below(b, x, 0), neg(b, dx), dx);
     case FR_OP_SQRT: return over(b, dx, scaled(b, result, 2));
-    case FR_OP_EXP: return product(b, dx, result);
-    case FR_OP_EXPM1: return product(b, dx, fr__analytic(b, FR_OP_EXP, x));
+    case FR_OP_EXP: return fr__multiply(b, dx, result);
+    case FR_OP_EXPM1: return fr__multiply(b, dx, fr__analytic(b, FR_OP_EXP, x));
     case FR_OP_LOG: return over(b, dx, x);
     case FR_OP_LOG1P: return over(b, dx, shifted(b, x, 1));
     case FR_OP_LOG2: return over(b, dx, scaled(b, x, M_LN2));
     case FR_OP_LOG10: return scaled(b, over(b, dx, x), M_LOG10E);
     case FR_OP_ERF:
         return mul(b, dx, times(b, fr__unary(b, FR_OP_EXP, neg(b, mul(b, x, x))), M_2_SQRTPI));
-    case FR_OP_SIN: return product(b, dx, fr__analytic(b, FR_OP_COS, x));
-    case FR_OP_COS: return negated(b, product(b, dx, fr__analytic(b, FR_OP_SIN, x)));
-    case FR_OP_TAN: return product(b, dx, one_plus_square(b, result));
+    case FR_OP_SIN: return fr__multiply(b, dx, fr__analytic(b, FR_OP_COS, x));
+    case FR_OP_COS: return negated(b, fr__multiply(b, dx, fr__analytic(b, FR_OP_SIN, x)));
+    case FR_OP_TAN: return fr__multiply(b, dx, one_plus_square(b, result));
     case FR_OP_ASIN: return over(b, dx, root(b, one_minus_square(b, x)));
     case FR_OP_ACOS: return negated(b, over(b, dx, root(b, one_minus_square(b, x))));
     case FR_OP_ATAN: return over(b, dx, one_plus_square(b, x));
-    case FR_OP_SINH: return product(b, dx, fr__analytic(b, FR_OP_COSH, x));
-    case FR_OP_COSH: return product(b, dx, fr__analytic(b, FR_OP_SINH, x));
-    case FR_OP_TANH: return product(b, dx, one_minus_square(b, result));
+    case FR_OP_SINH: return fr__multiply(b, dx, fr__analytic(b, FR_OP_COSH, x));
+    case FR_OP_COSH: return fr__multiply(b, dx, fr__analytic(b, FR_OP_SINH, x));
+    case FR_OP_TANH: return fr__multiply(b, dx, one_minus_square(b, result));
     case FR_OP_ASINH:
         return over(b, dx,
                     is_complex(x) ? root(b, one_plus_square(b, x))
                                   : fr__binary(b, FR_OP_HYPOT, x, number(b, x, 1)));
     case FR_OP_ACOSH:
-        return over(b, dx, product(b, root(b, shifted(b, x, -1)), root(b, shifted(b, x, 1))));
+        return over(b, dx, fr__multiply(b, root(b, shifted(b, x, -1)), root(b, shifted(b, x, 1))));
     case FR_OP_ATANH: return over(b, dx, one_minus_square(b, x));
     default: return fr__no_tangent(b, p);
     }
@@ -117,11 +112,13 @@ static fr_node *of_power(fr_builder *b, const fr_perturbation *p)
     fr_node *x = p->x, *y = p->y, *has_no_base = is_zero(b, x), *by_base = NULL;
     if (p->dx) {
         fr_node *lower = constant_if(b, both(b, has_no_base, is_zero(b, y)), 1, shifted(b, y, -1));
-        by_base = product(b, p->dx, product(b, y, fr__arithmetic(b, FR_OP_POW, x, lower)));
+        by_base =
+            fr__multiply(b, p->dx, fr__multiply(b, y, fr__arithmetic(b, FR_OP_POW, x, lower)));
     }
     if (!p->dy) return by_base;
     fr_node *logarithm = fr__analytic(b, FR_OP_LOG, constant_if(b, has_no_base, 1, x));
-    return fr__add_tangents(b, by_base, product(b, p->dy, product(b, p->result, logarithm)));
+    return fr__add_tangents(b, by_base,
+                            fr__multiply(b, p->dy, fr__multiply(b, p->result, logarithm)));
 }
 
 /* x's part in the result of MIN or MAX. A tie is shared. */
@@ -133,7 +130,7 @@ static fr_node *share_of(fr_builder *b, fr_node *x, fr_node *other, fr_node *res
 
 static fr_node *weighted(fr_builder *b, const fr_perturbation *p, fr_node *of_x, fr_node *of_y)
 {
-    return fr__add_tangents(b, product(b, p->dx, of_x), product(b, p->dy, of_y));
+    return fr__add_tangents(b, fr__multiply(b, p->dx, of_x), fr__multiply(b, p->dy, of_y));
 }
 
 static fr_node *of_two(fr_builder *b, const fr_perturbation *p)
@@ -143,7 +140,8 @@ static fr_node *of_two(fr_builder *b, const fr_perturbation *p)
     case FR_OP_ADD: return fr__add_tangents(b, p->dx, p->dy);
     case FR_OP_SUB: return fr__subtract_tangents(b, p->dx, p->dy);
     case FR_OP_MUL: return weighted(b, p, y, x);
-    case FR_OP_DIV: return over(b, fr__subtract_tangents(b, p->dx, product(b, p->dy, result)), y);
+    case FR_OP_DIV:
+        return over(b, fr__subtract_tangents(b, p->dx, fr__multiply(b, p->dy, result)), y);
     case FR_OP_REM: {
         fr_node *quotient = fr__unary(b, FR_OP_RINT, divide(b, sub(b, x, result), y));
         return fr__subtract_tangents(b, p->dx, mul(b, p->dy, quotient));

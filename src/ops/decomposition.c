@@ -258,7 +258,7 @@ static fr_node *pinv(fr_builder *b, fr_node *x, fr_node *rtol)
     fr_node *s = f.at[0], *vh = f.at[2];
     fr_node *weights = choose(b, are_significant(b, x, s, rtol), divide(b, constant(b, s, 1), s),
                               constant(b, s, 0));
-    vh = fr__arithmetic(b, FR_OP_MUL, vh, weights);
+    vh = fr__multiply(b, vh, weights);
     fr_node *inverse = fr__matmul(b, fr__transposed(b, vh), fr__transposed(b, f.at[1]));
     return fr__narrowed(b, fr__conj(b, inverse), x->dtype);
 }

@@ -88,11 +88,6 @@ fr_array fr_matrix_power(fr_scope scope, fr_array x, int64_t exponent)
     return fr__call_end(&call, matrix_power(b, fr__operand(&call, x), exponent));
 }
 
-static fr_node *product(fr_builder *b, fr_node *x, fr_node *y)
-{
-    return fr__arithmetic(b, FR_OP_MUL, x, y);
-}
-
 static fr_dtype product_type(fr_builder *b, const fr_node *x, const fr_node *y)
 {
     fr_dtype dtype = fr__common_type(b, x, y);
@@ -111,7 +106,8 @@ static fr_node *outer(fr_builder *b, fr_node *x, fr_node *y)
     if (x->rank != 1 || y->rank != 1) return refuse_shapes(b, x, y, "exactly one axis");
     fr_dtype dtype = product_type(b, x, y);
     if (!dtype) return NULL;
-    return product(b, fr__along_axis(b, fr__astype(b, x, dtype), 0, 2), fr__astype(b, y, dtype));
+    return fr__multiply(b, fr__along_axis(b, fr__astype(b, x, dtype), 0, 2),
+                        fr__astype(b, y, dtype));
 }
 
 fr_array fr_outer(fr_scope scope, fr_array a, fr_array b)
@@ -145,8 +141,8 @@ static fr_node *cross(fr_builder *b, fr_node *x, fr_node *y, int64_t given_axis)
     if (!dtype) return NULL;
     x = fr__astype(b, x, fr__working_type(dtype));
     y = fr__astype(b, y, fr__working_type(dtype));
-    fr_node *forward = product(b, ahead(b, x, back, 1), ahead(b, y, back, 2));
-    fr_node *backward = product(b, ahead(b, x, back, 2), ahead(b, y, back, 1));
+    fr_node *forward = fr__multiply(b, ahead(b, x, back, 1), ahead(b, y, back, 2));
+    fr_node *backward = fr__multiply(b, ahead(b, x, back, 2), ahead(b, y, back, 1));
     return fr__narrowed(b, fr__arithmetic(b, FR_OP_SUB, forward, backward), dtype);
 }
 

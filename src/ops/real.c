@@ -28,7 +28,7 @@ fr_node *fr__sign(fr_builder *b, fr_node *x)
 
 fr_node *fr__square(fr_builder *b, fr_node *x)
 {
-    return fr__arithmetic(b, FR_OP_MUL, x, x);
+    return fr__multiply(b, x, x);
 }
 
 fr_node *fr__reciprocal(fr_builder *b, fr_node *x)

@@ -26,7 +26,7 @@ static fr_node *difference(fr_builder *b, fr_node *x, fr_node *y)
 
 static fr_node *scaled(fr_builder *b, fr_node *x, fr_node *factors)
 {
-    return fr__arithmetic(b, FR_OP_MUL, x, factors);
+    return fr__multiply(b, x, factors);
 }
 
 static fr_node *adjoint(fr_builder *b, fr_node *x)

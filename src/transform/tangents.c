@@ -7,11 +7,6 @@
 #include "ops/sorting.h"
 #include "transform/rules.h"
 
-static fr_node *product(fr_builder *b, fr_node *x, fr_node *y)
-{
-    return fr__arithmetic(b, FR_OP_MUL, x, y);
-}
-
 /* A primitive that is linear in all its inexact inputs at once is its own tangent rule. */
 static fr_node *of_linear(fr_builder *b, const fr_node *node, fr_node *const *tangents)
 {
@@ -54,8 +49,8 @@ static fr_node *of_product(fr_builder *b, const fr_node *node, fr_node *dx)
     for (int axis = 0; x && axis < node->rank; axis++) {
         if (x->shape[axis] == node->shape[axis]) continue;
         fr_node *after = fr__flip(b, product_before(b, fr__flip(b, x, axis), axis), axis);
-        fr_node *others = product(b, product_before(b, x, axis), after);
-        dx = fr__reduce(b, FR_OP_ADD, product(b, dx, others), 1U << axis);
+        fr_node *others = fr__multiply(b, product_before(b, x, axis), after);
+        dx = fr__reduce(b, FR_OP_ADD, fr__multiply(b, dx, others), 1U << axis);
         x = fr__reduce(b, FR_OP_MUL, x, 1U << axis);
     }
     return dx;
@@ -67,9 +62,9 @@ static fr_node *of_running_product(fr_builder *b, const fr_node *node, fr_node *
     fr_node *x = node->in[0];
     for (int64_t run = 1; run < node->shape[node->axis]; run *= 2) {
         fr_node *earlier = delayed(b, x, node->axis, run, 1);
-        dx = fr__add_tangents(b, product(b, dx, earlier),
-                              product(b, delayed(b, dx, node->axis, run, 0), x));
-        x = product(b, x, earlier);
+        dx = fr__add_tangents(b, fr__multiply(b, dx, earlier),
+                              fr__multiply(b, delayed(b, dx, node->axis, run, 0), x));
+        x = fr__multiply(b, x, earlier);
     }
     return dx;
 }

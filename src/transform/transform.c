@@ -5,15 +5,13 @@
 #include "ops/promotion.h"
 
 /* A function without a device has only untyped scalars, which name a stream all the same. */
-fr_builder *fr__transform_begin(fr_transform *t, const char *operation,
-                                const fr_function_state *from)
+void fr__transform_begin(fr_transform *t, const char *operation, const fr_function_state *from)
 {
     fr_stream_state *stream = from->device       ? from->device->default_stream
                               : from->term_count ? from->terms[0].node->stream
                                                  : NULL;
     *t = (fr_transform){{.operation = operation, .stream = stream},
                         .device = stream ? stream->device : NULL};
-    return &t->builder;
 }
 
 /* A walk uses the links that the builder keeps its nodes by, so that ends first. */

@@ -19,8 +19,7 @@ typedef struct {
 } fr_transform;
 
 /* On the device of the function that it derives from. */
-fr_builder *fr__transform_begin(fr_transform *t, const char *operation,
-                                const fr_function_state *from);
+void fr__transform_begin(fr_transform *t, const char *operation, const fr_function_state *from);
 
 fr_error *fr__transform_end(fr_transform *t, fr_function_state **made);
 

@@ -148,7 +148,7 @@ static fr_node *of_fourier(fr_builder *b, const fr_routine *r, fr_node *c)
     fr_node *term = fr__iota(b, half), *n = fr__scalar(b, fr__integer_number(r->n), FR_INT64);
     fr_node *is_single = either(b, is(b, term, 0), equal(b, add(b, term, term), n));
     fr_node *spectrum = fr__conj(b, fr__transform_rows(b, c, FR_FFT_FROM_REAL, r->n, last));
-    return fr__arithmetic(b, FR_OP_MUL, spectrum, constant_if(b, is_single, 1, constant(b, c, 2)));
+    return fr__multiply(b, spectrum, constant_if(b, is_single, 1, constant(b, c, 2)));
 }
 
 /* The routine's inputs are the transposes of its matrices. */
