@@ -20,6 +20,10 @@ static atomic_bool has_exit_begun;
 static bool is_exiting; /* The later stage, at which our own threads are refused too. */
 static pthread_t exiting_thread;
 
+static fr_condition fork_may_go_or_went = FR_CONDITION_INIT;
+static int fork_holders;
+static bool is_forking;
+
 static atomic_int loads_under_way;
 static atomic_uint loads_ended;
 static unsigned loads_before_fork; /* Set while the outermost handler holds its locks. */
@@ -48,17 +52,43 @@ static uintptr_t change_depth(int by)
     return depth;
 }
 
+void fr__hold_off_forks(void)
+{
+    fr__lock(&mutex);
+    while (is_forking)
+        fr__wait(&fork_may_go_or_went, &mutex);
+    fork_holders++;
+    fr__unlock(&mutex);
+}
+
+void fr__allow_forks(void)
+{
+    fr__lock(&mutex);
+    if (--fork_holders == 0) fr__wake_all(&fork_may_go_or_went);
+    fr__unlock(&mutex);
+}
+
 static void before_fork(void)
 {
     if (change_depth(1) != 1) return;
     unsigned loads = loads_ended;
     outer_before();
     loads_before_fork = loads;
+    fr__lock(&mutex);
+    is_forking = true;
+    while (fork_holders > 0)
+        fr__wait(&fork_may_go_or_went, &mutex);
+    fr__unlock(&mutex);
 }
 
 static void in_parent(void)
 {
-    if (change_depth(-1) == 0) outer_in_parent();
+    if (change_depth(-1) != 0) return;
+    fr__lock(&mutex);
+    is_forking = false;
+    fr__wake_all(&fork_may_go_or_went);
+    fr__unlock(&mutex);
+    outer_in_parent();
 }
 
 static void in_child(void)
@@ -66,7 +96,9 @@ static void in_child(void)
     if (change_depth(-1) != 0) return;
     mutex = (fr_mutex)FR_MUTEX_INIT;
     caller_left = (fr_condition)FR_CONDITION_INIT;
+    fork_may_go_or_went = (fr_condition)FR_CONDITION_INIT;
     callers = background_workers = 0;
+    is_forking = false;
     has_torn_loader |= loads_under_way > 0;
     has_unwarned_library |= loads_ended != loads_before_fork;
     outer_in_child();

@@ -9,6 +9,11 @@
  * caller, once. */
 void fr__on_fork_outermost(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
+/* Brackets a call into a library whose own fork handler would break it. A fork waits for those
+ * under way with every lock of the runtime held, so the call must need none of them. */
+void fr__hold_off_forks(void);
+void fr__allow_forks(void);
+
 /* Call after loading or starting a library, which may have registered handlers. */
 void fr__outrank_library_handlers(void);
 

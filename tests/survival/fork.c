@@ -190,3 +190,37 @@ CASE(while_other_threads_are_inside_the_library)
     for (int variant = 0; variant < by_level(0, runs_on("cpu") ? 2 : 1, 8); variant++)
         SURVIVES(forks_among_busy_threads, variant, NULL);
 }
+
+static atomic_int inversions;
+
+/* Small enough that every GPU leaves it to the host's LAPACK. */
+static void *keep_inverting(void *unused)
+{
+    for (; !is_over; inversions++) {
+        fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
+        fr_array inverse = fr_inv(s, fr_eye(s, 48, 48, 0, FR_FLOAT32));
+        CHECK_OK(fr_eval(&inverse, 1));
+        CHECK_OK(fr_scope_close(s));
+    }
+    return unused;
+}
+
+static bool inverts_on_the_cpu(void)
+{
+    return CHECK_OK(invert(test_open_lane("cpu").scope));
+}
+
+/* OpenBLAS stops its threads for a fork, and a call that had given them work would wait for ever.
+ */
+HOSTED_CASE(while_a_stream_is_in_lapack, !IS_SANITIZED && affords_kernels())
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, keep_inverting, NULL) == 0);
+    for (int round = 0; round < by_level(0, 50, 300); round++) {
+        for (int before = inversions; inversions < before + 2;)
+            usleep(100);
+        if (!passes_after_fork(inverts_on_the_cpu)) break;
+    }
+    is_over = true;
+    pthread_join(thread, NULL);
+}

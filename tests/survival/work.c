@@ -21,7 +21,7 @@ bool runs_on(const char *backend)
 
 bool affords_kernels(void)
 {
-    return runs_on("cpu") || (runs_on("cuda") && has_values()) || by_level(false, false, true);
+    return has_values() && (runs_on("cpu") || runs_on("cuda") || by_level(false, false, true));
 }
 
 /* Not on the heap, so that the tests themselves never run out of memory. */

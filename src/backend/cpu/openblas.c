@@ -110,10 +110,12 @@ static void note_fork_in_child(void)
 static void load(void)
 {
     load_error = open_library();
-    if (load_error)
+    if (load_error) {
         fr__log("%s", load_error->message);
-    else
-        fr__on_fork(NULL, note_fork, note_fork_in_child);
+        return;
+    }
+    fr__on_fork(NULL, note_fork, note_fork_in_child);
+    fr__outrank_library_handlers(); /* So a fork is noted before the next call is let in. */
 }
 
 /* How many threads OpenBLAS would work with, counting its caller. */
@@ -269,8 +271,10 @@ static fr_error *share_batch(void *argument)
 fr_error *fr__openblas_run(const fr_openblas_batch *batch)
 {
     FR_TRY(fr__enter_vendor_code());
+    fr__hold_off_forks(); /* A GPU's streams come here too, and a fork does not wait for those. */
     shared_batch shared = {batch, 0};
     fr_error *error = fr__call_with_stack(batch->stack_bytes, share_batch, &shared);
+    fr__allow_forks();
     fr__leave_vendor_code();
     return error;
 }
