@@ -1,5 +1,6 @@
 /* The functions of <ferrule/device.h>. */
 #include "base/handle.h"
+#include "base/lifecycle.h"
 #include "base/sized.h"
 #include "runtime/pool.h"
 
@@ -153,11 +154,19 @@ int32_t fr_component_count(void)
     return (int32_t)count;
 }
 
+static fr_error *describe(const fr_backend *backend, const fr_component *component, fr_text *text)
+{
+    FR_TRY(fr__use_backend(backend));
+    FR_TRY(fr__enter_vendor_code());
+    fr_error *error = component->probe(text);
+    fr__leave_vendor_code();
+    return error;
+}
+
 static void probe(const fr_backend *backend, const fr_component *component, fr_component_info *info)
 {
     fr_text description = {0};
-    fr_error *error = fr__use_backend(backend);
-    if (!error) error = component->probe(&description);
+    fr_error *error = describe(backend, component, &description);
     fr__copy_string(info->backend, sizeof info->backend, backend->name);
     fr__copy_string(info->name, sizeof info->name, component->name);
     fr__copy_string(info->detail, sizeof info->detail,

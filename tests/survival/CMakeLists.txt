@@ -26,6 +26,7 @@ target_compile_definitions(survival PRIVATE
 # The cases in which values do not matter, or are those of copies.
 ferrule_add_nvrtc_test(mock.survival survival
   cancellation/a_waiting compilers/cuda compilers/a_driver exit/while_threads_compute
+  exit/while_a_driver_or
   fork/a_child_computes fork/while lifetimes/a_device lifetimes/an_array stack/every_part unloading/)
 add_dependencies(survival mock_cuda mock_cublaslt mock_cufft mock_cusolver)
 set_property(TEST mock.survival APPEND PROPERTY ENVIRONMENT FERRULE_TEST_VALUES=0)

@@ -4,12 +4,17 @@
 #include "support/scratch.h"
 #include "work.h"
 
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 typedef enum { BY_EXIT, BY_RETURN, BY_QUICK_EXIT, BY_ANOTHER_THREAD, ENDING_COUNT } ending;
+
+/* How many milliseconds a process lingers. */
+enum { BRIEFLY = 100, FOR_A_COMPILATION = 1000 };
 
 static atomic_int rounds_begun;
 static atomic_bool is_ending;
@@ -67,9 +72,27 @@ static void *exit_now(void *unused)
     exit(0);
 }
 
-static void end(ending how)
+static ssize_t write_slowly(void *microseconds, const char *bytes, size_t count)
+{
+    (void)bytes;
+    usleep(*(unsigned *)microseconds);
+    return (ssize_t)count;
+}
+
+/* Exit flushes files after every handler and destructor. A slow one gives other threads the time to
+ * stumble over what those have torn down. */
+static void linger_at_exit(unsigned milliseconds)
+{
+    static unsigned microseconds;
+    microseconds = 1000 * milliseconds;
+    FILE *file = fopencookie(&microseconds, "w", (cookie_io_functions_t){.write = write_slowly});
+    CHECK(file && fputc('.', file) != EOF);
+}
+
+static void end(ending how, unsigned lingering_milliseconds)
 {
     pthread_t thread;
+    linger_at_exit(lingering_milliseconds);
     is_ending = true;
     if (how == BY_RETURN) return;
     host_is_done();
@@ -85,22 +108,26 @@ static bool spares_a_new_driver(ending how)
     return how != BY_ANOTHER_THREAD || runs_on("cpu");
 }
 
+static void start_repeating(activity **act)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, repeat_for_ever, (void *)act) == 0);
+    pthread_detach(thread);
+}
+
 /* The moment is after some rounds, and then up to 30 ms. In the first, the device is opening. */
 static void end_during(activity **act, int threads, int variant)
 {
     test_random random = {(uint64_t)variant};
-    for (int i = 0; i < threads; i++) {
-        pthread_t thread;
-        REQUIRE(pthread_create(&thread, NULL, repeat_for_ever, (void *)act) == 0);
-        pthread_detach(thread);
-    }
+    for (int i = 0; i < threads; i++)
+        start_repeating(act);
     int64_t rounds = test_random_int(&random, 1, 3 * (int64_t)threads);
     ending how = (ending)(variant % ENDING_COUNT);
     if (!spares_a_new_driver(how)) rounds += 3 * (int64_t)threads;
     while (rounds_begun < rounds)
         usleep(200);
     usleep((unsigned)test_random_int(&random, 0, 1 << test_random_int(&random, 8, 15)));
-    end(how);
+    end(how, BRIEFLY);
 }
 
 static int repetitions(int on_cpu, int elsewhere)
@@ -137,15 +164,8 @@ CASE(while_a_thread_compiles_and_no_file_is_left)
     }
 }
 
-/* As the first handler, it runs after those of the drivers. */
-static void linger(void)
-{
-    usleep(1000 * 1000);
-}
-
 HOST(ends_just_after_a_first_launch)
 {
-    REQUIRE(atexit(linger) == 0);
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     fr_array x = fr_cumulative_sum(s, fr_sin(s, counting(s, FEW)), 0, false);
     x = fr_sum(s, fr_flip(s, x, FR_ALL_AXES), FR_ALL_AXES, false);
@@ -153,7 +173,7 @@ HOST(ends_just_after_a_first_launch)
     CHECK_OK(fr_async_eval(&x, 1));
     while (test_stats(FR_DEFAULT_DEVICE).kernels_launched == launched)
         usleep(200);
-    end((ending)variant);
+    end((ending)variant, FOR_A_COMPILATION);
 }
 
 /* PoCL makes a kernel's machine code after the launch has returned, on a thread of its own. */
@@ -163,6 +183,49 @@ CASE(while_a_driver_finishes_compiling)
     char cache[300];
     (void)snprintf(cache, sizeof cache, "POCL_CACHE_DIR=%s/pocl", scratch_enter());
     SURVIVES(ends_just_after_a_first_launch, BY_EXIT, cache);
+}
+
+static int is_named(struct dl_phdr_info *object, size_t size, void *name)
+{
+    (void)size;
+    return strstr(object->dlpi_name, name) != NULL;
+}
+
+/* The loader lists a library before it has finished loading it. */
+HOSTED_CASE(while_a_driver_or_its_compiler_loads, runs_on("cpu") ? 0 : 2)
+{
+    static char *const cuda[] = {"libcuda.so", "libnvrtc.so"};
+    static char *const opencl[] = {"libOpenCL.so", "libpocl.so"};
+    static activity *act = compute_many;
+    char *library = (runs_on("cuda") ? cuda : opencl)[variant];
+    start_repeating(&act);
+    while (rounds_begun < 2 && !dl_iterate_phdr(is_named, library))
+        usleep(50);
+    end(BY_EXIT, FOR_A_COMPILATION);
+}
+
+static fr_status multiply(fr_scope s, int round)
+{
+    fr_array x = fr_eye(s, 8, 8, round % 2, FR_COMPLEX64);
+    TRY(fr_eval(&x, 1));
+    x = fr_matmul(s, x, x);
+    return fr_eval(&x, 1);
+}
+
+HOST(ends_while_multiplying)
+{
+    static activity *act = multiply;
+    start_repeating(&act);
+    while (rounds_begun < 10)
+        usleep(200);
+    end(BY_EXIT, BRIEFLY);
+}
+
+/* CLBlast frees its cache of programs at exit, and takes PoCL many seconds to fill it. */
+CASE(while_a_thread_multiplies_in_a_vendors_library)
+{
+    if (applies(by_level(false, false, true)))
+        SURVIVES(ends_while_multiplying, 0, "FERRULE_CLBLAST=1");
 }
 
 HOST(ends_while_saving)

@@ -3,6 +3,7 @@
 #include "backend/helper/helper.h"
 #include "base/library.h"
 #include "base/memory.h"
+#include "base/signals.h"
 
 #include <stdio.h>
 
@@ -125,17 +126,23 @@ static fr_error *choose_architecture(fr_nvrtc *nvrtc, int device)
                      nvrtc->minor, device);
 }
 
+static fr_error *compile_nothing(void *nvrtc)
+{
+    fr_text binary = {0};
+    fr_error *error = fr__nvrtc_compile(nvrtc, "__global__ void nothing() {}", &binary);
+    fr__text_free(&binary);
+    return error;
+}
+
 /* NVRTC opens its built-ins by name alone, so outside the loader's path they must be loaded first.
  * If we cannot find them it still may, which only a compilation shows. */
-static fr_error *load_builtins(const fr_nvrtc *nvrtc)
+static fr_error *load_builtins(fr_nvrtc *nvrtc)
 {
     char file[64];
     snprintf(file, sizeof file, "libnvrtc-builtins.so.%d.%d", nvrtc->major, nvrtc->minor);
     if (fr__toolkit_preload(file)) return NULL;
-    fr_text binary = {0};
-    fr_error *error = fr__nvrtc_compile(nvrtc, "__global__ void nothing() {}", &binary);
-    fr__text_free(&binary);
-    return fr__error_within(error, "%s is missing", file);
+    /* Apart, for the deep stack. */
+    return fr__error_within(fr__call_apart(compile_nothing, nvrtc), "%s is missing", file);
 }
 
 static fr_error *accept_library(void *library, fr_cuda_target target, void *result)

@@ -1,6 +1,7 @@
 #include "backend/cuda/toolkit.h"
 
 #include "base/library.h"
+#include "base/lifecycle.h"
 #include "base/system.h"
 
 #include <stdio.h>
@@ -29,6 +30,15 @@ static void note(search *s, fr_error **kind, fr_error *error)
     fr__error_keep_first(error->status == FR_ERROR_NO_MEMORY ? &s->shortage : kind, error);
 }
 
+static fr_error *offer(const search *s, void *library)
+{
+    if (!s->wanted) return NULL;
+    FR_TRY(fr__enter_vendor_code());
+    fr_error *refusal = s->wanted->accept(library, s->target, s->result);
+    fr__leave_vendor_code();
+    return refusal;
+}
+
 /* The folder is the first `length` bytes of `root`, then `below`. */
 static bool try_folder(search *s, const char *root, size_t length, const char *below)
 {
@@ -42,7 +52,7 @@ static bool try_folder(search *s, const char *root, size_t length, const char *b
             note(s, &s->not_loaded, error);
             continue;
         }
-        error = s->wanted ? s->wanted->accept(library, s->target, s->result) : NULL;
+        error = offer(s, library);
         if (!error) return true;
         note(s, &s->refused, fr__error_within(error, "%s", path));
     }

@@ -4,6 +4,7 @@
 #include "backend/opencl/opencl.h"
 #include "backend/opencl/pocl.h"
 #include "base/library.h"
+#include "base/lifecycle.h"
 #include "base/system.h"
 
 #include <inttypes.h>
@@ -176,6 +177,7 @@ fr_error *fr__opencl_multiply(void *queue, const fr_matrix_product *product)
     const fr_opencl_queue *q = queue;
     FR_TRY(check_reach(product));
     FR_TRY(load());
+    FR_TRY(fr__enter_vendor_code());
     fr_error *error = NULL;
     fr__lock(&lock);
     fr__opencl_enter(q->context);
@@ -186,5 +188,6 @@ fr_error *fr__opencl_multiply(void *queue, const fr_matrix_product *product)
     error = fr__opencl_unless_lost(q->context, error);
     fr__opencl_leave(q->context);
     fr__unlock(&lock);
+    fr__leave_vendor_code();
     return error;
 }
