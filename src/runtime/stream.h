@@ -44,6 +44,7 @@ typedef struct {
     bool has_waiter;
     fr_condition added, ended;
     struct fr_watch *last_timed; /* Under `finishing`. */
+    struct fr_watch *abandoned;  /* By the waiter at exit. Here a host's leak checker finds it. */
 } fr_watches;
 
 /* See fr_stream_wait_event. */

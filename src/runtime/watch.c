@@ -128,7 +128,7 @@ static void wait_for_one(fr_watch *watch)
                                               : backend->synchronize(stream->queue);
     if (!fr__begin_background_work()) {
         fr__error_release(error);
-        if (--watch->refs == 0) fr__free(watch); /* Its mark is left to the driver. */
+        stream->watches.abandoned = watch; /* Releasing it could call the driver. */
         return;
     }
     fr__stream_complete(stream, watch->ticket, error);
