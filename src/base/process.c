@@ -67,8 +67,8 @@ static fr_error *prepare(void)
         FR_TRY(copy_variable(&inherited[i], inherited_names[i], fr__getenv(inherited_names[i])));
     const char *folder = fr__getenv("TMPDIR");
     FR_TRY(copy_variable(&chosen_folder, "", folder && folder[0] == '/' ? folder : NULL));
-    (void)atexit(stop_tools);
-    (void)at_quick_exit(stop_tools);
+    /* These also fail once another thread's exit is past its handlers. A tool would outlive it. */
+    if (atexit(stop_tools) != 0 || at_quick_exit(stop_tools) != 0) return fr__no_memory();
     fr__on_fork(NULL, NULL, forget_tools);
     return NULL;
 }

@@ -17,7 +17,7 @@ typedef enum { BY_EXIT, BY_RETURN, BY_QUICK_EXIT, BY_ANOTHER_THREAD, ENDING_COUN
 enum { BRIEFLY = 100, FOR_A_COMPILATION = 1000 };
 
 static atomic_int rounds_begun;
-static atomic_bool is_ending;
+static atomic_bool is_ending, is_lingering;
 
 static fr_status compute_many(fr_scope s, int round)
 {
@@ -75,6 +75,7 @@ static void *exit_now(void *unused)
 static ssize_t write_slowly(void *microseconds, const char *bytes, size_t count)
 {
     (void)bytes;
+    is_lingering = true;
     usleep(*(unsigned *)microseconds);
     return (ssize_t)count;
 }
@@ -149,6 +150,21 @@ HOST(ends_while_compiling)
     end_during(&act, 1, variant);
 }
 
+static fr_status compile_once_handlers_have_run(fr_scope s, int round)
+{
+    while (!is_lingering)
+        usleep(200);
+    return compile(s, 2 * round);
+}
+
+HOST(ends_before_a_first_compilation)
+{
+    static activity *act = compile_once_handlers_have_run;
+    fr__set_tier_policy(FR_TIER_ALWAYS);
+    start_repeating(&act);
+    end((ending)variant, BRIEFLY);
+}
+
 CASE(while_a_thread_compiles_and_no_file_is_left)
 {
     if (!applies(affords_kernels())) return;
@@ -162,6 +178,9 @@ CASE(while_a_thread_compiles_and_no_file_is_left)
         SURVIVES(ends_while_compiling, variant, temporary, cache);
         if (runs_on("cpu")) CHECK_THAT(scratch_count("tmp") == 0, "variant %d", variant);
     }
+    if (!runs_on("cpu")) return;
+    SURVIVES(ends_before_a_first_compilation, BY_ANOTHER_THREAD, temporary, cache);
+    CHECK(scratch_count("tmp") == 0);
 }
 
 HOST(ends_just_after_a_first_launch)

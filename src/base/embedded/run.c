@@ -176,7 +176,7 @@ static void forget_keepers(void)
 
 static void register_handlers(void)
 {
-    (void)atexit(dismiss_idle_processes);
+    if (atexit(dismiss_idle_processes) != 0) dismiss_idle_processes();
     fr__on_fork(NULL, NULL, forget_keepers);
 }
 
