@@ -29,6 +29,10 @@ static atomic_uint loads_ended;
 static unsigned loads_before_fork; /* Set while the outermost handler holds its locks. */
 static bool has_torn_loader, has_unwarned_library;
 
+/* A fork may catch a thread in atexit, ours or a vendor's. glibc then leaves its list of handlers
+ * locked in the child. So other handlers of ours are registered as the library loads. */
+static bool is_exit_handler_due, has_locked_exit_list;
+
 /* The handlers are registered many times, and only the outermost pair acts. */
 static fr_thread_slot fork_depth;
 
@@ -68,6 +72,15 @@ void fr__allow_forks(void)
     fr__unlock(&mutex);
 }
 
+static void before_exit(void);
+
+/* With the mutex. */
+static void register_exit_handler(void)
+{
+    is_exit_handler_due = is_forking;
+    if (!is_forking && !has_locked_exit_list) (void)atexit(before_exit);
+}
+
 static void before_fork(void)
 {
     if (change_depth(1) != 1) return;
@@ -86,6 +99,7 @@ static void in_parent(void)
     if (change_depth(-1) != 0) return;
     fr__lock(&mutex);
     is_forking = false;
+    if (is_exit_handler_due) register_exit_handler();
     fr__wake_all(&fork_may_go_or_went);
     fr__unlock(&mutex);
     outer_in_parent();
@@ -97,6 +111,7 @@ static void in_child(void)
     mutex = (fr_mutex)FR_MUTEX_INIT;
     caller_left = (fr_condition)FR_CONDITION_INIT;
     fork_may_go_or_went = (fr_condition)FR_CONDITION_INIT;
+    has_locked_exit_list |= callers > 0 || background_workers > 0;
     callers = background_workers = 0;
     is_forking = false;
     has_torn_loader |= loads_under_way > 0;
@@ -180,7 +195,9 @@ void fr__end_background_work(void)
 void fr__outrank_library_handlers(void)
 {
     if (outer_before) fr__on_fork(before_fork, in_parent, in_child);
-    (void)atexit(before_exit);
+    fr__lock(&mutex);
+    register_exit_handler();
+    fr__unlock(&mutex);
     fr__watch_exit();
 }
 
@@ -221,10 +238,10 @@ fr_error *fr__enter_vendor_code(void)
 /* Compilers register handlers as they first need each part, so less and less often. */
 void fr__leave_vendor_code(void)
 {
-    static atomic_uint_least64_t calls;
-    uint64_t count = ++calls;
-    if ((count & (count - 1)) == 0 && !has_exit_begun) (void)atexit(before_exit);
+    static uint64_t calls;
     fr__lock(&mutex);
+    calls++;
+    if ((calls & (calls - 1)) == 0 && !has_exit_begun) register_exit_handler();
     if (--callers == 0) fr__wake_all(&caller_left);
     fr__unlock(&mutex);
 }

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/posix.h"
-#include "base/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,15 +80,13 @@ static void write_at_exit(void)
     funlockfile(stdout);
 }
 
-static void watch_exit(void)
+__attribute__((constructor)) static void watch_exit(void)
 {
     (void)atexit(write_at_exit);
 }
 
 fr_error *fr__queue_output(fr_text *text)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, watch_exit);
     if (queued_bytes >= MAX_QUEUED_BYTES) {
         fr__text_free(text);
         has_dropped = true;

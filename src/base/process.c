@@ -49,6 +49,13 @@ static void stop_tools(void)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
+/* From the start, since another thread's exit may be past its handlers by the first use. */
+__attribute__((constructor)) static void watch_exit(void)
+{
+    (void)atexit(stop_tools);
+    (void)at_quick_exit(stop_tools);
+}
+
 static void forget_tools(void)
 {
     running = 0;
@@ -67,8 +74,6 @@ static fr_error *prepare(void)
         FR_TRY(copy_variable(&inherited[i], inherited_names[i], fr__getenv(inherited_names[i])));
     const char *folder = fr__getenv("TMPDIR");
     FR_TRY(copy_variable(&chosen_folder, "", folder && folder[0] == '/' ? folder : NULL));
-    /* These also fail once another thread's exit is past its handlers. A tool would outlive it. */
-    if (atexit(stop_tools) != 0 || at_quick_exit(stop_tools) != 0) return fr__no_memory();
     fr__on_fork(NULL, NULL, forget_tools);
     return NULL;
 }

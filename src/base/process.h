@@ -18,7 +18,7 @@ typedef struct {
     int most_milliseconds;
 } fr_tool;
 
-/* Reads what tools inherit from the environment, and prepares for exit and fork. Call it before
+/* Reads what tools inherit from the environment, and prepares for a fork. Call it before
  * fr__run_tool, from one of the host's threads. */
 fr_error *fr__prepare_for_tools(void);
 

@@ -191,6 +191,65 @@ CASE(while_other_threads_are_inside_the_library)
         SURVIVES(forks_among_busy_threads, variant, NULL);
 }
 
+static atomic_bool may_register;
+static atomic_int registrations;
+
+static void do_nothing(void)
+{
+}
+
+static void stop_registering(void)
+{
+    may_register = false;
+}
+
+/* As the constructors of a library in C++ do. */
+static void register_exit_handlers(void)
+{
+    while (!is_over)
+        if (may_register && atexit(do_nothing) == 0) registrations++;
+}
+
+static void *load_zlib(void *unused)
+{
+    (void)save_as(COMPRESSED_NPZ, counting(test_open_lane("cpu").scope, FEW));
+    return unused;
+}
+
+static bool keeps_the_cpu(void)
+{
+    bool has_it = true;
+    for (int round = 0; has_it && round < 32; round++)
+        has_it = has_the_cpu();
+    return has_it;
+}
+
+/* glibc leaves its list of exit handlers locked in the child. */
+HOST(forks_while_a_library_registers_handlers)
+{
+    pthread_t thread;
+    CHECK_OK(invert(test_open_lane("cpu").scope));
+    hooks.before_load = register_exit_handlers;
+    REQUIRE(pthread_atfork(NULL, stop_registering, NULL) == 0);
+    REQUIRE(pthread_create(&thread, NULL, load_zlib, NULL) == 0);
+    for (int round = 0; round < 5; round++) {
+        int before = registrations;
+        may_register = true;
+        while (registrations == before)
+            usleep(100);
+        if (!passes_after_fork(keeps_the_cpu)) break;
+    }
+    is_over = true;
+    pthread_join(thread, NULL);
+}
+
+CASE(while_a_library_registers_exit_handlers)
+{
+    if (defeats_sanitizers(threads_after_fork) || !applies(runs_on("cpu"))) return;
+    scratch_enter();
+    SURVIVES(forks_while_a_library_registers_handlers, 0, NULL);
+}
+
 static atomic_int inversions;
 
 /* Small enough that every GPU leaves it to the host's LAPACK. */

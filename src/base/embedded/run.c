@@ -174,9 +174,9 @@ static void forget_keepers(void)
     pool = (__typeof__(pool)){.lock = FR_MUTEX_INIT, .changed = FR_CONDITION_INIT};
 }
 
-static void register_handlers(void)
+__attribute__((constructor)) static void register_handlers(void)
 {
-    if (atexit(dismiss_idle_processes) != 0) dismiss_idle_processes();
+    (void)atexit(dismiss_idle_processes);
     fr__on_fork(NULL, NULL, forget_keepers);
 }
 
@@ -193,8 +193,6 @@ static keeper *take_idle_keeper(uint64_t kind)
 fr_error *fr__run_embedded(const fr_embedded_program *program, const fr_text *request,
                            fr_text *answer)
 {
-    static fr_once once = FR_ONCE_INIT;
-    fr__once(&once, register_handlers);
     errand e = {program, request, .answer = answer};
     fr__lock(&pool.lock);
     keeper *k = take_idle_keeper(program->kind);
