@@ -257,11 +257,13 @@ fr_error *fr__watch_once(fr_stream_state *stream, uint64_t ticket)
 void fr__poll_watches(fr_stream_state *stream)
 {
     const fr_link *marked = &stream->watches.marked;
+    fr__lock(&stream->finishing); /* A watch leaves the list before its ticket is complete. */
     fr__lock(&stream->lock);
     fr_watch *watch = first_of(marked) ? (fr_watch *)marked->previous : NULL;
     if (watch && (!watch->mark || watch->ticket > stream->launched)) watch = NULL;
     if (watch) watch->refs++;
     fr__unlock(&stream->lock);
+    fr__unlock(&stream->finishing);
     if (watch && stream->device->backend->sharing->has_passed(stream->queue, watch->mark))
         fr__stream_complete(stream, watch->ticket, NULL);
     release(watch);
