@@ -16,6 +16,7 @@ static void (*_Atomic outer_before)(void), (*_Atomic outer_in_parent)(void),
 static fr_mutex mutex = FR_MUTEX_INIT;
 static fr_condition caller_left = FR_CONDITION_INIT;
 static int callers, background_workers;
+static uint64_t calls_ended;
 static atomic_bool has_exit_begun;
 static bool is_exiting; /* The later stage, at which our own threads are refused too. */
 static pthread_t exiting_thread;
@@ -231,6 +232,8 @@ fr_error *fr__enter_vendor_code(void)
     bool is_refused = has_exit_begun && !fr__is_this_thread(exiting_thread) &&
                       (is_exiting || !fr__is_own_thread());
     callers += !is_refused;
+    /* Otherwise exit would run the destructor of the first library just as it has loaded. */
+    if (calls_ended == 0 && !has_exit_begun) register_exit_handler();
     fr__unlock(&mutex);
     return is_refused ? fr__error(FR_ERROR_UNAVAILABLE, "the process is exiting") : NULL;
 }
@@ -238,10 +241,9 @@ fr_error *fr__enter_vendor_code(void)
 /* Compilers register handlers as they first need each part, so less and less often. */
 void fr__leave_vendor_code(void)
 {
-    static uint64_t calls;
     fr__lock(&mutex);
-    calls++;
-    if ((calls & (calls - 1)) == 0 && !has_exit_begun) register_exit_handler();
+    calls_ended++;
+    if ((calls_ended & (calls_ended - 1)) == 0 && !has_exit_begun) register_exit_handler();
     if (--callers == 0) fr__wake_all(&caller_left);
     fr__unlock(&mutex);
 }

@@ -211,16 +211,26 @@ static int is_named(struct dl_phdr_info *object, size_t size, void *name)
 }
 
 /* The loader lists a library before it has finished loading it. */
+static void end_while_loading(char *library, activity **act, ending how)
+{
+    start_repeating(act);
+    while (rounds_begun < 2 && !dl_iterate_phdr(is_named, library))
+        usleep(50);
+    end(how, FOR_A_COMPILATION);
+}
+
 HOSTED_CASE(while_a_driver_or_its_compiler_loads, runs_on("cpu") ? 0 : 2)
 {
     static char *const cuda[] = {"libcuda.so", "libnvrtc.so"};
     static char *const opencl[] = {"libOpenCL.so", "libpocl.so"};
     static activity *act = compute_many;
-    char *library = (runs_on("cuda") ? cuda : opencl)[variant];
-    start_repeating(&act);
-    while (rounds_begun < 2 && !dl_iterate_phdr(is_named, library))
-        usleep(50);
-    end(BY_EXIT, FOR_A_COMPILATION);
+    end_while_loading((runs_on("cuda") ? cuda : opencl)[variant], &act, BY_EXIT);
+}
+
+HOSTED_CASE(by_another_thread_while_openblas_loads, runs_on("cpu") ? by_level(1, 1, 6) : 0)
+{
+    static activity *act = factorise;
+    end_while_loading("openblas", &act, BY_ANOTHER_THREAD);
 }
 
 static fr_status multiply(fr_scope s, int round)

@@ -175,7 +175,9 @@ static void as_parent_of_threads(void (*run)(void))
 static fr_error *load_once(void)
 {
     FR_TRY(check_room(overhead_bytes));
+    FR_TRY(fr__enter_vendor_code());
     as_parent_of_threads(load_with_threads_that_fit);
+    fr__leave_vendor_code();
     return load_error;
 }
 
