@@ -14,6 +14,7 @@
 enum { NOBODY = 65534 };
 
 static char root[256];
+static pid_t owner; /* A forked child leaves its parent's files. */
 
 static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *walk)
 {
@@ -24,7 +25,7 @@ static int remove_one(const char *path, const struct stat *facts, int kind, stru
 
 static void remove_root(void)
 {
-    nftw(root, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+    if (getpid() == owner) nftw(root, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *scratch_enter(void)
@@ -36,6 +37,7 @@ const char *scratch_enter(void)
         snprintf(root, sizeof root, "%s/ferrule-test-XXXXXX",
                  parent && parent[0] == '/' ? parent : "/tmp");
         if (!mkdtemp(root) || chmod(root, 0711) != 0) abort();
+        owner = getpid();
         atexit(remove_root);
     }
     snprintf(folder, sizeof folder, "%s/%d", root, folders++);

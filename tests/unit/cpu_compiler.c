@@ -268,15 +268,18 @@ static void *start_a_build(void)
     return kernel;
 }
 
-/* Runs after the library's exit handler, and spares the parent's files from the harness's. */
-static void report_litter(void)
+static bool reports_litter;
+
+/* Destructors run after the library's exit handler. */
+__attribute__((destructor)) static void report_litter(void)
 {
-    _exit(scratch_count("tmp") != 0 || wait(NULL) >= 0);
+    if (reports_litter) _exit(scratch_count("tmp") != 0 || wait(NULL) >= 0);
 }
 
 static bool exits_while_compiling(void)
 {
-    if (atexit(report_litter) != 0 || !gives_multiples(start_a_build(), 3)) return false;
+    reports_litter = true;
+    if (!gives_multiples(start_a_build(), 3)) return false;
     exit(1);
 }
 
