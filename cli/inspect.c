@@ -29,9 +29,9 @@ static bool succeeds(listing *l, fr_status status)
     return !l->problem;
 }
 
-typedef fr_status text_getter(fr_archive, int64_t, char *, size_t, size_t *);
+typedef fr_status text_getter(fr_archive, size_t, char *, size_t, size_t *);
 
-static bool fetch_text(listing *l, text_getter *get, int64_t position)
+static bool fetch_text(listing *l, text_getter *get, size_t position)
 {
     if (!succeeds(l, get(l->archive, position, l->text, l->capacity, &l->length))) return false;
     if (l->length < l->capacity) return true;
@@ -43,7 +43,7 @@ static bool fetch_text(listing *l, text_getter *get, int64_t position)
 }
 
 /* Leaves the name in `text`. */
-static bool fetch_row(listing *l, int64_t position, row *r)
+static bool fetch_row(listing *l, size_t position, row *r)
 {
     r->info.struct_size = sizeof r->info;
     if (!succeeds(l, fr_archive_get_entry(l->archive, position, &r->info))) return false;
@@ -92,11 +92,11 @@ static void widen(int *width, size_t needed)
 }
 
 /* Sets the columns' widths, and gives the bytes of all the arrays. */
-static uint64_t measure(listing *l, int64_t count)
+static uint64_t measure(listing *l, size_t count)
 {
     uint64_t total = 0;
     row r;
-    for (int64_t i = 0; i < count && fetch_row(l, i, &r); i++) {
+    for (size_t i = 0; i < count && fetch_row(l, i, &r); i++) {
         widen(&l->name_width, print_escaped(NULL, l->text, l->length));
         widen(&l->type_width, strlen(r.info.type_name));
         widen(&l->shape_width, strlen(r.shape));
@@ -106,12 +106,12 @@ static uint64_t measure(listing *l, int64_t count)
     return total;
 }
 
-static void print_arrays(listing *l, int64_t count)
+static void print_arrays(listing *l, size_t count)
 {
     printf("\n%-*s  %-*s  %-*s  %*s\n", l->name_width, "name", l->type_width, "type",
            l->shape_width, "shape", l->bytes_width, "bytes");
     row r;
-    for (int64_t i = 0; i < count && fetch_row(l, i, &r); i++) {
+    for (size_t i = 0; i < count && fetch_row(l, i, &r); i++) {
         size_t width = print_escaped(stdout, l->text, l->length);
         int padding = width < (size_t)l->name_width ? l->name_width - (int)width : 0;
         printf("%*s  %-*s  %-*s  %*" PRIu64 "%s%s\n", padding, "", l->type_width, r.info.type_name,
@@ -121,10 +121,10 @@ static void print_arrays(listing *l, int64_t count)
     }
 }
 
-static void print_metadata(listing *l, int64_t count)
+static void print_metadata(listing *l, size_t count)
 {
     puts("\nmetadata:");
-    for (int64_t i = 0; i < count && fetch_text(l, fr_archive_get_metadata_key, i); i++) {
+    for (size_t i = 0; i < count && fetch_text(l, fr_archive_get_metadata_key, i); i++) {
         fputs("  ", stdout);
         print_escaped(stdout, l->text, l->length);
         if (!fetch_text(l, fr_archive_get_metadata_value, i)) return;
@@ -143,7 +143,7 @@ static void print_archive(listing *l)
     uint64_t bytes = measure(l, info.entry_count);
     if (l->problem) return;
     printf("format: %s\n", formats[info.format]);
-    printf("arrays: %" PRId64 "\n", info.entry_count);
+    printf("arrays: %zu\n", info.entry_count);
     print_size("size:   ", bytes);
     if (info.entry_count) print_arrays(l, info.entry_count);
     if (info.metadata_count && !l->problem) print_metadata(l, info.metadata_count);

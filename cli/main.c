@@ -73,14 +73,14 @@ static void print_device(const char *name, const char *default_name)
 
 static void print_gpu_backend(const char *backend, const char *default_name)
 {
-    int32_t count = 0;
+    size_t count = 0;
     if (fr_device_count(backend, &count) != FR_OK)
         printf("  %s: unavailable: %s\n", backend, fr_last_error());
     else if (count == 0)
         printf("  %s: no devices\n", backend);
-    for (int32_t index = 0; index < count; index++) {
+    for (size_t index = 0; index < count; index++) {
         char name[32];
-        snprintf(name, sizeof name, "%s:%" PRId32, backend, index);
+        snprintf(name, sizeof name, "%s:%zu", backend, index);
         print_device(name, default_name);
     }
 }
@@ -98,11 +98,11 @@ static int show_devices(void)
     print_gpu_backend("opencl", chosen.name);
 
     puts("\nDrivers and libraries");
-    for (int32_t index = 0; index < fr_component_count(); index++) {
+    for (size_t index = 0; index < fr_component_count(); index++) {
         fr_component_info info = {.struct_size = sizeof info};
         if (fr_component_get_info(index, &info) != FR_OK) return fail(fr_last_error());
         printf("  %s (%s): %s%s\n", info.name, info.backend,
-               info.available ? "" : "unavailable: ", info.detail);
+               info.is_available ? "" : "unavailable: ", info.detail);
     }
     return why_no_default[0] ? fail(why_no_default) : EXIT_DONE;
 }

@@ -95,11 +95,11 @@ static void load(fr_scope s, int n)
     require(fr_archive_open(path, &archive));
     require(fr_archive_get_info(archive, &info));
     char name[NAME_BYTES], value[NAME_BYTES];
-    for (int64_t i = 0; i < info.entry_count; i++) {
+    for (size_t i = 0; i < info.entry_count; i++) {
         require(fr_archive_get_name(archive, i, name, sizeof name, NULL));
         require_last(fr_archive_load(s, archive, name), 0);
     }
-    for (int64_t i = 0; i < info.metadata_count; i++) {
+    for (size_t i = 0; i < info.metadata_count; i++) {
         require(fr_archive_get_metadata_key(archive, i, name, sizeof name, NULL));
         require(fr_archive_get_metadata_value(archive, i, value, sizeof value, NULL));
         if (strcmp(name, value) != 0) fail("the key %s has the value %s", name, value);

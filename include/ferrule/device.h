@@ -16,7 +16,7 @@ FR_API fr_status fr_device_open(const char *name, fr_device *device);
 FR_API fr_status fr_device_release(fr_device device);
 
 /* Counts the devices of the back end "cpu", "cuda" or "opencl". Loads its driver. */
-FR_API fr_status fr_device_count(const char *backend, int32_t *count);
+FR_API fr_status fr_device_count(const char *backend, size_t *count);
 
 typedef struct fr_device_info {
     uint32_t struct_size;
@@ -64,14 +64,14 @@ typedef struct fr_component_info {
     uint32_t struct_size;
     char backend[16]; /* The back end that uses it. */
     char name[32];
-    bool available;
+    bool is_available;
     char detail[512]; /* Its version; or why it is unavailable, and what to install. */
 } fr_component_info;
 
-FR_API int32_t fr_component_count(void);
+FR_API size_t fr_component_count(void);
 
 /* Tries to load the component. Its absence is reported in `info`, and is not a failure. */
-FR_API fr_status fr_component_get_info(int32_t index, fr_component_info *info);
+FR_API fr_status fr_component_get_info(size_t index, fr_component_info *info);
 
 /* Has vendor libraries sought in this folder, an absolute path, before the loader's own path. It
  * affects only those not sought yet. Folders are tried in the order of adding. */

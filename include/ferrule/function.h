@@ -38,7 +38,7 @@ FR_API fr_status fr_function_release(fr_function function);
 
 typedef struct fr_function_info {
     uint32_t struct_size;
-    uint64_t input_count, output_count;
+    size_t input_count, output_count;
 } fr_function_info;
 
 FR_API fr_status fr_function_get_info(fr_function function, fr_function_info *info);

@@ -56,8 +56,8 @@ typedef enum fr_file_format {
 typedef struct fr_archive_info {
     uint32_t struct_size;
     fr_file_format format;
-    int64_t entry_count;    /* Arrays. Positions count from 0, in the order of the file's list. */
-    int64_t metadata_count; /* Pairs of strings. */
+    size_t entry_count;    /* Arrays. Indices count from 0, in the order of the file's list. */
+    size_t metadata_count; /* Pairs of strings. */
 } fr_archive_info;
 
 FR_API fr_status fr_archive_get_info(fr_archive archive, fr_archive_info *info);
@@ -72,21 +72,21 @@ typedef struct fr_entry_info {
     bool is_compressed;
 } fr_entry_info;
 
-FR_API fr_status fr_archive_get_entry(fr_archive archive, int64_t position, fr_entry_info *info);
+FR_API fr_status fr_archive_get_entry(fr_archive archive, size_t index, fr_entry_info *info);
 
 /* An array's name, and the two halves of a pair of metadata. Each writes `text` as snprintf would;
  * `length`, if not NULL, gets the full length. Only a value can contain a NUL. */
-FR_API fr_status fr_archive_get_name(fr_archive archive, int64_t position, char *text,
-                                     size_t capacity, size_t *length);
-FR_API fr_status fr_archive_get_metadata_key(fr_archive archive, int64_t position, char *text,
+FR_API fr_status fr_archive_get_name(fr_archive archive, size_t index, char *text, size_t capacity,
+                                     size_t *length);
+FR_API fr_status fr_archive_get_metadata_key(fr_archive archive, size_t index, char *text,
                                              size_t capacity, size_t *length);
-FR_API fr_status fr_archive_get_metadata_value(fr_archive archive, int64_t position, char *text,
+FR_API fr_status fr_archive_get_metadata_value(fr_archive archive, size_t index, char *text,
                                                size_t capacity, size_t *length);
 
 /* Reads one array onto the scope's device, whole, and checks its CRC if it has one. A name or
- * position that the archive lacks is FR_ERROR_INDEX. */
+ * index that the archive lacks is FR_ERROR_INDEX. */
 FR_API fr_array fr_archive_load(fr_scope scope, fr_archive archive, const char *name);
-FR_API fr_array fr_archive_load_at(fr_scope scope, fr_archive archive, int64_t position);
+FR_API fr_array fr_archive_load_at(fr_scope scope, fr_archive archive, size_t index);
 
 /* The errno value behind fr_last_error, such as ENOENT; 0 if the system did not cause it. */
 FR_API int fr_last_errno(void);

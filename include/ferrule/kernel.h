@@ -62,7 +62,7 @@ FR_API fr_status fr_kernel_list(const char *source, const fr_kernel_options *opt
 typedef struct fr_kernel_info {
     uint32_t struct_size;
     const char *name;
-    uint64_t parameter_count, result_count;
+    size_t parameter_count, result_count;
     int64_t required_group[3]; /* From reqd_work_group_size; zeros without it. */
     /* It calls printf, so its launches may wait, to write what earlier ones printed. */
     bool prints;

@@ -54,8 +54,8 @@ FR_API fr_array fr_random_shuffle(fr_scope scope, fr_array key, fr_array x, int6
 /* int64 positions along `axis`, each with a probability proportional to exp(logit). The result's
  * shape is `shape` broadcast with that of the other axes, so FR_SCALAR_SHAPE gives one draw from
  * each distribution. */
-FR_API fr_array fr_random_categorical(fr_scope scope, fr_array key, fr_array logits, int64_t axis,
-                                      fr_ints shape);
+FR_API fr_array fr_random_categorical(fr_scope scope, fr_array key, fr_ints shape, fr_array logits,
+                                      int64_t axis);
 
 FR_END_DECLS
 

@@ -15,8 +15,8 @@ FR_API fr_array fr_mean(fr_scope scope, fr_array x, fr_ints axes, bool keepdims)
 
 /* The sum of squared distances from the mean, over the count less `correction`; and its root. NaN
  * unless that divisor is positive. Types are as for fr_mean, but complex numbers give real ones. */
-FR_API fr_array fr_var(fr_scope scope, fr_array x, fr_ints axes, double correction, bool keepdims);
-FR_API fr_array fr_std(fr_scope scope, fr_array x, fr_ints axes, double correction, bool keepdims);
+FR_API fr_array fr_var(fr_scope scope, fr_array x, double correction, fr_ints axes, bool keepdims);
+FR_API fr_array fr_std(fr_scope scope, fr_array x, double correction, fr_ints axes, bool keepdims);
 
 /* NaN propagates. Reducing an empty axis is an error. */
 FR_API fr_array fr_max(fr_scope scope, fr_array x, fr_ints axes, bool keepdims);
@@ -50,7 +50,7 @@ FR_API fr_array fr_cumulative_prod(fr_scope scope, fr_array x, int64_t axis, boo
 /* x[i + 1] - x[i] along an axis, `n` times over; for bools, whether they differ. `prepend` and
  * `append`, unless NULL or `n` is 0, are joined on first as by fr_concat, and one of rank 0 is
  * broadcast to extent 1 on the axis. `n` is at most 1,024, unless it leaves nothing. */
-FR_API fr_array fr_diff(fr_scope scope, fr_array x, int64_t axis, int64_t n,
+FR_API fr_array fr_diff(fr_scope scope, fr_array x, int64_t n, int64_t axis,
                         const fr_array *prepend, const fr_array *append);
 
 FR_END_DECLS

@@ -5,8 +5,13 @@
  * - A handle is released exactly once, in any order, on any thread. After that it is stale, and
  *   using or releasing it gives FR_ERROR_STALE_HANDLE. Objects keep what they depend on alive.
  * - A release never waits for a device and never calls into the host, so finalizers may call it.
+ *   A close also ends what the object holds for others: a scope's handles, or a port's callbacks.
+ * - Every handle that a function gives is the caller's. A scope owns the arrays made through it.
+ *   A handle that is an argument stays the caller's.
  * - Pointer arguments are borrowed for the call only.
  * - A struct that starts with `struct_size` may grow; set that field to the struct's sizeof.
+ * - Arguments come in this order: the scope, the operands, amounts, axes, flags, and results. A
+ *   count follows the list, or the lists, that it counts.
  * - After a failure, results that are numbers or handles are defined; info structs are untouched.
  */
 #ifndef FERRULE_TYPES_H

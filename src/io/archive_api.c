@@ -6,7 +6,6 @@
 #include "ops/call.h"
 #include "runtime/device.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static fr_error *open_handle(const char *path, fr_archive *handle)
@@ -52,18 +51,17 @@ static fr_error *hold(const char *operation, fr_archive handle, fr_archive_state
 
 typedef enum { NAME, KEY, VALUE } text_kind;
 
-/* Also checks a position among the arrays, for NAME, or else the metadata. Drop `*archive` even if
+/* Also checks an index among the arrays, for NAME, or else the metadata. Drop `*archive` even if
  * it fails. */
-static fr_error *hold_at(const char *operation, fr_archive handle, text_kind kind, int64_t position,
+static fr_error *hold_at(const char *operation, fr_archive handle, text_kind kind, size_t index,
                          fr_archive_state **archive)
 {
     FR_TRY(hold(operation, handle, archive));
     const fr_catalog *catalog = &(*archive)->catalog;
     size_t count = kind == NAME ? catalog->entry_count : catalog->metadata_count;
-    if ((uint64_t)position < count) return NULL;
-    return fr__error(FR_ERROR_INDEX, "%s: position %" PRId64 " is out of range: '%s' has %zu %s",
-                     operation, position, (*archive)->path, count,
-                     kind == NAME ? "arrays" : "pairs of metadata");
+    if (index < count) return NULL;
+    return fr__error(FR_ERROR_INDEX, "%s: index %zu is out of range: '%s' has %zu %s", operation,
+                     index, (*archive)->path, count, kind == NAME ? "arrays" : "pairs of metadata");
 }
 
 fr_status fr_archive_get_info(fr_archive handle, fr_archive_info *info)
@@ -72,8 +70,8 @@ fr_status fr_archive_get_info(fr_archive handle, fr_archive_info *info)
     fr_error *error = hold("archive_get_info", handle, &archive);
     if (error) return fr__report(error);
     fr_archive_info full = {.format = archive->format,
-                            .entry_count = (int64_t)archive->catalog.entry_count,
-                            .metadata_count = (int64_t)archive->catalog.metadata_count};
+                            .entry_count = archive->catalog.entry_count,
+                            .metadata_count = archive->catalog.metadata_count};
     fr__archive_drop(archive);
     return fr__report(fr__fill_sized("archive_get_info", info, &full, sizeof full));
 }
@@ -93,31 +91,30 @@ static void describe(const fr_entry *entry, fr_entry_info *info)
     info->is_compressed = entry->span.is_deflated;
 }
 
-fr_status fr_archive_get_entry(fr_archive handle, int64_t position, fr_entry_info *info)
+fr_status fr_archive_get_entry(fr_archive handle, size_t index, fr_entry_info *info)
 {
     fr_archive_state *archive;
     fr_entry_info full = {0};
-    fr_error *error = hold_at("archive_get_entry", handle, NAME, position, &archive);
-    if (!error) describe(&archive->catalog.entries[position], &full);
+    fr_error *error = hold_at("archive_get_entry", handle, NAME, index, &archive);
+    if (!error) describe(&archive->catalog.entries[index], &full);
     fr__archive_drop(archive);
     return fr__report(error ? error
                             : fr__fill_sized("archive_get_entry", info, &full, sizeof full));
 }
 
-static fr_string text_at(const fr_catalog *catalog, text_kind kind, int64_t position)
+static fr_string text_at(const fr_catalog *catalog, text_kind kind, size_t index)
 {
-    if (kind == VALUE) return catalog->metadata[position].value;
-    const char *text =
-        kind == KEY ? catalog->metadata[position].key : catalog->entries[position].name;
+    if (kind == VALUE) return catalog->metadata[index].value;
+    const char *text = kind == KEY ? catalog->metadata[index].key : catalog->entries[index].name;
     return (fr_string){text, strlen(text)};
 }
 
-static fr_status get_text(const char *operation, fr_archive handle, text_kind kind,
-                          int64_t position, char *text, size_t capacity, size_t *length)
+static fr_status get_text(const char *operation, fr_archive handle, text_kind kind, size_t index,
+                          char *text, size_t capacity, size_t *length)
 {
     fr_archive_state *archive;
-    fr_error *error = hold_at(operation, handle, kind, position, &archive);
-    fr_string string = error ? (fr_string){"", 0} : text_at(&archive->catalog, kind, position);
+    fr_error *error = hold_at(operation, handle, kind, index, &archive);
+    fr_string string = error ? (fr_string){"", 0} : text_at(&archive->catalog, kind, index);
     if (text && capacity) {
         size_t copied = string.length < capacity ? string.length : capacity - 1;
         memcpy(text, string.data, copied);
@@ -128,22 +125,22 @@ static fr_status get_text(const char *operation, fr_archive handle, text_kind ki
     return fr__report(error);
 }
 
-fr_status fr_archive_get_name(fr_archive archive, int64_t position, char *text, size_t capacity,
+fr_status fr_archive_get_name(fr_archive archive, size_t index, char *text, size_t capacity,
                               size_t *length)
 {
-    return get_text("archive_get_name", archive, NAME, position, text, capacity, length);
+    return get_text("archive_get_name", archive, NAME, index, text, capacity, length);
 }
 
-fr_status fr_archive_get_metadata_key(fr_archive archive, int64_t position, char *text,
-                                      size_t capacity, size_t *length)
+fr_status fr_archive_get_metadata_key(fr_archive archive, size_t index, char *text, size_t capacity,
+                                      size_t *length)
 {
-    return get_text("archive_get_metadata_key", archive, KEY, position, text, capacity, length);
+    return get_text("archive_get_metadata_key", archive, KEY, index, text, capacity, length);
 }
 
-fr_status fr_archive_get_metadata_value(fr_archive archive, int64_t position, char *text,
+fr_status fr_archive_get_metadata_value(fr_archive archive, size_t index, char *text,
                                         size_t capacity, size_t *length)
 {
-    return get_text("archive_get_metadata_value", archive, VALUE, position, text, capacity, length);
+    return get_text("archive_get_metadata_value", archive, VALUE, index, text, capacity, length);
 }
 
 static fr_error *find(const fr_archive_state *archive, const char *name, const fr_entry **entry)
@@ -167,12 +164,12 @@ fr_array fr_archive_load(fr_scope scope, fr_archive handle, const char *name)
     return array;
 }
 
-fr_array fr_archive_load_at(fr_scope scope, fr_archive handle, int64_t position)
+fr_array fr_archive_load_at(fr_scope scope, fr_archive handle, size_t index)
 {
     fr_archive_state *archive;
-    fr_error *error = hold_at("archive_load_at", handle, NAME, position, &archive);
+    fr_error *error = hold_at("archive_load_at", handle, NAME, index, &archive);
     fr_array array = error ? fr__failed_array("archive_load_at", scope, error)
-                           : fr__archive_load(scope, archive, &archive->catalog.entries[position]);
+                           : fr__archive_load(scope, archive, &archive->catalog.entries[index]);
     fr__archive_drop(archive);
     return array;
 }

@@ -73,7 +73,7 @@ static fr_node *diff(fr_builder *b, fr_node *x, int64_t given_axis, int64_t n, f
     return x;
 }
 
-fr_array fr_diff(fr_scope scope, fr_array x, int64_t axis, int64_t n, const fr_array *prepend,
+fr_array fr_diff(fr_scope scope, fr_array x, int64_t n, int64_t axis, const fr_array *prepend,
                  const fr_array *append)
 {
     fr_call call;

@@ -358,8 +358,8 @@ static fr_node *categorical(fr_builder *b, fr_node *key, fr_node *logits, int64_
     return fr__reshape(b, fr__arg_reduce(b, FR_OP_MAX, scores, UINT32_C(1) << shape.count), shape);
 }
 
-fr_array fr_random_categorical(fr_scope scope, fr_array key, fr_array logits, int64_t axis,
-                               fr_ints shape)
+fr_array fr_random_categorical(fr_scope scope, fr_array key, fr_ints shape, fr_array logits,
+                               int64_t axis)
 {
     fr_call call;
     fr_builder *b = fr__call_begin(&call, scope, "random_categorical");

@@ -43,12 +43,12 @@ static fr_array call_spread(fr_scope scope, const char *name, bool takes_root, f
     return fr__call_end(&call, fr__drop_axes(b, spread, keepdims ? 0 : mask));
 }
 
-fr_array fr_var(fr_scope scope, fr_array x, fr_ints axes, double correction, bool keepdims)
+fr_array fr_var(fr_scope scope, fr_array x, double correction, fr_ints axes, bool keepdims)
 {
     return call_spread(scope, "var", false, x, axes, correction, keepdims);
 }
 
-fr_array fr_std(fr_scope scope, fr_array x, fr_ints axes, double correction, bool keepdims)
+fr_array fr_std(fr_scope scope, fr_array x, double correction, fr_ints axes, bool keepdims)
 {
     return call_spread(scope, "std", true, x, axes, correction, keepdims);
 }

@@ -61,14 +61,14 @@ fr_status fr_device_release(fr_device device)
                  : fr__report(fr__handle_error("device_release", device.id, FR_HANDLE_DEVICE));
 }
 
-fr_status fr_device_count(const char *backend, int32_t *count)
+fr_status fr_device_count(const char *backend, size_t *count)
 {
     if (count) *count = 0;
     if (!backend || !count)
         return fr__report(fr__error(FR_ERROR_ARGUMENT, "device_count: a pointer is NULL"));
     int found = 0;
     fr_error *error = fr__count_devices(backend, &found);
-    if (!error) *count = found;
+    if (!error) *count = (size_t)found;
     return fr__report(error);
 }
 
@@ -146,12 +146,12 @@ fr_status fr_device_trim(fr_device handle)
     return fr__report(error ? error : fr__pool_trim(device));
 }
 
-int32_t fr_component_count(void)
+size_t fr_component_count(void)
 {
     size_t count = 0;
     for (size_t row = 0; row < fr__backend_count; row++)
         count += fr__backends[row]->component_count;
-    return (int32_t)count;
+    return count;
 }
 
 static fr_error *describe(const fr_backend *backend, const fr_component *component, fr_text *text)
@@ -171,19 +171,19 @@ static void probe(const fr_backend *backend, const fr_component *component, fr_c
     fr__copy_string(info->name, sizeof info->name, component->name);
     fr__copy_string(info->detail, sizeof info->detail,
                     error ? error->message : fr__text_string(&description));
-    info->available = !error;
+    info->is_available = !error;
     fr__error_release(error);
     fr__text_free(&description);
 }
 
-fr_status fr_component_get_info(int32_t index, fr_component_info *info)
+fr_status fr_component_get_info(size_t index, fr_component_info *info)
 {
-    if (index < 0 || index >= fr_component_count())
+    if (index >= fr_component_count())
         return fr__report(fr__error(FR_ERROR_ARGUMENT,
-                                    "component_get_info: there is no component %d, of %d", index,
+                                    "component_get_info: there is no component %zu, of %zu", index,
                                     fr_component_count()));
     const fr_backend *const *backend = fr__backends;
-    size_t left = (size_t)index;
+    size_t left = index;
     for (; left >= (*backend)->component_count; backend++)
         left -= (*backend)->component_count;
     fr_component_info full = {0};

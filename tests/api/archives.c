@@ -61,8 +61,8 @@ static void check_types(fr_scope s, size_t kind, fr_ints shape)
     REQUIRE(rename(kinds[kind].path, "unnamed") == 0);
     REQUIRE(CHECK_OK(fr_archive_open("unnamed", &archive)));
     CHECK_OK(fr_archive_get_info(archive, &info));
-    CHECK(info.format == kinds[kind].format && info.entry_count == (int64_t)count);
-    for (int64_t i = 0; i < info.entry_count; i++) {
+    CHECK(info.format == kinds[kind].format && info.entry_count == count);
+    for (size_t i = 0; i < info.entry_count; i++) {
         char name[16];
         fr_entry_info entry = {.struct_size = sizeof entry};
         CHECK_OK(fr_archive_get_name(archive, i, name, sizeof name, NULL));
@@ -199,7 +199,7 @@ TEST(bad_handles_and_positions_are_errors)
     CHECK_REFUSAL(fr_array_status(fr_archive_load(s, archive, "y\n")), FR_ERROR_INDEX, "'y\\x0a'");
     CHECK_STATUS(fr_array_status(fr_archive_load(s, archive, NULL)), FR_ERROR_ARGUMENT);
     CHECK_STATUS(fr_array_status(fr_archive_load_at(s, archive, 1)), FR_ERROR_INDEX);
-    CHECK_STATUS(fr_archive_get_entry(archive, -1, &entry), FR_ERROR_INDEX);
+    CHECK_STATUS(fr_archive_get_entry(archive, SIZE_MAX, &entry), FR_ERROR_INDEX);
     CHECK_STATUS(fr_archive_get_entry(archive, 0, NULL), FR_ERROR_ARGUMENT);
     CHECK_STATUS(fr_archive_get_info(archive, NULL), FR_ERROR_ARGUMENT);
     CHECK_STATUS(fr_array_release((fr_array){archive.id}), FR_ERROR_STALE_HANDLE);

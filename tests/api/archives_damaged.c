@@ -67,10 +67,10 @@ static fr_status read_all(const image *file, uint64_t *sum)
     fr_archive_info info = {.struct_size = sizeof info};
     fr_status status = fr_archive_open("file", &archive);
     if (status == FR_OK) CHECK_OK(fr_archive_get_info(archive, &info));
-    for (int64_t i = 0; i < info.metadata_count; i++)
+    for (size_t i = 0; i < info.metadata_count; i++)
         CHECK_OK(fr_archive_get_metadata_value(archive, i, message, sizeof message, NULL));
     *sum = 0;
-    for (int64_t i = 0; status == FR_OK && i < info.entry_count; i++) {
+    for (size_t i = 0; status == FR_OK && i < info.entry_count; i++) {
         unsigned char data[sizeof file->bytes];
         fr_entry_info entry = {.struct_size = sizeof entry};
         CHECK_OK(fr_archive_get_entry(archive, i, &entry));

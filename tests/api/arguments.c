@@ -266,7 +266,7 @@ TEST(statistics_and_differences)
     REFUSES(LIMIT, "order 1025", diff, row, 0, 1025, NULL, NULL);
     REFUSES(SHAPE, "prepend of shape (5000,)", diff, x, 0, 1, &row, NULL);
     REFUSES(OVERFLOW, "128 does not fit int8", diff, x, 0, 1, NULL, &large);
-    CHECK_OK(fr_array_status(fr_diff(s, row, 0, INT64_MAX, NULL, NULL)));
+    CHECK_OK(fr_array_status(fr_diff(s, row, INT64_MAX, 0, NULL, NULL)));
     CHECK_OK(fr_scope_close(s));
 }
 

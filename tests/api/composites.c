@@ -118,7 +118,7 @@ TEST(statistics_of_rows_are_one_kernel)
     fr_array x = stored_ones(s, FR_SHAPE(200, 300));
     CHECK(is_one_kernel(fr_softmax(s, x, FR_AXES(-1))));
     CHECK(is_one_kernel(fr_logsumexp(s, x, FR_AXES(-1), false)));
-    CHECK(is_one_kernel(fr_var(s, x, FR_AXES(-1), 1, false)));
+    CHECK(is_one_kernel(fr_var(s, x, 1, FR_AXES(-1), false)));
     CHECK_OK(fr_scope_close(s));
 }
 

@@ -96,7 +96,7 @@ TEST(results_are_zero_after_a_failure)
 {
     int64_t extents[FR_MAX_RANK], rank = 9, stream = 9;
     fr_broadcast_shapes((fr_ints[]){FR_SHAPE(2), FR_SHAPE(3)}, 2, extents, &rank);
-    int32_t count = 9;
+    size_t count = 9;
     fr_device_count(NULL, &count);
     fr_dlpack_device named = {9, 9};
     fr_dlpack_get_device((fr_device){UINT64_MAX}, &named);

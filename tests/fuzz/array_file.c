@@ -77,9 +77,9 @@ void expect_same_array(fr_array a, fr_array b)
     free(second);
 }
 
-typedef fr_status text_getter(fr_archive, int64_t, char *, size_t, size_t *);
+typedef fr_status text_getter(fr_archive, size_t, char *, size_t, size_t *);
 
-static char *text_at(text_getter *get, fr_archive archive, int64_t position)
+static char *text_at(text_getter *get, fr_archive archive, size_t position)
 {
     size_t length = 0;
     EXPECT_OK(get(archive, position, NULL, 0, &length));
@@ -91,7 +91,7 @@ static char *text_at(text_getter *get, fr_archive archive, int64_t position)
     return text;
 }
 
-static void load_entry(fr_scope scope, fr_archive archive, int64_t position, size_t size,
+static void load_entry(fr_scope scope, fr_archive archive, size_t position, size_t size,
                        contents *c)
 {
     fr_entry_info entry = {.struct_size = sizeof entry};
@@ -130,9 +130,9 @@ static bool load_contents(fr_scope scope, const char *path, size_t size, content
     fr_archive_info info = {.struct_size = sizeof info};
     EXPECT_OK(fr_archive_get_info(archive, &info));
     c->format = info.format;
-    for (int64_t i = 0; i < info.entry_count && i < MOST_ITEMS; i++)
+    for (size_t i = 0; i < info.entry_count && i < MOST_ITEMS; i++)
         load_entry(scope, archive, i, size, c);
-    for (int64_t i = 0; i < info.metadata_count && i < MOST_ITEMS; i++, c->metadata_count++) {
+    for (size_t i = 0; i < info.metadata_count && i < MOST_ITEMS; i++, c->metadata_count++) {
         c->keys[i] = text_at(fr_archive_get_metadata_key, archive, i);
         c->values[i] = text_at(fr_archive_get_metadata_value, archive, i);
     }

@@ -7,7 +7,7 @@
 #define PATH TEXT("a.npy", "a.npy", "b.npz", "b.npz", "c.safetensors", "c.safetensors", ODD_PATHS)
 #define PATH_TO_READ (one_in(8) ? TEXT("junk") : PATH)
 #define ARCHIVE HANDLE(fr_archive, ARCHIVES)
-#define POSITION INTEGER(0, 2)
+#define POSITION (size_t) INTEGER(0, 2)
 #define FILE_TRAITS (READS | NAMES_ITS_INPUT)
 
 /* "0", "1" and so on, but for wild ones. */

@@ -14,13 +14,13 @@ ROW(fr_device_open, READS | NAMES_ITS_INPUT,
          "cpu:", "cpu:99999999999999999999", "cpu:4294967296"),
     NEW(fr_device, DEVICES))
 RELEASE(fr_device_release, DEVICES)
-ROW(fr_device_count, READS | NAMES_ITS_INPUT, TEXT("cpu", "cpu:0", "metal"), OUT(int32_t))
+ROW(fr_device_count, READS | NAMES_ITS_INPUT, TEXT("cpu", "cpu:0", "metal"), OUT(size_t))
 ROW(fr_device_get_info, QUICK, DEVICE, INFO(fr_device_info))
 ROW(fr_device_get_stats, QUICK, DEVICE, INFO(fr_stats))
 ROW(fr_device_reset_peak, QUICK, DEVICE)
 ROW(fr_device_trim, READS, DEVICE)
 QUESTION(fr_component_count, NEVER_FAILS, fr_component_count() > 0)
-ROW(fr_component_get_info, READS, (int32_t)INTEGER(-1, fr_component_count()),
+ROW(fr_component_get_info, READS, (size_t)INTEGER(-1, (int64_t)fr_component_count()),
     INFO(fr_component_info))
 ROW(fr_cache_get_info, READS, INFO(fr_cache_info))
 ROW(fr_cache_clear, READS | NEVER_FAILS, )

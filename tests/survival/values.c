@@ -58,7 +58,7 @@ CASE(half_precision_is_not_what_accumulates)
     HOLDS(fr_mean(s, more, FR_ALL_AXES, false), 1);
     HOLDS(fr_vecdot(s, ones, ones, 0), 6000);
     HOLDS(fr_max(s, fr_cumulative_sum(s, ones, 0, false), FR_ALL_AXES, false), 6000);
-    HOLDS(fr_var(s, more, FR_ALL_AXES, 0, false), 0);
+    HOLDS(fr_var(s, more, 0, FR_ALL_AXES, false), 0);
     HOLDS(fr_vector_norm(s, more, 2, FR_ALL_AXES, false), 300);
     HOLDS(fr_sum(s, stored_ones(s, 4096, FR_BFLOAT16), FR_ALL_AXES, false), 4096);
     CHECK_OK(fr_scope_close(s));

@@ -31,7 +31,7 @@ static bool has_loader(void)
 
 static bool has_device(void)
 {
-    int32_t count;
+    size_t count;
     if (!has_loader()) return false;
     if (fr_device_count("opencl", &count) == FR_OK) return true;
     test_skip("there is no OpenCL device; install pocl-opencl-icd");
@@ -44,7 +44,7 @@ static fr_cl_device choose_device(void)
     static const uint64_t types[] = {FR_CL_DEVICE_TYPE_GPU, FR_CL_DEVICE_TYPE_CPU};
     fr_cl_platform platforms[16];
     fr_cl_device device = NULL;
-    uint32_t count = 0;
+    usize_t count = 0;
     layer.driver.GetPlatformIDs(FR_COUNT(platforms), platforms, &count);
     for (size_t type = 0; type < FR_COUNT(types); type++)
         for (uint32_t i = 0; i < count && i < FR_COUNT(platforms) && !device; i++)

@@ -175,7 +175,7 @@ static void pocl_without_address_space_is_an_error(void)
 /* Another driver may still have devices. */
 static void pocl_without_threads_is_an_error(void)
 {
-    int32_t count;
+    size_t count;
     refuse_vendors_threads(true);
     fr_status status = fr_device_count("opencl", &count);
     bool names_cause = strstr(fr_last_error(), "POCL_MAX_PTHREAD_COUNT");
@@ -231,7 +231,7 @@ static void the_loader_leaves_the_environment_whole(void)
     }
     fr__cl.GetPlatformIDs = split_variable;
     setenv("OCL_ICD_FILENAMES", drivers, true);
-    CHECK_STATUS(fr_device_count("opencl", &(int32_t){0}), FR_ERROR_UNAVAILABLE);
+    CHECK_STATUS(fr_device_count("opencl", &(size_t){0}), FR_ERROR_UNAVAILABLE);
     const char *after = getenv("OCL_ICD_FILENAMES");
     CHECK(after && strcmp(after, drivers) == 0);
 }

@@ -80,10 +80,10 @@ static py_device *keep_listed(py_device *fresh)
 static bool is_adopted_name(const char *name)
 {
     static const char prefix[] = "opencl:";
-    int32_t count;
+    size_t count;
     return strncmp(name, prefix, sizeof prefix - 1) == 0 &&
            fr_device_count("opencl", &count) == FR_OK &&
-           strtol(name + sizeof prefix - 1, NULL, 10) >= count;
+           strtoul(name + sizeof prefix - 1, NULL, 10) >= count;
 }
 
 py_device *py_wrap_device(fr_device handle)

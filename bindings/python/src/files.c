@@ -11,9 +11,9 @@ static bool open_archive(const char *path, fr_archive *archive, fr_archive_info 
     return py_check(status) && py_check(fr_archive_get_info(*archive, info));
 }
 
-typedef fr_status text_getter(fr_archive, int64_t, char *, size_t, size_t *);
+typedef fr_status text_getter(fr_archive, size_t, char *, size_t, size_t *);
 
-static PyObject *text_at(text_getter *get, fr_archive archive, int64_t position)
+static PyObject *text_at(text_getter *get, fr_archive archive, size_t position)
 {
     size_t length;
     if (!py_check(get(archive, position, NULL, 0, &length))) return NULL;
@@ -36,7 +36,7 @@ static void put(PyObject **dict, PyObject *key, PyObject *value)
 }
 
 /* By name, or for NULL by position. */
-static PyObject *load_one(py_stream *stream, fr_archive archive, const char *name, int64_t position)
+static PyObject *load_one(py_stream *stream, fr_archive archive, const char *name, size_t position)
 {
     py_wait wait;
     py_begin_wait(&wait);
@@ -48,10 +48,10 @@ static PyObject *load_one(py_stream *stream, fr_archive archive, const char *nam
     return array;
 }
 
-static PyObject *load_all(py_stream *stream, fr_archive archive, int64_t count)
+static PyObject *load_all(py_stream *stream, fr_archive archive, size_t count)
 {
     PyObject *arrays = PyDict_New();
-    for (int64_t i = 0; arrays && i < count; i++) {
+    for (size_t i = 0; arrays && i < count; i++) {
         PyObject *name = text_at(fr_archive_get_name, archive, i);
         put(&arrays, name, name ? load_one(stream, archive, NULL, i) : NULL);
     }
@@ -105,7 +105,7 @@ static PyObject *load_metadata(PyObject *module, PyObject *const *arguments, Py_
     fr_archive archive;
     fr_archive_info info;
     PyObject *pairs = open_archive(call.values[0].text, &archive, &info) ? PyDict_New() : NULL;
-    for (int64_t i = 0; pairs && i < info.metadata_count; i++) {
+    for (size_t i = 0; pairs && i < info.metadata_count; i++) {
         PyObject *key = text_at(fr_archive_get_metadata_key, archive, i);
         put(&pairs, key, key ? text_at(fr_archive_get_metadata_value, archive, i) : NULL);
     }

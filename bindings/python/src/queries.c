@@ -21,12 +21,12 @@ static PyObject *device_count(PyObject *module, PyObject *arguments)
     (void)module;
     const char *backend;
     if (!PyArg_ParseTuple(arguments, "s", &backend)) return NULL;
-    int32_t count;
+    size_t count;
     py_wait wait;
     py_begin_wait(&wait);
     fr_status status = fr_device_count(backend, &count);
     py_end_wait(&wait);
-    return py_check(status) ? PyLong_FromLong(count) : NULL;
+    return py_check(status) ? PyLong_FromSize_t(count) : NULL;
 }
 
 static PyObject *add_library_folder(PyObject *module, PyObject *folder)

@@ -62,14 +62,14 @@ ROW(cumulative_sum, "aib", fr_cumulative_sum(s, v[0].array, v[1].integer, v[2].f
 ROW(cumulative_prod, "aib", fr_cumulative_prod(s, v[0].array, v[1].integer, v[2].flag))
 
 /* Statistics. */
-ROW(var, "axfb", fr_var(s, v[0].array, v[1].ints, v[2].real, v[3].flag))
-ROW(std, "axfb", fr_std(s, v[0].array, v[1].ints, v[2].real, v[3].flag))
+ROW(var, "axfb", fr_var(s, v[0].array, v[2].real, v[1].ints, v[3].flag))
+ROW(std, "axfb", fr_std(s, v[0].array, v[2].real, v[1].ints, v[3].flag))
 ROW(count_nonzero, "axb", fr_count_nonzero(s, v[0].array, v[1].ints, v[2].flag))
 ROW(logsumexp, "axb", fr_logsumexp(s, v[0].array, v[1].ints, v[2].flag))
 ROW(softmax, "ax", fr_softmax(s, v[0].array, v[1].ints))
 ROW(log_softmax, "ax", fr_log_softmax(s, v[0].array, v[1].ints))
 ROW(diff, "aiioo",
-    fr_diff(s, v[0].array, v[1].integer, v[2].integer, optional(&v[3]), optional(&v[4])))
+    fr_diff(s, v[0].array, v[2].integer, v[1].integer, optional(&v[3]), optional(&v[4])))
 
 /* Indexing. */
 ROW(take, "aai", fr_take(s, v[0].array, v[1].array, v[2].integer))
@@ -150,7 +150,7 @@ ROW(random_integers, "asaabt",
 ROW(random_permutation, "ai", fr_random_permutation(s, v[0].array, v[1].integer))
 ROW(random_shuffle, "aai", fr_random_shuffle(s, v[0].array, v[1].array, v[2].integer))
 ROW(random_categorical, "aais",
-    fr_random_categorical(s, v[0].array, v[1].array, v[2].integer, v[3].ints))
+    fr_random_categorical(s, v[0].array, v[3].ints, v[1].array, v[2].integer))
 
 /* Neural networks. */
 ROW(relu, "a", fr_relu(s, v[0].array))

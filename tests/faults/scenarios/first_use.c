@@ -77,7 +77,7 @@ SCENARIO(first_factorisation, CPU | CUDA, .is_first_use = true, .prepare = open_
 /* A component that cannot be probed is reported as unavailable, for that time only. */
 SCENARIO(components, CUDA, .is_first_use = true, .costly_on = CUDA)
 {
-    for (int32_t i = 0; i < fr_component_count(); i++) {
+    for (size_t i = 0; i < fr_component_count(); i++) {
         fr_component_info info = {.struct_size = sizeof info};
         if (!SUCCEEDS(fr_component_get_info(i, &info)) || strcmp(info.backend, "cuda") != 0) return;
         if (sweep_is_undisturbed()) OBSERVE_BYTES(&info, sizeof info);

@@ -95,9 +95,9 @@ static void sweep_composites(fr_scope s, fr_array x)
     SWEEP(LAST_OF_TWO(fr_unstack(s, x, 0, results, 2)));
     SWEEP(LAST_OF_TWO(fr_broadcast_arrays(s, operands, results, 2)));
     SWEEP(LAST_OF_TWO(fr_meshgrid(s, operands, FR_MESH_XY, results, 2)));
-    SWEEP(fr_std(s, x, FR_AXES(0), 1, false));
+    SWEEP(fr_std(s, x, 1, FR_AXES(0), false));
     SWEEP(fr_softmax(s, x, FR_AXES(0)));
-    SWEEP(fr_diff(s, x, 0, 2, &one, &x));
+    SWEEP(fr_diff(s, x, 2, 0, &one, &x));
     SWEEP(fr_vecdot(s, x, x, -1));
     SWEEP(fr_tensordot(s, x, x, FR_AXES(0), FR_AXES(1)));
     SWEEP(fr_einsum(s, "ii,,ij,jk->kj", operands, 4));
@@ -142,7 +142,7 @@ static void sweep_draws(fr_scope s, fr_array x, fr_dtype dtype)
     SWEEP(fr_random_normal(s, key, FR_SHAPE(3, 2, 2), x, one, dtype));
     SWEEP(fr_random_integers(s, key, FR_SHAPE(3, 2, 2), one, x, true, FR_INT64));
     SWEEP(fr_random_shuffle(s, key, x, 1));
-    SWEEP(fr_random_categorical(s, key, x, 0, FR_SHAPE(3, 1)));
+    SWEEP(fr_random_categorical(s, key, FR_SHAPE(3, 1), x, 0));
 }
 
 static void sweep_sorting(fr_scope s, fr_array x)
