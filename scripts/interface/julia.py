@@ -39,7 +39,8 @@ def method_of(function: Function) -> str:
     names = ", ".join(map(identifier, function.parameters))
     typed = ", ".join(f"{identifier(k)}::{passed_as(v)}" for k, v in function.parameters.items())
     call = f"library.{function.name}({typed})::{passed_as(function.result)}"
-    return f"{function.name}({names}) = @ccall {call}"
+    # Almost any function can wait, and other threads' collections must not wait with it.
+    return f"{function.name}({names}) = @ccall gc_safe=true {call}"
 
 
 def lines(interface: Interface, notice: str) -> Iterator[str]:
