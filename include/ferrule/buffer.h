@@ -38,8 +38,8 @@ typedef struct fr_buffer {
     /* Its size, which the elements must lie within. Needed for host memory. A device's is checked
      * against what the driver knows, and may be 0 for all of that. */
     uint64_t bytes;
-    uint64_t offset;        /* In bytes, to the first element. */
-    const int64_t *strides; /* In elements, one for each axis. NULL is row-major. */
+    uint64_t offset; /* In bytes, to the first element. */
+    fr_ints strides; /* In elements, one for each axis. An empty list is row-major. */
     /* For device memory: the CUstream or cl_command_queue whose work so far comes first. NULL is
      * CUDA's legacy stream, or the queue that an OpenCL device was adopted with. */
     void *queue;

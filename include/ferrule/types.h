@@ -33,18 +33,13 @@
 
 /* clang-format off */
 #ifdef __cplusplus
-#include <initializer_list>
 #define FR_BEGIN_DECLS extern "C" {
 #define FR_END_DECLS }
 #define FR_LITERAL(type) type
-#define FR_INTS(...) fr_ints{std::initializer_list<int64_t>{__VA_ARGS__}.begin(), \
-                             (int64_t)std::initializer_list<int64_t>{__VA_ARGS__}.size()}
 #else
 #define FR_BEGIN_DECLS
 #define FR_END_DECLS
 #define FR_LITERAL(type) (type)
-#define FR_INTS(...) ((fr_ints){(const int64_t[]){__VA_ARGS__}, \
-                                sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t)})
 #endif
 
 FR_BEGIN_DECLS
@@ -67,6 +62,26 @@ typedef struct fr_ints {
     int64_t count;
 } fr_ints;
 
+/* FR_INTS(2, 3) is such a list, which lasts until the end of its block. In C++ that holds for an
+ * `auto` variable; made into an fr_ints at once, it lasts until the end of its statement. */
+/* clang-format off */
+#ifdef __cplusplus
+extern "C++" {
+template <size_t count> struct fr_impl_ints {
+    int64_t items[count];
+    operator fr_ints() const { return fr_ints{items, count}; }
+};
+template <class... T> fr_impl_ints<sizeof...(T)> fr_impl_make_ints(T... items)
+{
+    return {{static_cast<int64_t>(items)...}};
+}
+}
+#define FR_INTS(...) fr_impl_make_ints(__VA_ARGS__)
+#else
+#define FR_INTS(...) ((fr_ints){(const int64_t[]){__VA_ARGS__}, \
+                                sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t)})
+#endif
+/* clang-format on */
 #define FR_SHAPE(...) FR_INTS(__VA_ARGS__)
 #define FR_AXES(...) FR_INTS(__VA_ARGS__)
 #define FR_SCALAR_SHAPE (FR_LITERAL(fr_ints){NULL, 0})

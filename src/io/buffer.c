@@ -188,6 +188,16 @@ static fr_error *bind_on_device(fr_taken_buffer *t, fr_stream_state *stream, boo
     return follow_queue(b, stream);
 }
 
+static fr_error *check_strides(fr_ints strides, fr_ints shape)
+{
+    if (strides.count && !strides.items)
+        return fr__error(FR_ERROR_ARGUMENT, "the buffer's strides are NULL");
+    if (strides.count && strides.count != shape.count)
+        return fr__error(FR_ERROR_SHAPE, "the buffer has %lld strides, for %lld axes",
+                         (long long)strides.count, (long long)shape.count);
+    return NULL;
+}
+
 fr_error *fr__buffer_bind(fr_taken_buffer *t, fr_stream_state *stream, fr_dtype dtype,
                           fr_ints shape, bool is_written)
 {
@@ -197,7 +207,8 @@ fr_error *fr__buffer_bind(fr_taken_buffer *t, fr_stream_state *stream, fr_dtype 
     if (b->kind != FR_MEMORY_HOST && b->kind != fr__memory_kind(device))
         return fr__error(FR_ERROR_MIXED_DEVICES, "the buffer is %s, and the array's device is %s",
                          kinds[b->kind].name, device->name);
-    FR_TRY(fr__read_layout(dtype, shape, b->strides, &t->layout));
+    FR_TRY(check_strides(b->strides, shape));
+    FR_TRY(fr__read_layout(dtype, shape, b->strides.count ? b->strides.items : NULL, &t->layout));
     if (!t->layout.bytes) return NULL;
     if (!b->memory) return fr__error(FR_ERROR_ARGUMENT, "the buffer's memory is NULL");
     if (b->kind != FR_MEMORY_HOST)

@@ -231,7 +231,7 @@ TEST(buffers_with_flags_and_parents_are_read_and_written)
     fr_buffer *b = BUFFER(CL_MEMORY(buffers[1], FR_BORROWED), .must_share = true);
     REFUSES(UNSUPPORTED, "aligned", from_buffer, b, FR_SHAPE(8), FR_INT32);
 
-    b = BUFFER(CL_MEMORY(parent, FR_RETAINED), .offset = 8192 - 28, .strides = (int64_t[]){5, 1});
+    b = BUFFER(CL_MEMORY(parent, FR_RETAINED), .offset = 8192 - 28, .strides = FR_INTS(5, 1));
     fr_array square = fr_reshape(s, fr_arange(s, -4, 0, 1, FR_INT32), FR_SHAPE(2, 2));
     CHECK_OK(test_finish(fr_copy_into(square, b, NULL, 0)));
     b = BUFFER(CL_MEMORY(parent, FR_GIVEN), .offset = 8192 - 32);

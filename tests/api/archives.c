@@ -1,11 +1,11 @@
 /* Files of named arrays: round trips, handles and arguments. */
 #include "support/arrays.h"
 #include "support/scratch.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -335,6 +335,6 @@ TEST(only_deflate_needs_zlib)
     char *environment[] = {"HAS_BROKEN_ZLIB=1", "FERRULE_DEVICE=cpu", search, NULL};
     pid_t child;
     int status = -1;
-    REQUIRE(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environment) == 0);
+    REQUIRE(test_start(&child, THIS_PROGRAM, NULL, arguments, environment));
     CHECK(waitpid(child, &status, 0) == child && status == 0 && access("a.npz", F_OK) == 0);
 }

@@ -254,18 +254,18 @@ TEST(statistics_and_differences)
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     fr_array x = fr_zeros(s, FR_SHAPE(2, 3), FR_INT8), z = fr_astype(s, x, FR_COMPLEX64);
     fr_array row = fr_zeros(s, FR_SHAPE(5000), 0), large = fr_int(s, 128);
-    REFUSES(AXIS, "axis 2 is out of range", var, x, FR_AXES(2), 0, false);
-    REFUSES(AXIS, "axis 0 is repeated", std, x, FR_AXES(0, -2), 0, false);
+    REFUSES(AXIS, "axis 2 is out of range", var, x, 0, FR_AXES(2), false);
+    REFUSES(AXIS, "axis 0 is repeated", std, x, 0, FR_AXES(0, -2), false);
     REFUSES(ARGUMENT, "axes is NULL", count_nonzero, x, null_list, false);
     REFUSES(TYPE, "not complex64", logsumexp, z, FR_ALL_AXES, false);
     REFUSES(TYPE, "not complex64", softmax, z, FR_ALL_AXES);
     REFUSES(TYPE, "not complex64", erf, z);
     REFUSES(TYPE, "not complex64", sigmoid, z);
-    REFUSES(AXIS, "rank 0", diff, large, -1, 1, NULL, NULL);
-    REFUSES(ARGUMENT, "order -1 is negative", diff, x, 0, -1, NULL, NULL);
-    REFUSES(LIMIT, "order 1025", diff, row, 0, 1025, NULL, NULL);
-    REFUSES(SHAPE, "prepend of shape (5000,)", diff, x, 0, 1, &row, NULL);
-    REFUSES(OVERFLOW, "128 does not fit int8", diff, x, 0, 1, NULL, &large);
+    REFUSES(AXIS, "rank 0", diff, large, 1, -1, NULL, NULL);
+    REFUSES(ARGUMENT, "order -1 is negative", diff, x, -1, 0, NULL, NULL);
+    REFUSES(LIMIT, "order 1025", diff, row, 1025, 0, NULL, NULL);
+    REFUSES(SHAPE, "prepend of shape (5000,)", diff, x, 1, 0, &row, NULL);
+    REFUSES(OVERFLOW, "128 does not fit int8", diff, x, 1, 0, NULL, &large);
     CHECK_OK(fr_array_status(fr_diff(s, row, INT64_MAX, 0, NULL, NULL)));
     CHECK_OK(fr_scope_close(s));
 }

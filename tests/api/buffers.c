@@ -97,10 +97,10 @@ TEST(offsets_and_strides_choose_the_elements)
     for (fr_ownership o = FR_COPIED; o <= FR_BORROWED; o++) {
         begin();
         HOLDS(import(NUMBERS(.ownership = o, .offset = 36), FR_SHAPE(3)), 9, 10, 11);
-        HOLDS(import(NUMBERS(.ownership = o, .offset = 4, .strides = (int64_t[]){1, 4}),
-                     FR_SHAPE(2, 3)),
-              1, 5, 9, 2, 6, 10);
-        HOLDS(import(NUMBERS(.ownership = o, .offset = 44, .strides = (int64_t[]){0, -5}),
+        HOLDS(
+            import(NUMBERS(.ownership = o, .offset = 4, .strides = FR_INTS(1, 4)), FR_SHAPE(2, 3)),
+            1, 5, 9, 2, 6, 10);
+        HOLDS(import(NUMBERS(.ownership = o, .offset = 44, .strides = FR_INTS(0, -5)),
                      FR_SHAPE(2, 3)),
               11, 6, 1, 11, 6, 1);
         HOLDS(import(NUMBERS(.ownership = o, .offset = 28), FR_SCALAR_SHAPE), 7);
@@ -152,8 +152,10 @@ TEST(a_refused_buffer_is_given_back_at_once)
     REFUSED(ARGUMENT, "has 48", NUMBERS(.ownership = FR_GIVEN), 13);
     REFUSED(ARGUMENT, "has 48", NUMBERS(.offset = 48), 1);
     REFUSED(ARGUMENT, "has 48", NUMBERS(.offset = UINT64_MAX - 1), 1);
-    REFUSED(ARGUMENT, "before", NUMBERS(.strides = (int64_t[]){-1}), 2);
-    REFUSED(LIMIT, "span", NUMBERS(.strides = (int64_t[]){INT64_MAX}), 3);
+    REFUSED(ARGUMENT, "before", NUMBERS(.strides = FR_INTS(-1)), 2);
+    REFUSED(SHAPE, "1 strides, for 2 axes", NUMBERS(.strides = FR_INTS(1)), 2, 2);
+    REFUSED(ARGUMENT, "strides are NULL", NUMBERS(.strides = {NULL, 1}), 2);
+    REFUSED(LIMIT, "span", NUMBERS(.strides = FR_INTS(INT64_MAX)), 3);
     REFUSED(SHAPE, "-1", NUMBERS(), -1);
     REFUSED(ARGUMENT, "stated", BUFFER(.memory = numbers, COUNTED(&deletions)), 1);
     REFUSED(ARGUMENT, "NULL", BUFFER(.bytes = 4, COUNTED(&deletions)), 1);
@@ -168,8 +170,8 @@ TEST(a_refused_buffer_is_given_back_at_once)
     fr_scope_close(stale);
     CHECK_STATUS(fr_array_status(fr_from_buffer(stale, NUMBERS(), FR_SHAPE(1), FR_INT32)),
                  FR_ERROR_STALE_HANDLE);
-    CHECK(deletions == 16);
-    end(16);
+    CHECK(deletions == 18);
+    end(18);
 }
 
 static pthread_t main_thread;

@@ -60,7 +60,7 @@ static void check_layout(fr_dtype dtype, uint64_t offset, const int64_t strides[
     fr_array longer = fr_arange(s, -5, 24, 1, dtype);
     CHECK_OK(fr_eval(&longer, 1));
     fr_array x = fr_reshape(s, fr_slice(s, longer, &(fr_range){5, 29, 1}, 1), FR_SHAPE(2, 4, 3));
-    fr_buffer *b = INTO(.offset = offset, .strides = strides);
+    fr_buffer *b = INTO(.offset = offset, .strides = {strides, 3});
     b->bytes = last + size;
     CHECK_OK(copy(x, b));
     CHECK_THAT(memcmp(room, expected, ROOM) == 0, "the strides %d, %d, %d", (int)strides[0],
@@ -87,9 +87,9 @@ TEST(a_kernel_transposes_for_the_driver)
     fr_array x = fr_reshape(s, counting(6), FR_SHAPE(3, 1, 2));
     CHECK_OK(fr_eval(&x, 1));
     uint64_t before = test_stats(FR_DEFAULT_DEVICE).kernels_launched;
-    CHECK_OK(copy(x, INTO(.strides = (int64_t[]){2, 0, 1})));
+    CHECK_OK(copy(x, INTO(.strides = FR_INTS(2, 0, 1))));
     CHECK(test_stats(FR_DEFAULT_DEVICE).kernels_launched == before);
-    CHECK_OK(copy(x, INTO(.strides = (int64_t[]){1, 0, 3})));
+    CHECK_OK(copy(x, INTO(.strides = FR_INTS(1, 0, 3))));
     CHECK(test_stats(FR_DEFAULT_DEVICE).kernels_launched == before + 1);
     CHECK(begins_with((int32_t[]){0, 2, 4, 1, 3, 5}, 6));
     end(2);
@@ -136,7 +136,7 @@ TEST(a_copy_waits_for_its_events_and_for_other_streams)
 TEST(nothing_is_written_after_a_failure)
 {
     begin();
-    const int64_t *layouts[] = {NULL, (int64_t[]){1, 2}};
+    const fr_ints layouts[] = {{NULL, 0}, FR_INTS(1, 2)};
     fr_array sound = fr_reshape(s, counting(4), FR_SHAPE(2, 2));
     CHECK_OK(fr_eval(&sound, 1));
     for (int i = 0; i < 2; i++) {
@@ -154,23 +154,25 @@ TEST(nothing_is_written_after_a_failure)
     CHECK_STATUS(copy(fr_add(s, counting(2), counting(3)), INTO()), FR_ERROR_SHAPE);
     CHECK_STATUS(copy(fr_placeholder(s, FR_SHAPE(2), FR_INT32), INTO()), FR_ERROR_PLACEHOLDER);
     CHECK_STATUS(copy(counting(ROOM / 4 + 1), INTO()), FR_ERROR_ARGUMENT);
+    CHECK_STATUS(copy(sound, INTO(.strides = FR_INTS(2))), FR_ERROR_SHAPE);
     CHECK_STATUS(copy(sound, NULL), FR_ERROR_ARGUMENT);
     static const int64_t overlapping[][2] = {{1, 1}, {0, 1}, {2, -1}};
     for (int i = 0; i < 3; i++)
-        CHECK_STATUS(copy(sound, INTO(.offset = 16, .strides = overlapping[i])), FR_ERROR_ARGUMENT);
+        CHECK_STATUS(copy(sound, INTO(.offset = 16, .strides = {overlapping[i], 2})),
+                     FR_ERROR_ARGUMENT);
     CHECK_STATUS(test_finish(fr_copy_into(sound, INTO(), &(fr_event){12345}, 1)),
                  FR_ERROR_STALE_HANDLE);
     HOLDS(sound, 0, 1, 2, 3);
     fr_array_release(sound);
     CHECK_STATUS(copy(sound, INTO()), FR_ERROR_STALE_HANDLE);
     CHECK(is_untouched());
-    end(16);
+    end(17);
 }
 
 static fr_buffer buffer_of(fr_lease_info info)
 {
     return (fr_buffer){sizeof(fr_buffer), info.kind, info.memory, info.offset + info.bytes,
-                       info.offset,       NULL,      info.queue,  .ownership = FR_BORROWED};
+                       info.offset,       {NULL, 0}, info.queue,  .ownership = FR_BORROWED};
 }
 
 static fr_array array_over(fr_lease_info info, fr_ownership ownership)
@@ -215,7 +217,7 @@ TEST(a_writable_lease_is_a_copy_and_takes_copies)
     fr_array earlier = array_over(info, FR_COPIED);
     fr_buffer b = buffer_of(info);
     b.offset += 4;
-    b.strides = (int64_t[]){3, 1};
+    b.strides = FR_INTS(3, 1);
     CHECK_OK(copy(fr_reshape(s, fr_arange(s, 10, 14, 1, FR_INT32), FR_SHAPE(2, 2)), &b));
     HOLDS(array_over(info, FR_COPIED), 0, 10, 11, 3, 12, 13);
     HOLDS(x, 0, 1, 2, 3, 4, 5);

@@ -12,7 +12,7 @@ static const double counting[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11
 static bool enter_formats_folder(void)
 {
     if (chdir(FORMATS_DIR) == 0) return true;
-    test_skip("there is no folder " FORMATS_DIR "; set FERRULE_FORMATS_DIR in CMake");
+    test_skip("FERRULE_FORMATS_DIR names no folder");
     return false;
 }
 

@@ -80,7 +80,7 @@ TEST(bad_arguments_are_refused)
     REFUSES(STALE_HANDLE, "", random_normal, key, shape, zero, stale, 0);
     REFUSES(STALE_HANDLE, "", random_integers, key, shape, stale, one, false, 0);
     REFUSES(STALE_HANDLE, "", random_shuffle, key, stale, 0);
-    REFUSES(STALE_HANDLE, "", random_categorical, key, stale, 0, shape);
+    REFUSES(STALE_HANDLE, "", random_categorical, key, shape, stale, 0);
     REFUSES(TYPE, "not float32 of shape (2, 3)", random_split, x, 2);
     REFUSES(SHAPE, "(2, 2)", random_permutation, fr_random_split(s, key, 2), 2);
     REFUSES(ARGUMENT, "-1 is negative", random_split, key, -1);
@@ -103,7 +103,7 @@ TEST(bad_arguments_are_refused)
     REFUSES(OVERFLOW, "-1 does not fit uint8", random_integers, key, shape, fr_int(s, -1), one,
             true, FR_UINT8);
     REFUSES(AXIS, "rank 0", random_shuffle, key, one, 0);
-    REFUSES(SHAPE, "do not broadcast", random_categorical, key, x, 1, shape);
-    REFUSES(SHAPE, "empty", random_categorical, key, fr_ones(s, FR_SHAPE(0), 0), 0, shape);
+    REFUSES(SHAPE, "do not broadcast", random_categorical, key, shape, x, 1);
+    REFUSES(SHAPE, "empty", random_categorical, key, shape, fr_ones(s, FR_SHAPE(0), 0), 0);
     CHECK_OK(fr_scope_close(s));
 }

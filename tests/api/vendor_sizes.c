@@ -137,7 +137,7 @@ TEST(a_copy_of_many_rows)
     uint8_t *room = calloc((size_t)rows, 3);
     REQUIRE(room);
     const fr_buffer *buffer =
-        BUFFER(.memory = room, .bytes = 3 * (uint64_t)rows, .strides = strides);
+        BUFFER(.memory = room, .bytes = 3 * (uint64_t)rows, .strides = {strides, 2});
     CHECK_OK(test_finish(fr_copy_into(counting(rows, 2, FR_UINT8), buffer, NULL, 0)));
     int64_t wrong = 0;
     for (int64_t i = 0; i < 3 * rows; i++)

@@ -58,7 +58,8 @@ static const fr_buffer *draw_buffer(call *c, fr_ints shape, fr_dtype dtype, bool
             step *= shape.items[axis] > 0 && step <= LIGHT_ELEMENTS ? shape.items[axis] : 1;
         }
         strides[draw(0, shape.count - 1)] = INTEGER(1, 1);
-        b.strides = strides;
+        b.strides = (fr_ints){strides, shape.count};
+        if (is_wild(c)) b.strides.count = draw(-1, shape.count);
     }
     if (is_wild(c)) b.offset = (uint64_t)wild_integer();
     if (is_wild(c)) b.bytes = (uint64_t)draw(0, (int64_t)b.bytes);

@@ -11,11 +11,11 @@
  *   FERRULE_TEST_CAMPAIGN   1 runs the named campaign in this process, as for a debugger.
  *   FERRULE_TEST_TRACE      1 prints each call with its arguments. */
 #include "misuse/campaign.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,8 +102,7 @@ static pid_t start_child(int kind, uint64_t seed, FILE **output)
     environment[2] = "FERRULE_TEST_SHARD=";
     memcpy(environment + 3, environ, count * sizeof *environment);
     pid_t child;
-    if (posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char *[]){"misuse", name, NULL},
-                    environment) != 0)
+    if (!test_start(&child, THIS_PROGRAM, &actions, (char *[]){"misuse", name, NULL}, environment))
         abort();
     free(environment);
     posix_spawn_file_actions_destroy(&actions);

@@ -143,7 +143,7 @@ TEST(copies_and_pinned_memory_leave_the_hosts_context_current)
     void *address;
     CHECK_OK(fr_pinned_create(FR_DEFAULT_DEVICE, 64, &pinned, &address));
     fr_array x = fr_reshape(s, import(ON_DEVICE(memory + 1), 4), FR_SHAPE(2, 2));
-    const int64_t pitched[] = {3, 1};
+    const fr_ints pitched = FR_INTS(3, 1);
     fr_buffer *out = BUFFER(.memory = memset(address, 0, 64), .bytes = 64, .strides = pitched);
     CHECK_OK(test_finish(fr_copy_into(x, out, NULL, 0)));
     CHECK_OK(test_finish(fr_copy_into(x, ON_DEVICE(memory + 8, .strides = pitched), NULL, 0)));

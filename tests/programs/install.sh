@@ -33,7 +33,21 @@ for header in prefix/include/ferrule/*.h; do
     "${CXX:-c++}" -std=c++11 $strict -fsyntax-only -x c++ alone.c
 done
 
-# So does each adapter whose library is here. Nothing else includes one.
+# In C++ a list takes any integers, evaluates each once, and can be kept in a variable.
+cat >lists.cpp <<END
+#include <ferrule/types.h>
+int main()
+{
+    size_t next = 2;
+    auto kept = FR_SHAPE(next++, -1);
+    fr_ints list = kept;
+    return !(next == 3 && list.count == 2 && list.items[0] == 2 && list.items[1] == -1);
+}
+END
+"${CXX:-c++}" -std=c++11 $strict lists.cpp -o lists
+./lists
+
+# Each adapter whose library is here stands alone too. Nothing else includes one.
 for adapter in glib:glib-2.0 libuv:libuv; do
     header=ferrule/loops/${adapter%:*}.h
     [ -f "prefix/include/$header" ]

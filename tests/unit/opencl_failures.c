@@ -44,7 +44,7 @@ static fr_cl_device choose_device(void)
     static const uint64_t types[] = {FR_CL_DEVICE_TYPE_GPU, FR_CL_DEVICE_TYPE_CPU};
     fr_cl_platform platforms[16];
     fr_cl_device device = NULL;
-    usize_t count = 0;
+    uint32_t count = 0;
     layer.driver.GetPlatformIDs(FR_COUNT(platforms), platforms, &count);
     for (size_t type = 0; type < FR_COUNT(types); type++)
         for (uint32_t i = 0; i < count && i < FR_COUNT(platforms) && !device; i++)
@@ -127,7 +127,7 @@ static void copy_to_pinned_rows(fr_device device, fr_array doubled)
     void *memory;
     if (!note(fr_pinned_create(device, 2 * sizeof inputs, &pinned, &memory))) return;
     memset(memory, 0, 2 * sizeof inputs);
-    fr_buffer rows = {sizeof rows, .memory = memory, 2 * sizeof inputs, .strides = strides};
+    fr_buffer rows = {sizeof rows, .memory = memory, 2 * sizeof inputs, .strides = {strides, 2}};
     if (await_both_ways(fr_copy_into(doubled, &rows, NULL, 0))) check_rows(memory, 2 * COLUMNS, 2);
     CHECK_OK(fr_pinned_release(pinned));
 }
@@ -135,9 +135,10 @@ static void copy_to_pinned_rows(fr_device device, fr_array doubled)
 static void pass_through_hosts_buffer(fr_scope s, fr_array doubled, int pitch, int *deletions)
 {
     const int64_t strides[] = {pitch, 1};
-    fr_buffer buffer = {sizeof buffer,       FR_MEMORY_OPENCL,         host.buffer,
-                        .strides = strides,  .ownership = FR_RETAINED, .deleter = count_deletion,
-                        .context = deletions};
+    fr_buffer buffer = {
+        sizeof buffer,           FR_MEMORY_OPENCL,         host.buffer,
+        .strides = {strides, 2}, .ownership = FR_RETAINED, .deleter = count_deletion,
+        .context = deletions};
     --*deletions;
     if (!await_both_ways(fr_copy_into(doubled, &buffer, NULL, 0)) || pitch != COLUMNS) return;
     --*deletions;

@@ -14,7 +14,7 @@ static notify_function *notify;
 static void *notify_data;
 static atomic_bool has_context_failed;
 
-static fr_cl_context create_context(const intptr_t *properties, usize_t count,
+static fr_cl_context create_context(const intptr_t *properties, uint32_t count,
                                     const fr_cl_device *devices, notify_function *callback,
                                     void *data, int32_t *code)
 {
@@ -23,7 +23,7 @@ static fr_cl_context create_context(const intptr_t *properties, usize_t count,
     return real.CreateContext(properties, count, devices, callback, data, code);
 }
 
-static int32_t wait_for_events(usize_t count, const fr_cl_event *events)
+static int32_t wait_for_events(uint32_t count, const fr_cl_event *events)
 {
     int32_t code = real.WaitForEvents(count, events);
     return has_context_failed ? FR_CL_OUT_OF_RESOURCES : code;

@@ -5,13 +5,13 @@
 #include "support/expect.h"
 #include "support/kernels.h"
 #include "support/scratch.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -338,8 +338,7 @@ static int run_child(const char *name)
     char *arguments[] = {"vendor_conditions", (char *)name, NULL};
     pid_t child;
     int status = -1;
-    if (posix_spawn(&child, "/proc/self/exe", &actions, NULL, arguments, environ) == 0)
-        waitpid(child, &status, 0);
+    if (test_start(&child, THIS_PROGRAM, &actions, arguments, environ)) waitpid(child, &status, 0);
     posix_spawn_file_actions_destroy(&actions);
     return status;
 }

@@ -215,7 +215,7 @@ struct fr_buffer
     memory::Ptr{Cvoid}
     bytes::UInt64
     offset::UInt64
-    strides::Ptr{Int64}
+    strides::fr_ints
     queue::Ptr{Cvoid}
     ownership::fr_ownership
     must_share::Bool

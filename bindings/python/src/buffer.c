@@ -40,7 +40,7 @@ static bool take_strides(py_call *call, PyObject *object, fr_ints shape, int64_t
                             call->name, object, (long long)size);
         strides[axis] = given.items[axis] / size;
     }
-    buffer->strides = strides;
+    buffer->strides = (fr_ints){strides, shape.count};
     return strides;
 }
 
@@ -48,11 +48,12 @@ static bool take_strides(py_call *call, PyObject *object, fr_ints shape, int64_t
  * only for a layout that the library refuses, or that is empty. */
 static void span_elements(fr_buffer *buffer, fr_ints shape, uint64_t size)
 {
+    const int64_t *strides = buffer->strides.items;
     uint64_t below = 0, bytes = size;
     for (int64_t axis = 0; axis < shape.count; axis++) {
         uint64_t steps = (uint64_t)shape.items[axis] - 1;
-        uint64_t reach = steps * (buffer->strides ? (uint64_t)buffer->strides[axis] * size : bytes);
-        bool is_backwards = buffer->strides && buffer->strides[axis] < 0;
+        uint64_t reach = steps * (strides ? (uint64_t)strides[axis] * size : bytes);
+        bool is_backwards = strides && strides[axis] < 0;
         bytes += is_backwards ? -reach : reach;
         below += is_backwards ? -reach : 0;
     }

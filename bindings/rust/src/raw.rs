@@ -255,7 +255,7 @@ pub struct fr_buffer {
     pub memory: *mut c_void,
     pub bytes: u64,
     pub offset: u64,
-    pub strides: *const i64,
+    pub strides: fr_ints,
     pub queue: *mut c_void,
     pub ownership: fr_ownership,
     pub must_share: bool,

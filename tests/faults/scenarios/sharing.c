@@ -36,7 +36,7 @@ static void share(fr_device device, fr_scope s, fr_buffer *in)
     void *memory;
     bool is_pinned = SUCCEEDS(fr_pinned_create(device, 2 * BYTES, &pinned, &memory));
     int32_t plain[2 * COUNT], *out = is_pinned ? memory : plain;
-    fr_buffer *rows = BUFFER(.memory = out, .bytes = 2 * BYTES, .strides = spaced);
+    fr_buffer *rows = BUFFER(.memory = out, .bytes = 2 * BYTES, .strides = {spaced, 2});
     if (SUCCEEDS(test_finish(fr_copy_into(x, counted(rows), NULL, 0))))
         CHECK(out[1] == 1 && out[11] == 7);
     if (is_pinned) CHECK_OK(fr_pinned_release(pinned));
@@ -64,7 +64,7 @@ SCENARIO(rearranged_buffers, ANY, .costly_on = OPENCL)
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     fr_array x = fr_from_buffer(s, counted(BUFFER(.memory = values, .bytes = BYTES)),
                                 FR_SHAPE(2, 4), FR_INT32);
-    fr_buffer *columns = BUFFER(.memory = out, .bytes = BYTES, .strides = transposed);
+    fr_buffer *columns = BUFFER(.memory = out, .bytes = BYTES, .strides = {transposed, 2});
     if (SUCCEEDS(test_finish(fr_copy_into(x, counted(columns), NULL, 0))) && outcome_has_values())
         CHECK(out[1] == 4 && out[7] == 7);
     fr_lease lease;
