@@ -57,8 +57,8 @@ def lines(include: Path, notice: str) -> Iterator[str]:
     names = [str(x.relative_to(folder)) for x in folder.rglob("*.h") if x.name != "ferrule.h"]
     names.sort(key=lambda name: (name != "types.h", "/" in name, name))
     yield f"<!-- {notice} -->\n\n# C reference\n"
-    yield "`<ferrule/ferrule.h>` includes all these headers but the last two. The [C guide](guide.md)"
-    yield "shows how they fit together.\n"
+    yield "`<ferrule/ferrule.h>` includes all these headers but the last two."
+    yield "The [C guide](guide.md) shows how they fit together.\n"
     links = (f"[{name}](#{re.sub(r'[./]', '', name)})" for name in names)
     yield " ·\n".join(links) + "\n"
     for name in names:
