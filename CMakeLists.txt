@@ -38,8 +38,14 @@ if(SKBUILD)
   return()
 endif()
 
-add_subdirectory(examples)
 include(cmake/install.cmake)
+if(is_top_level)
+  include(cmake/deb.cmake)
+endif()
+# The names of their targets could be those of an enclosing project's.
+if(is_top_level OR FERRULE_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
 
 if(FERRULE_BUILD_TESTS)
   enable_testing()

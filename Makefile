@@ -14,7 +14,7 @@ configure = cmake -S . -B "$(BUILD)" --log-level=WARNING \
 	"-DFERRULE_TEST_DEVICES=$(subst $(space),;,$(strip $(DEVICES)))" $(CMAKE_FLAGS)
 build = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all python demo test install clean
+.PHONY: all python demo test install deb clean
 .NOTPARALLEL:
 
 all:
@@ -45,6 +45,10 @@ test:
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+deb: all
+	@scripts/require deb
+	cd "$(BUILD)" && cpack -G DEB
 
 clean:
 	if [ -f "$(BUILD)/CMakeCache.txt" ]; then cmake --build "$(BUILD)" --target clean; fi

@@ -1,16 +1,17 @@
 # Everything installed finds the rest by relative paths, so the prefix may be moved.
 
 include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(ferrule_tool PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS ferrule_tool)
 install(TARGETS ferrule ferrule_static EXPORT ferrule)
 if(TARGET ferrule_mpi)
-  install(TARGETS ferrule_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS ferrule_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT mpi)
 endif()
 install(DIRECTORY include/ferrule TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/ferrule")
 write_basic_package_version_file(package/ferrule-config-version.cmake
