@@ -1,7 +1,7 @@
 # Tests are named KIND.NAME or KIND.NAME.DEVICE, so that `ctest -R` selects by either.
 
 set(FERRULE_TEST_DEVICES "cpu;opencl" CACHE STRING "The devices that the tests run on")
-set(FERRULE_FORMATS_DIR "${PROJECT_SOURCE_DIR}/../shared/formats"
+set(FERRULE_FORMATS_DIR "$ENV{FERRULE_FORMATS_DIR}"
     CACHE PATH "Array files written by other programs; their test is skipped without them")
 set(FERRULE_TEST_PYTHON "" CACHE FILEPATH "A Python that has tests/python/requirements.txt")
 
@@ -29,12 +29,20 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_link_libraries(test_support PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+set(emulator_words ${CMAKE_CROSSCOMPILING_EMULATOR})
+list(TRANSFORM emulator_words REPLACE ".+" "\"\\0\"")
+list(APPEND emulator_words NULL)
+list(JOIN emulator_words "," emulator_words)
+set_property(SOURCE support/start.c PROPERTY COMPILE_DEFINITIONS "EMULATOR=${emulator_words}")
 
 # ferrule_add_test(NAME DEVICE COMMAND...) runs the command with kernel caches of the build's own.
 function(ferrule_add_test name device)
   set(caches "${PROJECT_BINARY_DIR}/test-caches")
   set(environment "FERRULE_DEVICE=${device}" "FERRULE_CACHE_DIR=${caches}/ferrule"
                   "POCL_CACHE_DIR=${caches}/pocl" "CUDA_CACHE_PATH=${caches}/cuda")
+  if(CMAKE_CROSSCOMPILING)
+    list(APPEND environment "FERRULE_CC=${CMAKE_C_COMPILER}")
+  endif()
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}"

@@ -36,7 +36,7 @@ function(ferrule_add_cuda_program name source)
 endfunction()
 
 # A sanitized library needs the sanitizer's runtime in the program.
-if(FERRULE_NVCC AND FERRULE_BUILD_TESTS AND NOT is_sanitized)
+if(FERRULE_NVCC AND NOT CMAKE_CROSSCOMPILING AND FERRULE_BUILD_TESTS AND NOT is_sanitized)
   execute_process(COMMAND "${FERRULE_NVCC}" -arch=sm_90 -E -x cu /dev/null
                   RESULT_VARIABLE is_refused OUTPUT_QUIET ERROR_VARIABLE reason)
   if(is_refused)

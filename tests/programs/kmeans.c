@@ -1,11 +1,11 @@
 /* Runs the kmeans example, and compares it with Lloyd's algorithm in plain C. */
 #include "support/arrays.h"
 #include "support/scratch.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <fcntl.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,8 +83,7 @@ static int run_kmeans(const char *data, const char *clusters)
     posix_spawn_file_actions_adddup2(&actions, 1, 2);
     pid_t child;
     int status = -1;
-    if (posix_spawn(&child, KMEANS, &actions, NULL, arguments, environ) == 0)
-        waitpid(child, &status, 0);
+    if (test_start(&child, KMEANS, &actions, arguments, environ)) waitpid(child, &status, 0);
     posix_spawn_file_actions_destroy(&actions);
     size_t length;
     char *text = scratch_read("output", &length);

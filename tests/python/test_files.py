@@ -22,7 +22,7 @@ from support import DEVICE, DTYPES, IS_CPU, assert_same, examples, full_only, ru
 
 import ferrule as fr
 
-FORMATS = Path(os.environ.get("FERRULE_FORMATS_DIR", Path(__file__).parents[3] / "shared/formats"))
+FORMATS = os.environ.get("FERRULE_FORMATS_DIR")
 NPZ_TYPES = [*DTYPES, "float16"]
 TENSOR_TYPES = [*(name for name in NPZ_TYPES if name != "complex128"), ml_dtypes.bfloat16]
 KINDS = [("a.npz", {}), ("a.npz", {"compress": True}), ("a.safetensors", {})]
@@ -161,9 +161,11 @@ def test_zip_features(method, monkeypatch):
         fr.load("features")
 
 
-@pytest.mark.skipif(not FORMATS.is_dir(), reason=f"no folder {FORMATS}; set FERRULE_FORMATS_DIR")
+@pytest.mark.skipif(not FORMATS, reason="FERRULE_FORMATS_DIR names no folder")
 def test_files_of_other_programs():
-    paths = [path for path in FORMATS.iterdir() if path.suffix in (".npy", ".npz", ".safetensors")]
+    paths = [
+        path for path in Path(FORMATS).iterdir() if path.suffix in (".npy", ".npz", ".safetensors")
+    ]
     assert paths
     for path in paths:
         if path.name.startswith("refuse_"):

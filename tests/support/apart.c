@@ -1,9 +1,9 @@
 #include "support/apart.h"
 
+#include "support/start.h"
 #include "support/test.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -26,12 +26,10 @@ static char **child_environment(void)
 bool test_goes_on_apart(const char *name)
 {
     if (getenv("FERRULE_TEST_APART")) return true;
-    char program[4096] = "";
-    if (!CHECK(readlink("/proc/self/exe", program, sizeof program - 1) > 0)) return false;
-    char *arguments[] = {program, (char *)name, NULL}, **environment = child_environment();
+    char *arguments[] = {"apart", (char *)name, NULL}, **environment = child_environment();
     pid_t child;
     int status = -1;
-    if (CHECK(posix_spawn(&child, program, NULL, NULL, arguments, environment) == 0))
+    if (CHECK(test_start(&child, THIS_PROGRAM, NULL, arguments, environment)))
         while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
         }
     free(environment);

@@ -1,4 +1,5 @@
 #include "host.h"
+#include "support/start.h"
 
 #include "support/events.h"
 
@@ -7,7 +8,6 @@
 #include <linux/capability.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,7 +72,7 @@ host host_start(const char *name, int variant, const char *const *settings)
     if (pipe2(ends, O_CLOEXEC) || posix_spawn_file_actions_init(&actions) ||
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ||
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO) ||
-        posix_spawn(&started.id, "/proc/self/exe", &actions, NULL,
+        !test_start(&started.id, THIS_PROGRAM, &actions,
                     (char *[]){"survival", HOST_NAME "/", NULL}, (char **)environment))
         abort();
     posix_spawn_file_actions_destroy(&actions);
