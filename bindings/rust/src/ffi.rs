@@ -57,7 +57,7 @@ pub(crate) fn text(
 }
 
 /// Integers with the layout of `int64_t`. A `usize` of 2^63 or more reads as a negative number,
-/// which the library refuses wherever it wants an extent.
+/// which the library refuses as an extent, except where -1 asks it to choose.
 pub(crate) trait Int64 {}
 impl Int64 for i64 {}
 impl Int64 for isize {}

@@ -233,16 +233,14 @@ fn running_out_of_memory_leaves_arrays_pending() -> Result<()> {
         assert_eq!(kind(outcome), ErrorKind::NoMemory);
     }
     x.eval()?;
-    assert!(device.stats()?.bytes_in_use >= 4 << 20);
+    let held = device.stats()?;
     drop(x);
     device.trim()?;
-    assert!(device.stats()?.bytes_peak >= 4 << 20);
+    let freed = device.stats()?;
+    assert!(freed.bytes_in_use + (4 << 20) <= held.bytes_in_use);
+    assert!(freed.bytes_cached < 4 << 20 && freed.bytes_peak >= held.bytes_in_use);
     device.reset_peak()?;
-    let stats = device.stats()?;
-    assert!(
-        stats.bytes_peak < 4 << 20 && stats.bytes_cached < 4 << 20,
-        "{stats:?}"
-    );
+    assert!(device.stats()?.bytes_peak < held.bytes_in_use);
     Ok(())
 }
 

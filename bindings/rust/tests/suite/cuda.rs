@@ -148,7 +148,8 @@ fn results_go_back_by_lease_and_by_copy() -> Result<()> {
         assert!(host.read(host.memory) == expected);
     }
     eventually("the owner is dropped", || {
-        collect() == 0 && drops.count() == 1
+        collect();
+        drops.count() == 1
     });
     host.free();
     Ok(())

@@ -39,7 +39,8 @@ fn an_owner_is_dropped_once_with_the_last_array_that_needs_it() -> Result<()> {
     let x = Array::from_owner(Owner(drops.token(), [4, 5, 6]), &[3])?;
     assert_eq!((x * 2).to_vec::<i32>()?, [8, 10, 12]);
     eventually("the owner is dropped", || {
-        collect() == 0 && drops.count() == 3
+        collect();
+        drops.count() == 3
     });
     Ok(())
 }

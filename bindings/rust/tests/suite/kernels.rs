@@ -163,3 +163,21 @@ fn unchecked_and_native_kernels_run() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_kernel_cannot_write_what_rust_has_lent() -> Result<()> {
+    static LENT: [i32; 64] = [7; 64];
+    let _check = leak_check();
+    let x = Array::from_owner(&LENT, &[64])?;
+    let doubled = Kernel::new(DOUBLE)?.launch(&[64]).arg(&x).record()?;
+    assert_eq!(doubled[0].to_vec::<i32>()?, [14; 64]);
+
+    let casts_away_const = Kernel::new(
+        "kernel void f(global const int *x, global int *y)
+         { *(x[1] == 7 ? (global int *)x : y) = 1; }",
+    )?;
+    let results = casts_away_const.launch(&[1]).arg(&x).arg(&x).record()?;
+    assert_eq!(kind(results[0].eval()), ErrorKind::Index);
+    assert_eq!(x.to_vec::<i32>()?, [7; 64]);
+    Ok(())
+}

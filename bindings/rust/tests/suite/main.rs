@@ -16,4 +16,5 @@ mod lifetimes;
 mod numerics;
 mod opencl;
 mod operations;
+mod process;
 mod transforms;
