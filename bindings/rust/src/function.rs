@@ -6,11 +6,11 @@ use crate::{ffi, raw, Array, Result, Stream};
 use std::ptr;
 use std::sync::Arc;
 
-/// A graph that is recorded once, over placeholders, and then called with arrays of those shapes and
-/// types.
+/// A graph that is recorded once, over placeholders, and then called with arrays of those shapes
+/// and types.
 ///
-/// It takes and gives lists of any length. For a fixed number of arrays, [`compile`](crate::compile)
-/// and [`grad`](crate::grad) are simpler.
+/// It takes and gives lists of any length. For a fixed number of arrays,
+/// [`compile`](crate::compile) and [`grad`](crate::grad) are simpler.
 #[derive(Clone, Debug)]
 pub struct Function {
     handle: Arc<Owned<raw::fr_function>>,

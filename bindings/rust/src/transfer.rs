@@ -56,8 +56,8 @@ impl Stream {
         let buffer = sized!(fr_buffer, kind: raw::FR_MEMORY_HOST, memory: memory, bytes: bytes,
                             ownership: raw::FR_GIVEN, deleter: deleter, context: context);
         let (shape, dtype) = (ffi::ints(shape), T::DTYPE.to_raw());
-        // SAFETY: the library only reads the memory, and within `bytes`. Nothing can reach the owner
-        // until the deleter drops it, so its shared borrow lasts that long.
+        // SAFETY: the library only reads the memory, and within `bytes`. Nothing can reach the
+        // owner until the deleter drops it, so its shared borrow lasts that long.
         let handle = unsafe { raw::fr_from_buffer(self.scope(), &buffer, shape, dtype) };
         Array::own(handle, self).checked()
     }

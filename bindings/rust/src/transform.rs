@@ -9,8 +9,8 @@ use std::{array, vec};
 /// The most traces that a compiled closure keeps.
 const MAX_TRACES: usize = 64;
 
-/// What a closure may return to [`compile`], [`grad`] and the like: an [`Array`], a fixed-size array
-/// or a tuple of such things, or a `Result` of one.
+/// What a closure may return to [`compile`], [`grad`] and the like: an [`Array`], a fixed-size
+/// array or a tuple of such things, or a `Result` of one.
 pub trait Outputs: Flatten {
     /// The same without the `Result`.
     type Arrays: Outputs<Arrays = Self::Arrays> + Rebuild;
@@ -175,7 +175,8 @@ impl Traces {
 }
 
 /// The function for the gradient of `f`'s first output, a real number, with respect to each
-/// argument. Capture the arrays that need none. Each call runs `f`; [`compile`] around it skips that.
+/// argument. Capture the arrays that need none. Each call runs `f`; [`compile`] around it skips
+/// that.
 ///
 /// ```
 /// use ferrule::{grad, Array};

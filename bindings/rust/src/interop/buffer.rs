@@ -75,7 +75,8 @@ impl Buffer {
         self
     }
 
-    /// Makes it an [`Unsupported`](crate::ErrorKind::Unsupported) error if an import would have to copy.
+    /// Makes it an [`Unsupported`](crate::ErrorKind::Unsupported) error if an import would have to
+    /// copy.
     pub fn must_share(mut self) -> Self {
         self.raw.must_share = true;
         self

@@ -16,8 +16,8 @@ impl Array {
 }
 
 impl Stream {
-    /// An array over a `DLManagedTensorVersioned`; or a copy, if that is on another device than this
-    /// stream. Ferrule calls its deleter once, even if this fails.
+    /// An array over a `DLManagedTensorVersioned`; or a copy, if that is on another device than
+    /// this stream. Ferrule calls its deleter once, even if this fails.
     ///
     /// # Safety
     /// The tensor is valid, and the caller's to give away. Its values are complete, and stay

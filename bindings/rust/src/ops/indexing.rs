@@ -115,9 +115,9 @@ fn raw_key(key: &[Subscript]) -> Vec<raw::fr_subscript> {
 }
 
 impl Array {
-    /// NumPy's `self[key]`, for a [`key!`](crate::key). Without arrays it gives a view, and it waits
-    /// for each mask to be counted. An array's index that is out of range touches no memory, and is
-    /// an error when the result is read.
+    /// NumPy's `self[key]`, for a [`key!`](crate::key). Without arrays it gives a view, and it
+    /// waits for each mask to be counted. An array's index that is out of range touches no memory,
+    /// and is an error when the result is read.
     #[must_use]
     pub fn index(&self, key: &[Subscript]) -> Array {
         let (scope, key) = (self.stream().scope(), raw_key(key));

@@ -168,7 +168,7 @@ fn unchecked_and_native_kernels_run() -> Result<()> {
 fn a_kernel_cannot_write_what_rust_has_lent() -> Result<()> {
     static LENT: [i32; 64] = [7; 64];
     let _check = leak_check();
-    let x = Array::from_owner(&LENT, &[64])?;
+    let x = Array::from_owner(&LENT[..], &[64])?;
     let doubled = Kernel::new(DOUBLE)?.launch(&[64]).arg(&x).record()?;
     assert_eq!(doubled[0].to_vec::<i32>()?, [14; 64]);
 

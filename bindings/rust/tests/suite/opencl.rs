@@ -22,7 +22,8 @@ driver! { c"libOpenCL.so.1":
         -> i32;
     fn clCreateContext(properties: Object, count: u32, devices: *const Object, notify: Object,
                        data: Object, status: *mut i32) -> Object;
-    fn clCreateCommandQueue(context: Object, device: Object, flags: u64, status: *mut i32) -> Object;
+    fn clCreateCommandQueue(context: Object, device: Object, flags: u64, status: *mut i32)
+        -> Object;
     fn clCreateBuffer(context: Object, flags: u64, bytes: usize, data: *const i32, status: *mut i32)
         -> Object;
     fn clEnqueueReadBuffer(queue: Object, memory: Object, blocks: u32, offset: usize, bytes: usize,
@@ -30,7 +31,8 @@ driver! { c"libOpenCL.so.1":
     fn clGetContextInfo(of: Object, name: u32, bytes: usize, value: *mut u32, size: Object) -> i32;
     fn clGetCommandQueueInfo(of: Object, name: u32, bytes: usize, value: *mut u32, size: Object)
         -> i32;
-    fn clGetMemObjectInfo(of: Object, name: u32, bytes: usize, value: *mut u32, size: Object) -> i32;
+    fn clGetMemObjectInfo(of: Object, name: u32, bytes: usize, value: *mut u32, size: Object)
+        -> i32;
     fn clRetainMemObject(memory: Object) -> i32;
     fn clReleaseMemObject(memory: Object) -> i32;
     fn clReleaseCommandQueue(queue: Object) -> i32;
