@@ -35,14 +35,16 @@ list(APPEND emulator_words NULL)
 list(JOIN emulator_words "," emulator_words)
 set_property(SOURCE support/start.c PROPERTY COMPILE_DEFINITIONS "EMULATOR=${emulator_words}")
 
+if(CMAKE_CROSSCOMPILING)
+  set(compiler_setting "FERRULE_CC=${CMAKE_C_COMPILER}")
+endif()
+
 # ferrule_add_test(NAME DEVICE COMMAND...) runs the command with kernel caches of the build's own.
 function(ferrule_add_test name device)
   set(caches "${PROJECT_BINARY_DIR}/test-caches")
   set(environment "FERRULE_DEVICE=${device}" "FERRULE_CACHE_DIR=${caches}/ferrule"
-                  "POCL_CACHE_DIR=${caches}/pocl" "CUDA_CACHE_PATH=${caches}/cuda")
-  if(CMAKE_CROSSCOMPILING)
-    list(APPEND environment "FERRULE_CC=${CMAKE_C_COMPILER}")
-  endif()
+                  "POCL_CACHE_DIR=${caches}/pocl" "CUDA_CACHE_PATH=${caches}/cuda"
+                  ${compiler_setting})
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}"
@@ -50,12 +52,14 @@ function(ferrule_add_test name device)
     SKIP_REGULAR_EXPRESSION "\n0 passed, 0 failed, [1-9][0-9]* skipped")
 endfunction()
 
+add_custom_target(unit_tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})
   get_filename_component(name "${source}" NAME_WE)
   add_executable(unit_${name} "${source}")
   target_include_directories(unit_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(unit_${name} PRIVATE test_support ferrule_static vendor_headers)
+  add_dependencies(unit_tests unit_${name})
   if(name MATCHES "^event_")
     foreach(device ${FERRULE_TEST_DEVICES})
       ferrule_add_test(unit.${name}.${device} ${device} unit_${name})
@@ -143,9 +147,9 @@ foreach(source ${kernel_sources})
   target_include_directories(compiled_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(compiled_${name} PRIVATE test_support ferrule_static)
   add_custom_target(run_compiled_${name}
-    COMMAND "${CMAKE_COMMAND}" -E env FERRULE_DEVICE=cpu
+    COMMAND "${CMAKE_COMMAND}" -E env FERRULE_DEVICE=cpu ${compiler_setting}
             "FERRULE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-caches/ferrule"
-            "$<TARGET_FILE:compiled_${name}>")
+            ${CMAKE_CROSSCOMPILING_EMULATOR} "$<TARGET_FILE:compiled_${name}>")
   add_dependencies(run_compiled_${name} compiled_${name})
   add_dependencies(kernels_compiled run_compiled_${name})
 endforeach()
@@ -171,3 +175,8 @@ add_subdirectory(faults)
 add_subdirectory(fuzz)
 add_subdirectory(misuse)
 add_subdirectory(survival)
+
+# What scripts/aarch64-check runs.
+add_custom_target(emulated_tests)
+add_dependencies(emulated_tests unit_tests api_tests conformance faults fuzz_targets misuse survival
+                 program_kmeans ferrule_tool)

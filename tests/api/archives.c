@@ -317,6 +317,17 @@ static void check_without_zlib(void)
     fr_scope_close(s);
 }
 
+/* Only an ELF header. An emulator, which needs zlib itself, passes over another machine's. */
+static bool write_broken_library(const char *path)
+{
+    enum { HEADER_BYTES = 64 };
+    size_t count = 0;
+    char *program = scratch_read("/proc/self/exe", &count);
+    bool is_written = count >= HEADER_BYTES && scratch_write(path, program, HEADER_BYTES);
+    free(program);
+    return is_written;
+}
+
 /* Runs itself again, where the loader meets a broken zlib first. */
 TEST(only_deflate_needs_zlib)
 {
@@ -330,7 +341,7 @@ TEST(only_deflate_needs_zlib)
     CHECK_OK(fr_save_archive(NAMES("x"), (fr_array[]){text_array(s, "x")}, 1, "deflated.npz",
                              &deflated));
     fr_scope_close(s);
-    REQUIRE(scratch_write("libz.so.1", "broken", 6));
+    REQUIRE(write_broken_library("libz.so.1"));
     char *arguments[] = {"archives", "only_deflate_needs_zlib", NULL};
     char *environment[] = {"HAS_BROKEN_ZLIB=1", "FERRULE_DEVICE=cpu", search, NULL};
     pid_t child;

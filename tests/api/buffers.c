@@ -1,5 +1,6 @@
 /* Arrays over the host's memory, and pinned buffers. */
 #include "support/buffers.h"
+#include "support/start.h"
 
 #include "support/arrays.h"
 #include "support/expect.h"
@@ -265,6 +266,7 @@ static bool works_in_child(fr_memory_kind kind, fr_array x, fr_lease lease, fr_p
 
 TEST(a_forked_child_gives_back_only_the_cpus_memory)
 {
+    if (test_defeats_emulator(THREADS_AFTER_FORK)) return;
     begin();
     fr_lease lease;
     fr_pinned pinned;

@@ -3,6 +3,7 @@
 #include "support/expect.h"
 #include "support/kernels.h"
 #include "support/scratch.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <dirent.h>
@@ -215,6 +216,7 @@ static void *die_once_the_helper_is_stopped(void *unused)
 /* This process adopts the orphan, and sees how it ends. */
 TEST(the_helper_dies_with_its_host)
 {
+    if (test_defeats_emulator("adopt orphans: it refuses PR_SET_CHILD_SUBREAPER")) return;
     REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
     pid_t host = fork();
     if (host == 0) {

@@ -1,6 +1,7 @@
 /* Living in someone else's process: threads, fork, exit and rounding modes. */
 #include "support/arrays.h"
 #include "support/events.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <dirent.h>
@@ -18,8 +19,12 @@
 #define UNDER_THREAD_SANITIZER false
 #endif
 
-static const char no_threads_after_fork[] =
-    "ThreadSanitizer cannot start threads in the child of a threaded process";
+/* True, with the test skipped, if a child could start none. */
+static bool lacks_threads_after_fork(void)
+{
+    if (UNDER_THREAD_SANITIZER) test_skip("ThreadSanitizer cannot " THREADS_AFTER_FORK);
+    return UNDER_THREAD_SANITIZER || test_defeats_emulator(THREADS_AFTER_FORK);
+}
 
 enum { LENGTH = 1 << 22 };
 static const double counted = LENGTH * (LENGTH - 1.0) / 2;
@@ -65,9 +70,10 @@ static int thread_count(void)
 /* This test comes first, while the library is still unused. */
 TEST(loading_and_a_small_result_on_the_cpu_start_no_thread)
 {
+    int at_first = test_is_emulated() ? 2 : 1; /* qemu-user has one of its own. */
     fr_scope s = scope_on("cpu");
     CHECK(test_read_one(fr_multiply(s, fr_float(s, 1.25), fr_float(s, 2))) == 2.5);
-    CHECK(thread_count() == 1);
+    CHECK(thread_count() == at_first);
     CHECK_OK(fr_scope_close(s));
 }
 
@@ -175,10 +181,7 @@ static bool has_the_products(void)
 /* OpenBLAS stops its threads in fork and exit handlers of its own. */
 TEST(the_host_may_exit_or_fork_during_a_matrix_product)
 {
-    if (UNDER_THREAD_SANITIZER) {
-        test_skip(no_threads_after_fork);
-        return;
-    }
+    if (lacks_threads_after_fork()) return;
     CHECK(succeeds_in_child(exits_during_a_product));
     fr_scope s = scope_on("cpu");
     products = start_products(s);
@@ -207,10 +210,7 @@ static bool works_after_fork(void)
 
 TEST(a_forked_child_has_the_cpu_and_is_told_about_the_rest)
 {
-    if (UNDER_THREAD_SANITIZER) {
-        test_skip(no_threads_after_fork);
-        return;
-    }
+    if (lacks_threads_after_fork()) return;
     default_scope = fr_scope_open(FR_DEFAULT_STREAM);
     cpu_scope = scope_on("cpu");
     on_default = counting_total(default_scope);
@@ -253,10 +253,7 @@ static bool has_its_own_events(void)
 
 TEST(a_fork_does_not_wait_for_held_work_and_the_child_leaves_the_parents_port_alone)
 {
-    if (UNDER_THREAD_SANITIZER) {
-        test_skip(no_threads_after_fork);
-        return;
-    }
+    if (lacks_threads_after_fork()) return;
     test_lane cpu = test_open_lane("cpu"), lane = test_open_lane(NULL);
     fr_device_info info = {.struct_size = sizeof info};
     CHECK_OK(fr_device_get_info(FR_DEFAULT_DEVICE, &info));

@@ -1,5 +1,6 @@
 /* Nothing belongs to a thread or a stream. */
 #include "support/arrays.h"
+#include "support/start.h"
 #include "support/test.h"
 
 #include <pthread.h>
@@ -195,8 +196,9 @@ static fr_scope scope_on_cpu(void)
 TEST(a_short_job_does_not_wait_for_another_streams_long_one)
 {
     fr_scope slow = scope_on_cpu(), quick = scope_on_cpu();
+    double length = test_is_emulated() ? 1 << 24 : 1 << 27;
     fr_array work =
-        fr_max(slow, fr_sin(slow, fr_arange(slow, 0, 1 << 27, 1, FR_FLOAT32)), FR_ALL_AXES, true);
+        fr_max(slow, fr_sin(slow, fr_arange(slow, 0, length, 1, FR_FLOAT32)), FR_ALL_AXES, true);
     fr_array ending = fr_take(slow, work, fr_int(slow, 5), 0);
     CHECK_OK(fr_async_eval(&ending, 1));
     CHECK(total_of(quick, counting(quick)) == counted);

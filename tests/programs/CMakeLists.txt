@@ -9,7 +9,8 @@ add_dependencies(program_kmeans kmeans)
 foreach(device ${FERRULE_TEST_DEVICES})
   ferrule_add_test(program.kmeans.${device} ${device} program_kmeans)
   ferrule_add_test(program.tool.${device} ${device}
-    sh "${CMAKE_CURRENT_SOURCE_DIR}/tool.sh" $<TARGET_FILE:ferrule_tool> ${PROJECT_VERSION})
+    sh "${CMAKE_CURRENT_SOURCE_DIR}/tool.sh" $<TARGET_FILE:ferrule_tool> ${PROJECT_VERSION}
+    ${CMAKE_CROSSCOMPILING_EMULATOR})
 endforeach()
 
 # An instrumented library needs a runtime, and absolute folders cannot be moved.

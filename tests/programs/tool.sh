@@ -1,7 +1,9 @@
 #!/bin/sh
-# Usage: tool.sh FERRULE VERSION
+# Usage: tool.sh FERRULE VERSION [EMULATOR...]
 set -eu
 tool=$1 version=$2
+shift 2
+emulator=$*
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export FERRULE_CACHE_DIR="$scratch/a cache"
@@ -17,7 +19,7 @@ run() {
     wanted=$1 status=0
     shift
     last=$*
-    "$tool" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+    $emulator "$tool" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
     [ $status = "$wanted" ] || fail "exit status $status, not $wanted"
     [ $status != 0 ] || [ ! -s "$scratch/err" ] || fail "it wrote to standard error"
 }
@@ -142,4 +144,4 @@ run 1 cache clear
 printed err 'other users can write'
 
 last='--version, with no output'
-if "$tool" --version >&- 2>"$scratch/err"; then fail "it succeeded"; fi
+if $emulator "$tool" --version >&- 2>"$scratch/err"; then fail "it succeeded"; fi

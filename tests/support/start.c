@@ -1,6 +1,9 @@
 #include "support/start.h"
 
+#include "support/test.h"
+
 #include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { MOST_WORDS = 32 };
@@ -23,4 +26,19 @@ bool test_start(pid_t *child, const char *program, const posix_spawn_file_action
         words[count++] = *argument;
     }
     return posix_spawnp(child, words[0], actions, NULL, words, environment) == 0;
+}
+
+bool test_is_emulated(void)
+{
+    static const char *const words[] = {EMULATOR};
+    return words[0] != NULL;
+}
+
+bool test_defeats_emulator(const char *what)
+{
+    static char reason[200];
+    if (!test_is_emulated()) return false;
+    (void)snprintf(reason, sizeof reason, "the emulator cannot %s", what);
+    test_skip(reason);
+    return true;
 }

@@ -2,6 +2,7 @@
 #include "hooks.h"
 #include "host.h"
 #include "support/scratch.h"
+#include "support/start.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -9,6 +10,13 @@
 #include <unistd.h>
 
 static const char threads_after_fork[] = "threads in the child of a threaded process";
+
+/* Whether a kernel is hot enough for a thread to compile it depends on timing, and qemu-user cannot
+ * start a thread in the child of a threaded process. */
+static void only_interpret_if_emulated(void)
+{
+    if (test_is_emulated()) CHECK(setenv("FERRULE_CC", "none", true) == 0);
+}
 
 static fr_array computed, pending;
 
@@ -59,6 +67,7 @@ static bool exits_normally(void)
 HOST(computes_and_forks)
 {
     enum { POOLS = 20, WORKERS = 2 };
+    only_interpret_if_emulated();
     fr_scope s = fr_scope_open(FR_DEFAULT_STREAM);
     make_arrays(s);
     passes_after_fork(forks_again);
@@ -89,6 +98,7 @@ static bool computes_on_the_default_device(void)
 
 HOSTED_CASE(a_child_has_every_device_that_its_parent_left_unused, !IS_SANITIZED)
 {
+    only_interpret_if_emulated();
     computes_on("cpu", FEW);
     passes_after_fork(computes_on_the_default_device);
 }
@@ -115,6 +125,7 @@ static void fork_once(void)
 
 HOSTED_CASE(a_child_does_not_use_a_library_that_was_half_loaded, runs_on("cpu") && !IS_SANITIZED)
 {
+    only_interpret_if_emulated();
     hooks.before_load = fork_once;
     CHECK_OK(invert(fr_scope_open(FR_DEFAULT_STREAM)));
     CHECK(!hooks.before_load);
@@ -186,6 +197,7 @@ HOST(forks_among_busy_threads)
 CASE(while_other_threads_are_inside_the_library)
 {
     if (defeats_sanitizers(threads_after_fork)) return;
+    if (test_defeats_emulator(THREADS_AFTER_FORK)) return;
     scratch_enter();
     for (int variant = 0; variant < by_level(0, runs_on("cpu") ? 2 : 1, 8); variant++)
         SURVIVES(forks_among_busy_threads, variant, NULL);
@@ -246,6 +258,7 @@ HOST(forks_while_a_library_registers_handlers)
 CASE(while_a_library_registers_exit_handlers)
 {
     if (defeats_sanitizers(threads_after_fork) || !applies(runs_on("cpu"))) return;
+    if (test_defeats_emulator(THREADS_AFTER_FORK)) return;
     scratch_enter();
     SURVIVES(forks_while_a_library_registers_handlers, 0, NULL);
 }
@@ -271,7 +284,7 @@ static bool inverts_on_the_cpu(void)
 
 /* OpenBLAS stops its threads for a fork, and a call that had given them work would wait for ever.
  */
-HOSTED_CASE(while_a_stream_is_in_lapack, !IS_SANITIZED && affords_kernels())
+HOST(forks_among_inversions)
 {
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, keep_inverting, NULL) == 0);
@@ -282,4 +295,10 @@ HOSTED_CASE(while_a_stream_is_in_lapack, !IS_SANITIZED && affords_kernels())
     }
     is_over = true;
     pthread_join(thread, NULL);
+}
+
+CASE(while_a_stream_is_in_lapack)
+{
+    if (test_defeats_emulator(THREADS_AFTER_FORK)) return;
+    if (applies(!IS_SANITIZED && affords_kernels())) SURVIVES(forks_among_inversions, 0, NULL);
 }

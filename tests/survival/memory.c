@@ -2,6 +2,7 @@
 #include "hooks.h"
 #include "host.h"
 #include "support/scratch.h"
+#include "support/start.h"
 #include "work.h"
 
 #include <stdio.h>
@@ -145,8 +146,9 @@ HOSTED_CASE(a_container_refuses_what_it_cannot_hold_beside_the_hosts_own, !IS_SA
     CHECK_OK(fr_device_trim(FR_DEFAULT_DEVICE));
 
     size_t bytes = (size_t)(120 * megabyte);
-    void *own = mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void *own = mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(own != MAP_FAILED);
+    memset(own, 1, bytes); /* qemu-user ignores MAP_POPULATE. */
     CHECK_STATUS(make_and_drop(400 * megabyte, false), FR_ERROR_NO_MEMORY);
     munmap(own, bytes);
     CHECK_OK(make_and_drop(300 * megabyte, false));
@@ -172,7 +174,7 @@ static void limit_address_space(int64_t spare_bytes)
 }
 
 /* Drivers' compilers abort without memory, so those have done their work beforehand. */
-HOSTED_CASE(a_full_address_space_is_an_error_until_there_is_room, IS_SANITIZED ? 0 : 1)
+HOST(fills_its_address_space)
 {
     scratch_enter();
     tour(NULL);
@@ -183,6 +185,17 @@ HOSTED_CASE(a_full_address_space_is_an_error_until_there_is_room, IS_SANITIZED ?
         limit_address_space(-1);
     }
     tour(NULL);
+}
+
+static bool can_limit_address_space(void)
+{
+    return !defeats_sanitizers("a limit on address space") &&
+           !test_defeats_emulator(ADDRESS_SPACE_LIMIT);
+}
+
+CASE(a_full_address_space_is_an_error_until_there_is_room)
+{
+    if (can_limit_address_space()) SURVIVES(fills_its_address_space, 0, NULL);
 }
 
 HOST(starts_in_a_small_address_space)
@@ -196,7 +209,7 @@ HOST(starts_in_a_small_address_space)
 
 CASE(the_cpu_starts_in_a_small_address_space_or_says_why_not)
 {
-    if (!applies(runs_on("cpu")) || defeats_sanitizers("a limit on address space")) return;
+    if (!applies(runs_on("cpu")) || !can_limit_address_space()) return;
     for (int spare = 1; spare <= 1024;
          spare = by_level(4 * spare, 4 * spare, spare + 1 + spare / 4))
         SURVIVES(starts_in_a_small_address_space, spare, NULL);

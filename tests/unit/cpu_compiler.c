@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "cpu_kernel.h"
 #include "support/scratch.h"
+#include "support/start.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,9 +30,26 @@ static const char *in_home(const char *name)
     return path;
 }
 
+/* The cases call the compiler cc. In a cross build, that is to be the one that FERRULE_CC names. */
+static void name_the_cross_compiler_cc(void)
+{
+    static bool is_named;
+    const char *compiler = getenv("FERRULE_CC"), *path = getenv("PATH");
+    if (is_named || !test_is_emulated() || !compiler || !path) return;
+    is_named = true;
+    fr_text script = {0}, search = {0};
+    fr__text_printf(&script, "#!/bin/sh\nexec '%s' \"$@\"\n", compiler);
+    fr__text_printf(&search, "%s:%s", scratch_enter(), path);
+    CHECK(scratch_write("cc", script.data, script.length) && chmod("cc", 0700) == 0);
+    setenv("PATH", search.data, 1);
+    fr__text_free(&script);
+    fr__text_free(&search);
+}
+
 /* False, with the test skipped, if there is no real compiler. */
 static bool start_case(void)
 {
+    name_the_cross_compiler_cc();
     snprintf(home, sizeof home, "%s", scratch_enter());
     mkdir("tmp", 0700);
     setenv("TMPDIR", in_home("tmp"), 1);
@@ -313,7 +331,7 @@ static bool forks_and_unloads_while_compiling(void)
 
 TEST(forking_and_unloading_are_safe_while_compiling)
 {
-    if (!start_case()) return;
+    if (test_defeats_emulator(THREADS_AFTER_FORK) || !start_case()) return;
     use_script("while [ ! -e \"$H/go\" ]; do sleep 0.01; done\nexec cc \"$@\"");
     CHECK(scratch_in_child(forks_and_unloads_while_compiling, false));
 }

@@ -4,6 +4,7 @@
 #include "backend/cpu/tier.h"
 #include "cpu_kernel.h"
 #include "ir_reference.h"
+#include "support/start.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -83,7 +84,8 @@ static void check_accuracy(const function *f)
 {
     static uint64_t in[BATCH], out[BATCH], other[BATCH];
     bool is_exhaustive = getenv("FERRULE_TEST_EXHAUSTIVE") != NULL;
-    uint64_t count = is_exhaustive ? (uint64_t)1 << 32 : SAMPLED_BATCHES * BATCH;
+    uint64_t batches = test_is_emulated() ? 1 : SAMPLED_BATCHES;
+    uint64_t count = is_exhaustive ? (uint64_t)1 << 32 : batches * BATCH;
     double worst = 0, worst_at = 0;
     for (uint64_t first = 0; first < count; first += BATCH) {
         for (uint64_t i = 0; i < BATCH; i++) {

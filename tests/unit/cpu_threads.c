@@ -6,6 +6,7 @@
 #include "base/workers.h"
 #include "cpu_kernel.h"
 #include "ir_reference.h"
+#include "support/start.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -74,6 +75,7 @@ static bool counts_right(void *kernel, uint32_t groups, uint32_t turns)
 /* A child has no workers, so it shows when they start. */
 static void check_in_child(bool (*check)(void *kernel))
 {
+    if (test_defeats_emulator(THREADS_AFTER_FORK)) return;
     void *kernel = counting_kernel();
     CHECK(counts_right(kernel, GROUPS, 2));
     pid_t child = fork();

@@ -67,7 +67,7 @@ static bool can_limit_memory(void)
     test_skip("a sanitizer needs more address space");
     return false;
 #else
-    return true;
+    return !test_defeats_emulator(ADDRESS_SPACE_LIMIT);
 #endif
 }
 
@@ -343,6 +343,14 @@ static int run_child(const char *name)
     return status;
 }
 
+static void skip_as_the_child_did(const char *out)
+{
+    static char reason[400];
+    const char *line = strstr(out, "skip ");
+    if (line) (void)sscanf(line, "skip %*s %399[^\n]", reason);
+    test_skip(reason);
+}
+
 static void run_case(int which)
 {
     static int is_child = -1;
@@ -360,7 +368,7 @@ static void run_case(int which)
     if (CHECK_THAT(status == 0 && out && errors && !*errors, "status %#x, after:\n%s%s", status,
                    out ? out : "", errors ? errors : "") &&
         out && strstr(out, "1 skipped"))
-        test_skip("it needs PoCL, OpenBLAS, or a build without sanitizers");
+        skip_as_the_child_did(out);
     free(out);
     free(errors);
 }
