@@ -1,9 +1,13 @@
 /* A product's epilogue is the elementwise kernel that follows it. The two become one launch, and
  * the product is then stored only if something else reads it. The generated kernel takes any
- * epilogue. A library takes only the addition of a row, in float32: with half types it would round
- * once where the program rounds twice, and with float64 cuBLASLt turns to much slower kernels. */
+ * light epilogue. A library takes only the addition of a row, in float32: with half types it would
+ * round once where the program rounds twice, and with float64 cuBLASLt turns to much slower
+ * kernels. */
 #include "graph/layout.h"
 #include "schedule/product.h"
+
+/* With more, an epilogue is bound by memory, which a product's few groups go through slowly. */
+enum { MOST_OUTPUTS = 2 };
 
 /* The last of the fusion's variables, if they span exactly a row of the product; else 0. */
 static uint64_t column_variables(const fr_fusion *fusion, const fr_term *product)
@@ -88,7 +92,7 @@ void fr__fuse_epilogues(fr_scheduler *s)
         fr_use *use = term->product ? fr__only_use(term, next->position) : NULL;
         if (!use || !is_elementwise_in(use)) continue;
         if (!term->is_generated) next->bias = bias_of(s, use);
-        if (term->is_generated ? next->output_count == FR_MAX_OUTPUTS : !next->bias) continue;
+        if (term->is_generated ? next->output_count > MOST_OUTPUTS : !next->bias) continue;
         move_product(s, use);
         *link = next;
     }

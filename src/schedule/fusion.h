@@ -80,6 +80,7 @@ typedef struct fr_fusion {
     fr_use *uses;
     fr_output outputs[FR_MAX_OUTPUTS];
     int output_count;
+    int outputs_promised; /* To its root and the root's siblings, with the results on their way. */
     int operations;
     int arguments; /* At most this many, counting the uses that are not yet placed. */
     uint64_t sources;

@@ -194,6 +194,11 @@ static bool can_be_sibling(const fr_scheduler *s, const fr_fusion *fusion, const
     return !reduction || reduction->is_sequential || can_be_rows(s, fusion, variables, reduction);
 }
 
+static int outputs_for(const fr_term *term)
+{
+    return 1 + term->results_on_the_way;
+}
+
 /* A new use in a kernel that reads some of the same arrays, and runs before the term is needed. */
 static fr_use *use_as_sibling(fr_scheduler *s, fr_term *term)
 {
@@ -205,8 +210,10 @@ static fr_use *use_as_sibling(fr_scheduler *s, fr_term *term)
          i++, fusion = fusion->next) {
         bool is_half_empty =
             fusion->operations < MAX_OPERATIONS / 2 && fusion->arguments < argument_budget(s) / 2;
+        /* A result that finds no room gets a kernel of its own, and is computed twice. */
+        bool has_outputs_left = fusion->outputs_promised + outputs_for(term) <= FR_MAX_OUTPUTS;
         if (!(fusion->sources & sources) || !takes_outputs(fusion, term) || !is_half_empty ||
-            !has_room(s, fusion, term))
+            !has_outputs_left || !has_room(s, fusion, term))
             continue;
         uint64_t choices[] = {fusion->root_variables, fusion->row_variables};
         for (size_t choice = 0; choice < FR_COUNT(choices); choice++)
@@ -219,11 +226,13 @@ static fr_use *use_as_sibling(fr_scheduler *s, fr_term *term)
 static void store(fr_scheduler *s, fr_term *term)
 {
     fr_use *use = term->is_alone ? NULL : use_to_store_from(s, term);
+    bool is_on_the_way = use != NULL;
     if (!use && !term->is_alone) use = use_as_sibling(s, term);
     if (use)
         fr__add_output(s, use);
     else
         fr__fusion_new(s, term);
+    if (!is_on_the_way) term->fusion->outputs_promised += outputs_for(term);
 }
 
 /* A reshape has its input's bytes, so the host can be given those. */

@@ -290,13 +290,32 @@ void fr__add_launch(fr_scheduler *s, fr_term *term)
     fr__add_with_own_kernel(s, term);
 }
 
+static fr_term *add_transpose(fr_scheduler *s, fr_term *x)
+{
+    int64_t extents[FR_MAX_TERM_RANK], *axes = FR_SCRATCH(s, int64_t, x->rank);
+    for (int axis = 0; axis < x->rank; axis++) {
+        axes[axis] = axis < x->rank - 2 ? axis : 2 * x->rank - 3 - axis;
+        extents[axis] = x->shape[axes[axis]];
+    }
+    fr_term *transpose =
+        fr__new_term(s, FR_NODE_PERMUTE, FR_OP_NONE, x->dtype, (fr_ints){extents, x->rank}, x);
+    transpose->attributes = axes;
+    return fr__add_term(s, transpose);
+}
+
+/* A product takes its operands by rows or by columns, so a copy keeps the order of its source. */
 static fr_term *stored_operand(fr_scheduler *s, fr_term *x, fr_matrices *matrices)
 {
     int64_t strides[FR_MAX_TERM_RANK];
     fr_term *memory = viewed_memory(x, FR_MAX_FOLDED_VIEWS, strides);
     if (!as_matrices(x, strides, matrices)) {
-        memory = fr__add_stored_copy(s, x, FR_STORED_OPERAND);
+        bool is_by_columns = x->fast_axis == x->rank - 2;
+        memory = fr__add_stored_copy(s, is_by_columns ? add_transpose(s, x) : x, FR_STORED_OPERAND);
         fr__dense_strides(fr__term_shape(x), strides);
+        if (is_by_columns) {
+            strides[x->rank - 1] = x->shape[x->rank - 2];
+            strides[x->rank - 2] = 1;
+        }
         as_matrices(x, strides, matrices);
     }
     return as_stored(memory);

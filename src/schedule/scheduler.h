@@ -78,6 +78,7 @@ typedef struct fr_term {
     int fast_axis;             /* Along which its chief source lies in memory, or FR_NONE. */
     int64_t cost, loads;       /* Of computing one element in place; estimates. */
     uint64_t sources;          /* A bit for each array that it reads, hashed. */
+    int results_on_the_way;    /* Requested values that computing it passes through; an estimate. */
     struct fr_term *reduction; /* One that it is, or follows from element for element. */
     bool is_reduced_again; /* A reduction that a team reduces further, so that it must be stored. */
 

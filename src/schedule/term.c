@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Shared inputs are counted once for each path, so costs need a ceiling. */
-enum { MAX_COST = 1 << 16, MAX_LOADS = 16 };
+enum { MAX_COST = 1 << 16, MAX_LOADS = 16, MAX_RESULTS = 16 };
 
 static int last_long_axis(const fr_term *term)
 {
@@ -83,6 +83,9 @@ static void describe_computed(fr_term *term)
         term->sources |= input->sources;
         bool is_one_for_one = term->kind != FR_NODE_CONCAT && term->kind != FR_NODE_GATHER &&
                               input->size == term->size;
+        if (is_one_for_one)
+            term->results_on_the_way +=
+                input->results_on_the_way + (input->reason == FR_STORED_REQUESTED);
         bool is_loaded = input->reduction && input->reduction->is_reduced_again;
         if (is_one_for_one && input->reduction && !is_loaded &&
             (!term->reduction || term->reduction->is_sequential))
@@ -102,6 +105,7 @@ static void describe_computed(fr_term *term)
     }
     term->cost = fr__lesser(term->cost, MAX_COST);
     term->loads = fr__lesser(term->loads, MAX_LOADS);
+    term->results_on_the_way = (int)fr__lesser(term->results_on_the_way, MAX_RESULTS);
 }
 
 static void describe(fr_term *term)

@@ -75,10 +75,12 @@ static fr_node *of_map(fr_builder *b, const fr_node *node, int i, fr_node *c)
 
 static fr_node *of_permutation(fr_builder *b, const fr_node *node, fr_node *c)
 {
+    /* Two in a row often cancel, and a product's result then needs no copy. */
+    bool is_permuted = c && c->kind == FR_NODE_PERMUTE;
     int64_t inverse[FR_MAX_RANK];
     for (int axis = 0; axis < node->rank; axis++)
-        inverse[fr__attributes(node)[axis]] = axis;
-    return fr__permute(b, c, inverse);
+        inverse[fr__attributes(node)[axis]] = is_permuted ? fr__attributes(c)[axis] : axis;
+    return fr__permute(b, is_permuted ? c->in[0] : c, inverse);
 }
 
 static bool is_worth_padding(const fr_node *slice)
@@ -180,6 +182,20 @@ static fr_node *of_routine(fr_builder *b, const fr_node *node, fr_node *c)
     return r.family == FR_FAMILY_FFT ? of_fourier(b, &r, c) : of_solution(b, node, &r, c);
 }
 
+static bool runs_down_columns(const fr_node *x)
+{
+    return x->kind == FR_NODE_PERMUTE && fr__attributes(x)[x->rank - 2] == x->rank - 1;
+}
+
+/* The gradient of w in x @ w.T is computed in w's own layout, which its update then reads along. */
+static fr_node *of_product(fr_builder *b, fr_node *node, int i, fr_node *c)
+{
+    fr_node *left = i ? fr__transposed(b, node->in[0]) : c;
+    fr_node *right = i ? c : fr__transposed(b, node->in[1]);
+    if (!runs_down_columns(node->in[i])) return fr__matmul(b, left, right);
+    return fr__transposed(b, fr__matmul(b, fr__transposed(b, right), fr__transposed(b, left)));
+}
+
 static fr_node *transpose_of(fr_builder *b, fr_node *node, int i, fr_node *c)
 {
     fr_node *x = node->in[i];
@@ -199,9 +215,7 @@ static fr_node *transpose_of(fr_builder *b, fr_node *node, int i, fr_node *c)
         return fr__narrow(b, c, axis, i ? node->in[0]->shape[axis] : 0, x->shape[axis]);
     case FR_NODE_REDUCE: return fr__broadcast(b, c, fr__shape_of(x));
     case FR_NODE_SCAN: return fr__flip(b, fr__scan(b, FR_OP_ADD, fr__flip(b, c, axis), axis), axis);
-    case FR_NODE_MATMUL:
-        return i ? fr__matmul(b, fr__transposed(b, node->in[0]), c)
-                 : fr__matmul(b, c, fr__transposed(b, node->in[1]));
+    case FR_NODE_MATMUL: return of_product(b, node, i, c);
     case FR_NODE_UPDATE: return of_update(b, node, i, c);
     case FR_NODE_SCATTER: return of_scatter(b, node, i, c);
     case FR_NODE_ROUTINE: return of_routine(b, node, c);

@@ -426,3 +426,19 @@ def test_other_builds_of_openblas(library):
         run_python(program, FERRULE_BLAS=str(path))
         == "[-12.0, 3.0, -2.0, 2.0, 3.0, 3.0, 3.0]\n" * 2
     )
+
+
+@pytest.mark.parametrize("is_left", [True, False])
+def test_an_operand_that_must_be_copied_keeps_its_order(is_left):
+    """Two batch axes that are no single stride, as attention's heads are."""
+    random = np.random.default_rng(0)
+    heads = random.integers(-3, 4, (2, 20, 3, 12)).astype(np.float32)
+    other = random.integers(-3, 4, (2, 3, 20, 7) if is_left else (2, 3, 7, 12)).astype(np.float32)
+
+    def product(xp):
+        turned = xp.permute_dims(xp.asarray(heads), (0, 2, 3, 1))
+        return turned @ xp.asarray(other) if is_left else xp.asarray(other) @ turned
+
+    got = product(fr)
+    assert "float32(2, 3, 20, 12) = copy" in fr.explain(got)
+    assert np.array_equal(np.asarray(got), product(np))

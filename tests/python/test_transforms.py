@@ -260,3 +260,35 @@ def test_the_guide_s_examples():
         exec(example, names)
     assert float(names["value"]) < 1e-6
     assert fr.grad(lambda x: fr.sum(names["cube"](x)))(floats(1, 2)).tolist() == [3, 12]
+
+
+def test_each_weight_is_updated_with_its_moments():
+    """A rate that all of them read must not fill a kernel with weights, and push moments out."""
+    rate = floats(0.5)
+    old = [fr.asarray(np.full((3, 50, 40), i + 1, np.float32)) for i in range(5)]
+    fr.eval(rate, *old)
+    means = [x[0] + 1 for x in old]
+    squares = [x[1] * x[1] for x in old]
+    weights = [x[2] - rate * m * v for x, m, v in zip(old, means, squares, strict=True)]
+    parts = re.split(r"(?:kernel|part) \d+: .*\n", fr.explain(*weights, *means, *squares))
+    stored = [part.count("it was asked for") for part in parts]
+    assert sum(stored) == 15
+    assert all(count % 3 == 0 for count in stored), stored
+    fr.eval(*weights, *means, *squares)
+    for i, weight in enumerate(weights, 1):
+        assert np.all(np.asarray(weight) == i - 0.5 * (i + 1) * i * i)
+
+
+@pytest.mark.parametrize("is_left", [True, False])
+def test_the_gradient_of_a_transposed_operand_is_computed_in_its_layout(is_left):
+    random = np.random.default_rng(0)
+    x, c = (random.integers(-3, 4, (n, 33)).astype(np.float32) for n in (40, 24))
+    expected = x @ c.T if is_left else c @ x.T
+
+    def loss(w):
+        product = w.T @ fr.asarray(x) if is_left else (fr.asarray(x.T) @ w.T).T
+        return fr.sum(product * fr.asarray(c))
+
+    gradient = fr.grad(loss)(fr.ones(expected.shape))
+    assert f"result float32{expected.shape} = matmul" in fr.explain(gradient)
+    assert np.array_equal(np.asarray(gradient), expected)
