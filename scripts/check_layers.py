@@ -25,7 +25,7 @@ LAYERS = [
     "io",
 ]
 CHECKED = ["include", "src", "cli", "bindings", "examples", "bench", "tests"]
-INSIDERS = [("tests", kind) for kind in ("unit", "mock", "faults", "fuzz", "survival")]
+INSIDERS = [("tests", kind) for kind in ("unit", "docs", "mock", "faults", "fuzz", "survival")]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

@@ -169,6 +169,7 @@ endif()
 
 add_subdirectory(adopt)
 add_subdirectory(loops)
+add_subdirectory(docs)
 add_subdirectory(programs)
 add_subdirectory(mock)
 add_subdirectory(faults)

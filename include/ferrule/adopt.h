@@ -29,7 +29,8 @@ FR_API fr_status fr_cuda_adopt(fr_device device, void *native_stream, fr_destruc
                                void *context, fr_stream *stream);
 
 /* These release the handle of what was adopted, wait for its work, and detach it. FR_ERROR_BUSY
- * says what still keeps it attached; the handle is released all the same. */
+ * says what still keeps it attached; the handle is released all the same. One of anything else is
+ * FR_ERROR_ARGUMENT, and stays the caller's. */
 FR_API fr_status fr_opencl_detach(fr_device device);
 FR_API fr_status fr_cuda_detach(fr_stream stream);
 

@@ -2,7 +2,6 @@
 
 import collections
 import math
-import pathlib
 import re
 
 import numpy as np
@@ -251,15 +250,6 @@ def test_a_rule_of_the_wrong_shape_is_refused():
     f.vjp(lambda primals, output, cotangent: (cotangent,))
     with pytest.raises(fr.ShapeError, match="vjp rule"):
         fr.grad(f)(floats(1, 2))
-
-
-def test_the_guide_s_examples():
-    guide = pathlib.Path(__file__).parents[2] / "docs" / "learning.md"
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", guide.read_text(), re.DOTALL):
-        exec(example, names)
-    assert float(names["value"]) < 1e-6
-    assert fr.grad(lambda x: fr.sum(names["cube"](x)))(floats(1, 2)).tolist() == [3, 12]
 
 
 def test_each_weight_is_updated_with_its_moments():
