@@ -20,6 +20,8 @@ readelf -d "$library" >dynamic
 grep -q "SONAME.*\\[libferrule.so.${version%%.*}\\]" dynamic
 grep -q NODELETE dynamic
 if grep NEEDED dynamic | grep -vE '\[(libc|libm|libpthread|libdl|ld-linux[^.]*)\.so'; then exit 1; fi
+strip -o stripped "$library"
+[ "$(wc -c <stripped)" -le 3000000 ]
 # Its calls to its own functions are direct.
 if readelf -rW "$library" | grep ' fr_'; then exit 1; fi
 # A program that links the archive meets no name outside the prefix.

@@ -1,8 +1,7 @@
 #!/bin/sh
-# Usage: packages.sh KMEANS FOLDER ROUTE...
+# Usage: packages.sh FOLDER ROUTE...
 # Gets Ferrule by each route as a stranger would, outside the checkout, and clusters the digits with
-# it. The labels must be those of the program KMEANS, which is known to be right. FOLDER is a build
-# for the routes that package one.
+# it. FOLDER is a build, for the first two routes.
 #   installed      pkg-config and find_package, after `cmake --install`
 #   deb            installs the package in the system, as root, and removes it again
 #   fetch_content  CMake's FetchContent, from a git URL
@@ -10,15 +9,16 @@
 #   pip_git        pip, from a git URL
 set -eu
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
-known=$1 build=$2
-shift 2
+build=$1
+shift
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH LD_LIBRARY_PATH PKG_CONFIG_PATH
 export FERRULE_DEVICE=cpu
 cp "$checkout/examples/kmeans.c" "$checkout/examples/kmeans.py" "$checkout/examples/data/digits.npy" .
-"$known" digits.npy 10 known.npy >/dev/null
+# Of the labels that examples/check_kmeans.py finds equal to scikit-learn's.
+checksum=5c53011d733d1342ca8786635ba86f866d3ddb23946651de5ce5cec47edc6780
 
 quietly() { "$@" >log 2>&1 || { cat log && false; }; }
 
@@ -35,7 +35,7 @@ publish() (
 clusters() {
     rm -f labels.npy
     quietly "$@" digits.npy 10 labels.npy
-    cmp known.npy labels.npy
+    echo "$checksum labels.npy" | sha256sum --check --quiet
 }
 
 through_pkg_config() {
