@@ -56,5 +56,6 @@ include("kernels.jl")
 include("functions.jl")
 include("dlpack.jl")
 include("files.jl")
+include("precompile.jl")
 
 end

@@ -30,15 +30,20 @@ const FerruleMatrix{T} = FerruleArray{T,2}
 const Wrapper{T,N,P} = Union{SubArray{T,N,<:P},Base.ReshapedArray{T,N,<:P},
                              PermutedDimsArray{T,N,<:Any,<:Any,<:P}}
 const Flipped{T,P} = Union{Adjoint{T,<:P},Transpose{T,<:P}}
+const AnyWrapper = Union{Wrapper{<:Any,<:Any,Any},Flipped{<:Any,Any}}
 const Shallow = Union{FerruleArray,Wrapper{<:Any,<:Any,FerruleArray},Flipped{<:Any,FerruleArray}}
 
 "A `FerruleArray` under one or two of Base's lazy wrappers."
 const Wrapped = Union{Wrapper{<:Any,<:Any,Shallow},Flipped{<:Any,Shallow}}
 const OnDevice = Union{FerruleArray,Wrapped}
 
+# Parts of that, for functions where LinearAlgebra has its own methods for the rest.
+const Viewed = Union{FerruleArray,SubArray{<:Any,<:Any,<:FerruleArray}}
+const FlippedMatrix = Flipped{<:Any,FerruleMatrix}
+
 "The `FerruleArray` under any number of wrappers, or `nothing`."
 root(x::FerruleArray) = x
-root(x::Union{Wrapper{<:Any,<:Any,Any},Flipped{<:Any,Any}}) = root(parent(x))
+root(x::AnyWrapper) = root(parent(x))
 root(_) = nothing
 
 Base.size(x::FerruleArray) = x.dims

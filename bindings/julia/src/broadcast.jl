@@ -10,7 +10,8 @@ const Dotted = Union{OnDevice,Broadcasted{<:FerruleStyle}}
 for (branch, op) in ((Broadcast.andand, &), (Broadcast.oror, |)),
     (A, B) in ((Dotted, Any), (Dotted, Broadcasted), (Any, OnDevice), (Dotted, OnDevice),
                (Any, Broadcasted{<:FerruleStyle}), (Dotted, Broadcasted{<:FerruleStyle}))
-    @eval Broadcast.broadcasted(::$(typeof(branch)), a::$A, b::$B) = Broadcast.broadcasted($op, a, b)
+    @eval Broadcast.broadcasted(::$(typeof(branch)), a::$A, b::$B) =
+        Broadcast.broadcasted($op, a, b)
 end
 
 @nospecialize
@@ -21,12 +22,25 @@ struct Call
     arguments::Vector{Any}
 end
 
-Base.@nospecializeinfer function Call(expression::Broadcasted)
-    arguments = Any[expression.args...]
-    return Call(expression.f, Any[x isa Broadcasted ? Call(x) : x for x in arguments])
+Base.@nospecializeinfer function untyped(node)
+    node isa Broadcasted || return node
+    arguments = getfield(node, :args)
+    untyped_arguments = Any[]
+    for index in 1:nfields(arguments)
+        push!(untyped_arguments, untyped(getfield(arguments, index)))
+    end
+    return Call(getfield(node, :f), untyped_arguments)
 end
 
-leaves(node) = node isa Call ? Any[leaf for x in node.arguments for leaf in leaves(x)] : Any[node]
+"The first array in the expression that is on a device."
+function first_array(node)
+    node isa Call || return root(node)
+    for argument in node.arguments
+        found = first_array(argument)
+        isnothing(found) || return found
+    end
+    return nothing
+end
 
 "One element of a dotted expression: a trace, or a plain value if no array has a part in it."
 function element(r::Recorder, node)
@@ -42,10 +56,24 @@ end
 
 function call(f, arguments::Vector{Any})
     f === convert && arguments[2] isa Trace && return converted(arguments...)
-    if (f === (===) || f === (!==) || f === isa) && any(x -> x isa Trace, arguments)
+    any(x -> x isa Trace, arguments) && check_dispatch(f, arguments)
+    return f(arguments...)
+end
+
+"Throws if `f` would treat traces differently from the numbers that they stand for."
+function check_dispatch(f, arguments::Vector{Any})
+    if any(g -> g === f, (===, !==, isa, isbits, sizeof))
         unrecordable("`$f` would look at the recording, and not at the elements")
     end
-    return f(arguments...)
+    # Base's methods for particular types mean the same as its general ones.
+    (f isa Type || Base.moduleroot(parentmodule(typeof(f))) in (Base, Core)) && return
+    recorded = Tuple{map(Core.Typeof, arguments)...}
+    actual = Tuple{(x isa Trace ? numtype(x) : Core.Typeof(x) for x in arguments)...}
+    hasmethod(f, recorded) && hasmethod(f, actual) || return
+    specific = which(f, actual)
+    specific === which(f, recorded) || unrecordable(
+        "the method $specific is declared more narrowly than `Real` or `Number`")
+    return
 end
 
 function evaluate(r::Recorder, expression::Call)
@@ -56,7 +84,7 @@ end
 
 function broadcast_new(expression::Call, dims::Dims)
     shape = cshape(dims)
-    return build(leaves(expression)...) do r
+    return build(first_array(expression)) do r
         fr_broadcast_to(r, value(r, evaluate(r, expression)), shape)
     end
 end
@@ -67,7 +95,10 @@ Base.@nospecializeinfer function broadcast_into!(destination::AbstractArray, exp
     end
     T = eltype(destination)
     record(destination) do r
-        assign!(r, destination, cast(r, T, converted(T, evaluate(r, expression))))
+        result = cast(r, T, converted(T, evaluate(r, expression)))
+        # The operands may have more dimensions than the destination, of extent 1.
+        dims = first(dims_of(result), ndims(destination))
+        assign!(r, destination, fr_reshape(r, result, cshape(dims)))
     end
     return destination
 end
@@ -75,14 +106,14 @@ end
 @specialize
 
 function Base.copy(expression::Broadcasted{<:FerruleStyle})
-    result = broadcast_new(Call(expression), size(expression))
+    result = broadcast_new(untyped(expression), size(expression))
     return ndims(expression) == 0 ? result[] : result
 end
 
 # Base takes this style from the destination too, so `x .= 0` comes here.
 function Broadcast.materialize!(::FerruleStyle, destination, expression::Broadcasted)
     Broadcast.check_broadcast_axes(axes(destination), expression.args...)
-    return broadcast_into!(destination, Call(expression))
+    return broadcast_into!(destination, untyped(expression))
 end
 
 Base.@nospecializeinfer function mapped(f, arrays::AbstractArray...)
@@ -94,6 +125,6 @@ Base.@nospecializeinfer function mapped(f, arrays::AbstractArray...)
     return broadcast_new(Call(f, Any[arrays...]), size(arrays[1]))
 end
 
-Base.map(f, x::Viewed, others::AbstractArray...) = mapped(f, x, others...)
+Base.map(f, x::Union{Viewed,FlippedMatrix}, others::AbstractArray...) = mapped(f, x, others...)
 Base.map!(f, destination::Viewed, x::AbstractArray, others::AbstractArray...) =
     copyto!(destination, mapped(f, FerruleArray(x; device=device(destination)), others...))

@@ -25,15 +25,14 @@ end
 
 A read-only array over the memory of a `DLManagedTensorVersioned *`, or with `legacy` of a
 `DLManagedTensor *`, on the tensor's device. The tensor is Ferrule's from here on, even if this
-throws, and its deleter runs once. Until then its memory must stay unchanged.
+throws, and its deleter runs once. Its values must be complete, and stay unchanged until then.
 """
 function from_dlpack(tensor::Ptr; legacy::Bool=false)
     tensor == C_NULL && throw(ArgumentError("the DLPack tensor is NULL"))
     HAS_IMPORTED[] = true
     take = legacy ? fr_from_dlpack_legacy : fr_from_dlpack
-    # A tensor can be given only once, so this stays outside `record`, which may try again. It is
-    # also where a driver may first be loaded.
-    imported = without_safepoints(() -> Handle(take(stream("cpu").scope, Ptr{Cvoid}(tensor), C_NULL)))
+    # A tensor can be given only once, so this stays outside `record`, which may try again.
+    imported = Handle(take(stream("cpu").scope, Ptr{Cvoid}(tensor), C_NULL))
     try
         home = stream(from_cstring(describe(raw(imported)).device))
         return record(r -> own(r, reversed(r, raw(imported)); is_foreign=true), home)

@@ -3,7 +3,8 @@
 @nospecialize
 
 "The type of `f`'s result for such numbers."
-result_type(f, operands::Number...) = typeof(f((sample(x) for x in operands)...))
+result_type(f, x::Number) = typeof(f(sample(x)))
+result_type(f, a::Number, b::Number) = typeof(f(sample(a), sample(b)))
 sample(x::Number) = x isa Trace ? one(numtype(x)) : x isa AbstractIrrational ? x : oneunit(x)
 
 isintegral(x::Number) = numtype(x) <: Integer
@@ -81,8 +82,8 @@ end
 function arithmetic(f, op, a::Number, b::Number)
     r, T = recorder(a, b), result_type(f, a, b)
     # Beside a complex number a real one stays real, so that it brings no NaN or signed zero.
-    operand(x) = cast(r, x isa Real ? real(T) : T, x)
-    return trace(r, op(r, operand(a), operand(b)))
+    A, B = a isa Real ? real(T) : T, b isa Real ? real(T) : T
+    return trace(r, op(r, cast(r, A, a), cast(r, B, b)))
 end
 
 for (f, op) in ((+, fr_add), (-, fr_subtract), (/, fr_divide))
@@ -132,9 +133,10 @@ for A in (RealTrace, Real), B in (RealTrace, Real), C in (RealTrace, Real)
     RealTrace in (A, B, C) && @eval Base.muladd(a::$A, b::$B, c::$C) = a * b + c
 end
 
+# Both become traces, since Base's fall-backs call themselves until the types are the same.
 function promoted(a::Number, b::Number)
-    T = promote_type(numtype(a), numtype(b))
-    return converted(T, a), converted(T, b)
+    r, T = recorder(a, b), promote_type(numtype(a), numtype(b))
+    return trace(r, value(r, converted(T, a))), trace(r, value(r, converted(T, b)))
 end
 define_binary(promote, promoted; takes_complex=true)
 
@@ -257,7 +259,8 @@ define_binary(==, (a, b) -> (@nospecialize; compare(==, fr_equal, a, b)); takes_
 define_binary(<, (a, b) -> (@nospecialize; compare(<, fr_less, a, b)))
 define_binary(<=, (a, b) -> (@nospecialize; compare(<=, fr_less_equal, a, b)))
 define_binary(isequal, (a, b) -> (a == b) & (signbit(a) == signbit(b)) | isnan(a) & isnan(b))
-define_binary(isless, (a, b) -> (a < b) | (a == b) & signbit(a) & !signbit(b) | !isnan(a) & isnan(b))
+define_binary(isless,
+              (a, b) -> (a < b) | (a == b) & signbit(a) & !signbit(b) | !isnan(a) & isnan(b))
 
 # Choices
 

@@ -27,21 +27,21 @@ stays behind them.
 
 `wait(x)` is `wait(submit(x))`.
 """
-function submit(@nospecialize(arrays::FerruleArray...); after=())
+function submit(@nospecialize(arrays::OnDevice...); after=())
     events = collect(AbstractEvent, after isa AbstractEvent ? (after,) : after)
     return record(arrays...) do r
         submit_values(fr_array[value(r, x) for x in arrays], events)
     end::Event
 end
 
-Base.wait(x::FerruleArray) = wait_and_release(submit(x))
+Base.wait(x::OnDevice) = wait_and_release(submit(x))
 
 """
     explain(arrays...) -> String
 
 The kernels that computing the arrays would launch, and why each value is stored. Runs nothing.
 """
-function explain(arrays::FerruleArray...)
+function explain(arrays::OnDevice...)
     return record(arrays...) do r
         values, needed = fr_array[value(r, x) for x in arrays], Ref{Csize_t}()
         read_text() do text, capacity

@@ -12,7 +12,8 @@ function load(path::AbstractString; device::Place=current_stream())
     archive = opened[]
     try
         info = query(fr_archive_get_info, fr_archive_info, archive)
-        entry(index) = build(r -> reversed(r, fr_archive_load_at(r, archive, index)), stream(device))
+        home = stream(device)
+        entry(index) = build(r -> reversed(r, fr_archive_load_at(r, archive, index)), home)
         info.format == FR_FORMAT_NPY && return entry(0)
         return Dict{String,FerruleArray}(entry_name(archive, index) => entry(index)
                                          for index in 0:Int(info.entry_count)-1)

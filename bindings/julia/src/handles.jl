@@ -1,12 +1,13 @@
 # Ownership of C's handles.
 
-"The one owner of a C handle of type `H`. `ccall` takes it for an `H`, and keeps it alive meanwhile."
+"The one owner of a C handle of type `H`. `ccall` takes it for an `H`, and keeps it alive."
 mutable struct Handle{H}
     # A pointer, since Julia clears those in precompiled and serialized objects. An integer would
     # name some other object in the process that loads it.
     @atomic id::Ptr{Cvoid}
+    const scope::Union{Handle{fr_scope},Nothing} # An array's, whose closing would release it.
 
-    Handle(raw::H) where {H} = finalizer(finish, new{H}(Ptr{Cvoid}(raw.id)))
+    Handle(raw::H, scope=nothing) where {H} = finalizer(finish, new{H}(Ptr{Cvoid}(raw.id), scope))
 end
 
 dispose(raw::fr_array) = fr_array_release(raw)
@@ -49,7 +50,7 @@ end
 # A field-by-field copy would be a second owner.
 Base.deepcopy_internal(handle::Handle, ::IdDict) = handle
 
-"The owner of the handle that a function such as `fr_stream_create` gives through its last argument."
+"The owner of the handle that a function such as `fr_stream_create` writes to its last argument."
 function create(make, ::Type{H}, arguments...) where {H}
     made = Ref{H}()
     check(make, arguments..., made)

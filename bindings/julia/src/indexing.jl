@@ -94,10 +94,12 @@ end
 
 Base.@nospecializeinfer function read_part(x::AbstractArray, indices::Tuple)
     checkbounds(x, indices...)
-    return record(x) do r
-        part = select(r, x, value(r, x), indices)
-        all(index -> index isa Integer, indices) ? scalar(r, part) : own(r, part)
-    end
+    return build(r -> select(r, x, value(r, x), indices), x)
+end
+
+Base.@nospecializeinfer function read_element(x::AbstractArray, indices::Tuple)
+    checkbounds(x, indices...)
+    return record(r -> download(select(r, x, value(r, x), indices))[], x)
 end
 
 Base.@nospecializeinfer function write_part!(x::AbstractArray, new, indices::Tuple)
@@ -114,13 +116,19 @@ end
 
 @specialize
 
-Base.getindex(x::FerruleArray, indices...) = read_part(x, to_indices(x, indices))
+function Base.getindex(x::FerruleArray{T}, indices...) where {T}
+    resolved = to_indices(x, indices)
+    resolved isa Tuple{Vararg{Integer}} && return read_element(x, resolved)::T
+    return read_part(x, resolved)::FerruleArray{T,sum(ndims, resolved)}
+end
+
 Base.setindex!(x::FerruleArray, new, indices...) = write_part!(x, new, to_indices(x, indices))
 
 function Base.checkindex(::Type{Bool}, valid::AbstractUnitRange, index::FerruleArray{<:Integer})
     eltype(index) === Bool && return axes(index) == (valid,)
     # A function's input has no values yet. There a bad index fails the result instead.
-    return !isnothing(FUNCTION_RECORDER[]) || all(i -> (first(valid) <= i) & (i <= last(valid)), index)
+    isnothing(FUNCTION_RECORDER[]) || return true
+    return all(i -> (first(valid) <= i) & (i <= last(valid)), index)
 end
 
 # Base's `view` lists a mask's true positions, and would read them one by one.

@@ -73,9 +73,9 @@ end
 function (kernel::Kernel)(@nospecialize(arguments...); grid, group=())
     return record(arguments...) do r
         kept, results = [], Vector{fr_array}(undef, kernel.result_count)
-        given = fr_argument[argument(r, kernel, index, x, kept) for (index, x) in enumerate(arguments)]
-        GC.@preserve kept check(fr_kernel_launch, r, kernel.handle, given, length(given), Int[grid...],
-                                Int[group...], results, length(results))
+        given = fr_argument[argument(r, kernel, i, x, kept) for (i, x) in enumerate(arguments)]
+        GC.@preserve kept check(fr_kernel_launch, r, kernel.handle, given, length(given),
+                                Int[grid...], Int[group...], results, length(results))
         Tuple(own(r, result) for result in results)
     end
 end

@@ -1,7 +1,5 @@
 # Products and factorisations. C sees each matrix transposed, so products swap their operands.
 
-const FerruleVecOrMat = Union{FerruleVector,FerruleMatrix}
-
 @nospecialize
 
 function product(a::AbstractArray, b::AbstractArray)
@@ -40,8 +38,6 @@ end
 
 @specialize
 
-const FlippedMatrix = Flipped{<:Any,FerruleMatrix}
-
 for (A, B) in ((FerruleMatrix, FerruleVector), (FerruleMatrix, FerruleMatrix),
                (FerruleMatrix, Vector), (FerruleMatrix, Matrix),
                (Matrix, FerruleVector), (Matrix, FerruleMatrix),
@@ -53,12 +49,13 @@ end
 # LinearAlgebra's products of other wrappers come here, with a destination from `similar`.
 for (N, A, B) in ((1, AbstractVecOrMat, AbstractVector), (2, AbstractVecOrMat, AbstractVecOrMat))
     C = Union{FerruleArray{<:Any,N},SubArray{<:Any,N,<:FerruleArray}}
-    @eval LinearAlgebra.mul!(c::$C, a::$A, b::$B, α::Number, β::Number) = multiply_add!(c, a, b, α, β)
+    @eval LinearAlgebra.mul!(c::$C, a::$A, b::$B, α::Number, β::Number) =
+        multiply_add!(c, a, b, α, β)
 end
 
 function LinearAlgebra.dot(a::Viewed, b::Viewed)
     length(a) == length(b) ||
-        throw(DimensionMismatch("cannot take the dot product of lengths $(length(a)) and $(length(b))"))
+        throw(DimensionMismatch("dot product of lengths $(length(a)) and $(length(b))"))
     return mapreduce((x, y) -> conj(x) * y, +, vec(FerruleArray(a)), vec(FerruleArray(b)))
 end
 
@@ -101,7 +98,8 @@ const HermitianMatrix = Union{Symmetric{<:Real,<:FerruleMatrix},Hermitian{<:Any,
 lower(r::Recorder, x::HermitianMatrix) = matrix(r, x.uplo == 'L' ? parent(x) : parent(x)')
 
 function LinearAlgebra.cholesky(x::HermitianMatrix)
-    return Cholesky(record(r -> own_matrix(r, fr_cholesky(r, lower(r, x), false)), parent(x)), 'L', 0)
+    factor = build(r -> reversed(r, fr_cholesky(r, lower(r, x), false)), parent(x))
+    return Cholesky(factor, 'L', 0)
 end
 
 function LinearAlgebra.cholesky(x::FerruleMatrix)

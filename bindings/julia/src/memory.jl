@@ -67,7 +67,7 @@ Caps the memory that Ferrule holds on the device; `nothing` removes the cap. Wor
 it even after a garbage collection throws a [`FerruleError`](@ref), and can be tried again.
 """
 function set_memory_limit(bytes::Union{Integer,Nothing}, device::Place=Device())
-    isnothing(bytes) || bytes > 0 || throw(ArgumentError("a memory limit of $bytes is not positive"))
+    isnothing(bytes) || bytes > 0 || throw(ArgumentError("the limit $bytes is not positive"))
     device = stream(device).device
     check(fr_device_set_memory_limit, device.handle, something(bytes, 0))
     @atomic device.limit = something(bytes, device.memory)

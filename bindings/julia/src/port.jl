@@ -49,23 +49,29 @@ Base.fetch(watch::Watch) = (wait(watch.arrived); watch.outcome)
 function poll(port::Port)
     while true
         try
+            deliver(port) || return
             poll_fd(port.descriptor; readable=true)
-            fr_port_dispatch(port.handle, C_NULL)
+            check(fr_port_dispatch, port.handle, C_NULL)
         catch error
             # Ctrl-C goes to the task that ran last, which is often this one.
-            @lock port.lock for watch in port.watches
-                watch.is_interruptible && (watch.outcome = error; notify(watch.arrived))
+            @lock port.lock begin
+                for watch in port.watches
+                    watch.is_interruptible && (watch.outcome = error; notify(watch.arrived))
+                end
+                error isa InterruptException || (port.is_polled = false; return)
             end
-            error isa InterruptException || (@lock port.lock port.is_polled = false; rethrow())
         end
-        @lock port.lock begin
-            for watch in port.due
-                delete!(port.watches, watch)
-                notify(watch.arrived)
-            end
-            empty!(port.due)
-            port.is_polled = !isempty(port.watches)
-            port.is_polled || return
+    end
+end
+
+"Wakes the tasks whose events have ended, and says whether any watch is left."
+function deliver(port::Port)
+    @lock port.lock begin
+        for watch in port.due
+            delete!(port.watches, watch)
+            notify(watch.arrived)
         end
+        empty!(port.due)
+        return port.is_polled = !isempty(port.watches)
     end
 end

@@ -29,8 +29,8 @@ end
 
 "The array that `f(r::Recorder)` records."
 Base.@nospecializeinfer function build(f, operands...)
-    untyped = Ref{Any}(f) # A closure is compiled anew for each type that it captures.
-    return record(r -> own(r, untyped[](r)::fr_array), operands...)
+    boxed = Ref{Any}(f) # A closure is compiled anew for each type that it captures.
+    return record(r -> own(r, boxed[](r)::fr_array), operands...)
 end
 
 Base.@nospecializeinfer function stream_for(operands)
@@ -53,7 +53,7 @@ function own(r::Recorder, array::fr_array; is_foreign::Bool=false)
     info = describe(array)
     # Julia has no bfloat16, which files and DLPack can bring. Float32 holds every one exactly.
     info.dtype == FR_BFLOAT16 && return own(r, fr_astype(r, array, FR_FLOAT32))
-    handle = Handle(fr_array_dup(r.stream.scope, array))
+    handle = Handle(fr_array_dup(r.stream.scope, array), r.stream.scope)
     checked(raw(handle))
     dims = Tuple(dims_of(info))
     return FerruleArray{ELTYPES[info.dtype],length(dims)}(handle, dims, r.stream, is_foreign)

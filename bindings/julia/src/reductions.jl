@@ -24,7 +24,9 @@ function reduced_axes(x::AbstractArray, dims)
 end
 
 "`f` of each element."
-elements(r::Recorder, f, x::AbstractArray) = trace(r, f === identity ? x : mapped(f, x))
+function elements(r::Recorder, f, x::AbstractArray)
+    return trace(r, fr_broadcast_to(r, value(r, evaluate(r, Call(f, Any[x]))), cshape(size(x))))
+end
 
 Base.@nospecializeinfer function reduced(r::Recorder, f, op, x::AbstractArray, dims, init)
     terms, axes = elements(r, f, x), reduced_axes(x, dims)

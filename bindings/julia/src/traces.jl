@@ -13,18 +13,21 @@ end
 
 const Trace{T} = Union{RealTrace{T},ComplexTrace{T}}
 
+"The type of number that this is, or stands for."
+numtype(::T) where {T<:Number} = T
+numtype(::RealTrace{T}) where {T} = T
+numtype(::ComplexTrace{T}) where {T} = T
+
+const TRACE_TYPES = Dict{fr_dtype,DataType}(
+    code => T <: Real ? RealTrace{T} : ComplexTrace{T} for (T, code) in DTYPES)
+
 @nospecialize
 
-Base.@nospecializeinfer function trace(r::Recorder, array::fr_array)
-    T = ELTYPES[describe(array).dtype]
-    return (T <: Real ? RealTrace{T} : ComplexTrace{T})(r, array)
-end
+trace(r::Recorder, array::fr_array) = TRACE_TYPES[describe(array).dtype](r, array)
 trace(r::Recorder, x::AbstractArray) = trace(r, value(r, x))
 
-"The type of number that this is, or stands for."
-numtype(x::Number) = x isa Trace ? typeof(x).parameters[1]::DataType : typeof(x)
-
-recorder(operands...) = operands[findfirst(x -> x isa Trace, operands)].recorder::Recorder
+recorder(x::Number) = getfield(x, :recorder)::Recorder
+recorder(a::Number, b::Number) = recorder(a isa Trace ? a : b)
 
 "A number of an element type, as an array of no dimensions."
 function constant(r::Recorder, x::Number)

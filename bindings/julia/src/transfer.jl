@@ -121,8 +121,6 @@ function copy_elements!(destination::AbstractArray, at::Integer, source::Abstrac
     return destination
 end
 
-const Viewed = Union{FerruleArray,SubArray{<:Any,<:Any,<:FerruleArray}}
-
 for (Destination, Source) in ((FerruleArray, AbstractArray), (Array, Viewed),
                               (SubArray{<:Any,<:Any,<:FerruleArray}, Union{Array,Viewed}))
     @eval begin

@@ -1,7 +1,5 @@
 # Base's lazy wrappers, read and written whole. A write reaches the parent, as with an Array.
 
-const AnyWrapper = Union{Wrapper{<:Any,<:Any,Any},Flipped{<:Any,Any}}
-
 @nospecialize
 
 function value(r::Recorder, x::AnyWrapper)
@@ -27,17 +25,25 @@ unwrapped(r::Recorder, x::Base.ReshapedArray, array::fr_array) =
 
 order(x::PermutedDimsArray) = typeof(x).parameters[3]
 wrapped(r::Recorder, x::PermutedDimsArray, array::fr_array) = permuted(r, array, order(x))
-unwrapped(r::Recorder, x::PermutedDimsArray, array::fr_array) = permuted(r, array, invperm(order(x)))
+unwrapped(r::Recorder, x::PermutedDimsArray, array::fr_array) =
+    permuted(r, array, invperm(order(x)))
 
 function flipped(r::Recorder, x::Union{Adjoint,Transpose}, array::fr_array, dims::Dims)
     x isa Adjoint && eltype(x) <: Complex && (array = fr_conj(r, array))
-    return ndims(parent(x)) == 1 ? fr_reshape(r, array, cshape(dims)) : fr_matrix_transpose(r, array)
+    ndims(parent(x)) == 1 && return fr_reshape(r, array, cshape(dims))
+    return fr_matrix_transpose(r, array)
 end
 wrapped(r::Recorder, x::Union{Adjoint,Transpose}, array::fr_array) = flipped(r, x, array, size(x))
 unwrapped(r::Recorder, x::Union{Adjoint,Transpose}, array::fr_array) =
     flipped(r, x, array, size(parent(x)))
 
 @specialize
+
+# Base's element-by-element loops for indices that are not all integers.
+Base._unsafe_getindex(::IndexStyle, x::Wrapped, indices::Union{Real,AbstractArray}...) =
+    read_part(x, indices)
+Base._unsafe_setindex!(::IndexStyle, x::Wrapped, new, indices::Union{Real,AbstractArray}...) =
+    write_part!(x, new, indices)
 
 Base.copy(x::Adjoint{<:Any,<:FerruleMatrix}) = FerruleArray(x)
 Base.copy(x::Transpose{<:Any,<:FerruleMatrix}) = FerruleArray(x)

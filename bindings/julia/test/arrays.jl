@@ -23,11 +23,15 @@ end
         t[[CartesianIndex(1, 2), CartesianIndex(2, 3)], :]
         (t[2, 1, 3] = 40; t[5] = 50; t[1, :, 2] = [7, 8, 9]; t)
         (t[:, 3, i] = t[:, 1, 1:3]; t)
+        (w = PermutedDimsArray(t, (3, 1, 2)); w[i, 1, 2] = w[1, 2, :]; t)
         findall(>(1), i)
+        accumulate(-, i)
     end; t=T3, i=[4, 1, 2])
 
     t = FerruleArray(T3)
-    for index in ((0,), (25,), (3, 1, 1), (1, 1), (:, 2:4, 1), ([0],), (FerruleArray([0]),), ([true],))
+    @test Base.infer_return_type(getindex, (typeof(t), Int)) === Float32
+    for index in ((0,), (25,), (3, 1, 1), (1, 1), (:, 2:4, 1), ([0],),
+                  (FerruleArray([0]),), ([true],))
         @test_throws BoundsError t[index...]
     end
     @test_throws BoundsError t[1, 1, 5] = 0

@@ -15,6 +15,8 @@
         (m[m .< 0] .= 0; m)
         (v .= view(v, 3:-1:1) .+ v; v)
         m[1:0, :] .+ 1
+        (v .= v .+ ones(1, 1); v)
+        mod1.(k, 3) .+ log.(2, abs.(v))
     end; m=M, v=V, k=K)
 
     m = FerruleArray(M)
@@ -30,8 +32,11 @@ end
 @testset "what cannot be recorded says why" begin
     m = FerruleArray(M)
     narrow(x::Float32) = x
+    by_type(x::AbstractFloat) = x
+    by_type(x) = -x
     @test_throws "branches on an element's value" (x -> x > 0 ? x : zero(x)).(m)
     @test_throws "declared more narrowly" narrow.(m)
+    @test_throws "declared more narrowly" by_type.(m)
     @test_throws "`sinpi` has no method" sinpi.(m)
     @test_throws "draws a random number" m .+ rand.()
     @test_throws "not a number" string.(m)

@@ -1,7 +1,7 @@
 # What must hold on every device. OpenCL compiles each kernel, so these are few.
 
 @testset "fusion across statements" begin
-    host = reshape(sin.(1.0f0:64*20), 64, 20)
+    host = reshape(sin.(1.0f0:40*6), 40, 6)
     x = FerruleArray(host)
     wait(x)
     function softmax(x)
@@ -21,6 +21,7 @@
         @test kernels_launched(() -> wait(result)) == 1
         @test Array(result) ≈ f(host)
     end
+    @test kernels_launched(() -> sum(abs2, x .- 1)) == 1
     @test contains(Ferrule.explain(softmax(x)), "kernel")
 end
 
@@ -35,7 +36,7 @@ end
 
 @testset "beside Julia's own OpenBLAS" begin
     @test BLAS.USE_BLAS64
-    a = sin.((1:40) .* (2:41)' ./ 3) + 20I
+    a = sin.((1:24) .* (2:25)' ./ 3) + 20I
     z, b, spd = complex.(a, a'), a[:, 1:5], a' * a
     x, s = FerruleArray(a), Symmetric(FerruleArray(spd))
     @test Array(x * x) ≈ a * a

@@ -35,7 +35,8 @@ function run_frames()
         drawn_on = zeros(Int, 2)
         Threads.@threads :static for slot in 1:2
             which = mod1(slot + number, 2)
-            shown[slot], drawn_on[slot] = frame(DEVICES[which], number, calls[which]), Threads.threadid()
+            shown[slot] = frame(DEVICES[which], number, calls[which])
+            drawn_on[slot] = Threads.threadid()
             slot == mod1(number ÷ 2, 2) && GC.gc()
         end
         foreach(wait, shown)
@@ -49,7 +50,7 @@ function run_frames()
     expect(maximum(handles) <= handles[10] + 40, "handles grew: $handles")
     expect(maximum(bytes) <= 12 * sizeof(Float32) * 80 * 60, "memory grew: $bytes")
     GC.gc()
-    expect(timedwait(() -> isempty(Ferrule.LOANS.value), 30) === :ok, "wrapped arrays are still held")
+    expect(timedwait(() -> isempty(Ferrule.LOANS.value), 30) === :ok, "arrays are still lent")
     println(FRAMES, " frames")
 end
 

@@ -21,7 +21,8 @@ function agrees(@nospecialize(got), @nospecialize(expected); exactly::Bool=false
     isequal(got, expected) && return true
     !exactly && got isa Union{AbstractFloat,Complex} || return false
     tolerance = 16 * Float64(eps(real(typeof(got))))
-    return isapprox(ComplexF64(got), ComplexF64(expected); rtol=tolerance, atol=tolerance, nans=true)
+    return isapprox(ComplexF64(got), ComplexF64(expected); rtol=tolerance, atol=tolerance,
+                    nans=true)
 end
 
 boxed(@nospecialize(x)) = vec(collect(Any, x))
@@ -66,4 +67,5 @@ end
 
 @noinline is_collected(object::WeakRef) = (GC.gc(); object.value === nothing)
 
-eventually(condition) = timedwait(condition, 15; pollint=0.01) === :ok
+# It sleeps between tries, or a condition that collects would leave other threads no time to run.
+eventually(condition) = any(_ -> condition() || (sleep(0.1); false), 1:300)

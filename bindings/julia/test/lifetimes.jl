@@ -36,7 +36,8 @@ end
         return WeakRef(captured), status
     end
     captured, status = abandoned()
-    @test eventually(() -> (GC.gc(); isready(status))) && take!(status) === :cancelled
+    GC.gc()
+    @test eventually(() -> isready(status)) && take!(status) === :cancelled
     @test eventually(() -> is_collected(captured))
 end
 
