@@ -64,11 +64,7 @@ Releases an array, an event or a kernel now, ahead of the garbage collector. `fi
 same. Work that depends on it goes on. Releasing it again does nothing, and any other use, also
 through a view or a reshape, throws a [`FerruleError`](@ref).
 """
-function release!(x::FerruleArray)
-    finish(x.handle)
-    x.is_foreign && !GC.in_finalizer() && fr_collect()
-    return nothing
-end
+release!(x::FerruleArray) = finish(x.handle)
 release!(event::AbstractEvent) = finish(event.handle)
 Base.finalize(x::Union{FerruleArray,AbstractEvent}) = release!(x)
 

@@ -18,12 +18,12 @@ dispose(raw::fr_kernel) = fr_kernel_release(raw)
 dispose(raw::fr_scope) = fr_scope_close(raw)
 dispose(raw::fr_stream) = fr_stream_release(raw)
 
-"Releases the C handle unless that has been done. It neither waits nor yields."
+"Releases the C handle unless that has been done. A finalizer may call it."
 function finish(handle::Handle{H}) where {H}
     id = @atomicswap handle.id = C_NULL
     id == C_NULL && return
     dispose(H(UInt64(id)))
-    H === fr_array && collect_soon()
+    H === fr_array && collect_released()
     return
 end
 

@@ -22,13 +22,29 @@ function lend(host::Array; must_share::Bool=false)
     return Ref(buffer)
 end
 
-"Has a task run the deleters that a release made due. They may do anything, so a finalizer cannot."
-function collect_soon()
-    HAS_IMPORTED[] && !Threads.atomic_xchg!(IS_COLLECTION_DUE, true) || return
-    Threads.@spawn begin
-        IS_COLLECTION_DUE[] = false
+"""
+Whether every `atexit` hook has run. Julia then runs all finalizers and destroys its compiler while
+other threads go on, so a task that is started or woken from here on can crash the process.
+"""
+is_exiting() = isdefined(Base, :_atexit_hooks_finished) && Base._atexit_hooks_finished
+
+"Runs the deleters that a release made due. They may do anything, so a finalizer uses a task."
+function collect_released()
+    HAS_IMPORTED[] && !is_exiting() || return
+    if !GC.in_finalizer()
         fr_collect()
+    elseif !Threads.atomic_xchg!(IS_COLLECTION_DUE, true)
+        task = Task(collect_due)
+        task.sticky = false
+        schedule(task)
     end
+    return
+end
+
+# A named function can be precompiled, so that its task needs no compiler just before an exit.
+function collect_due()
+    IS_COLLECTION_DUE[] = false
+    is_exiting() || fr_collect()
     return
 end
 

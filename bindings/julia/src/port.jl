@@ -51,8 +51,10 @@ function poll(port::Port)
         try
             deliver(port) || return
             poll_fd(port.descriptor; readable=true)
+            is_exiting() && return
             check(fr_port_dispatch, port.handle, C_NULL)
         catch error
+            is_exiting() && return
             # Ctrl-C goes to the task that ran last, which is often this one.
             @lock port.lock begin
                 for watch in port.watches

@@ -5,6 +5,8 @@ for (f, types) in (
     (default_stream, (Nothing,)),
     (stats, (Device,)),
     (poll, (Port,)),
+    (collect_due, ()),
+    (finish, (Handle{fr_array},)),
     (wait, (Event,)),
     (download, (fr_array,)),
     (own, (Recorder, fr_array)),

@@ -18,11 +18,10 @@ function start(arguments::Cmd; seconds::Real=900)
     end
 end
 
-function test_threads_and_exit()
-    has_succeeded, output = fetch(start(`--threads=2 $(script("threads.jl"))`; seconds=180))
-    has_succeeded || print(output)
-    @test has_succeeded
-    @test endswith(output, "\nleaving\n")
+function test_passes(arguments::Cmd)
+    has_passed, output = fetch(start(arguments))
+    print(output)
+    @test has_passed
 end
 
 "A package that computes as it is precompiled, and keeps an array from then."

@@ -17,12 +17,12 @@ include("processes.jl")
     end
     @testset "lifetimes" on(() -> include("lifetimes.jl"), "cpu")
     @testset "guide" on(() -> include("guide.jl"), "cpu")
-    @testset "values" begin
-        has_passed, output = fetch(start(`--compile=min -O0 $(script("interpreted.jl"))`))
-        print(output)
-        @test has_passed
+    @testset "values" test_passes(`--compile=min -O0 $(script("interpreted.jl"))`)
+    @testset "threads" test_passes(`--threads=2 $(script("threads.jl"))`)
+    @testset "exit" begin
+        # With no interactive thread, the port's task is free to run during the exit.
+        @test fetch(start(`--threads=2,0 $(script("exit.jl"))`; seconds=120)) == (true, "left\n")
     end
-    @testset "threads and exit" test_threads_and_exit()
     @testset "precompilation" test_precompilation()
     @testset "frames" begin
         @test fetch(frames) == (true, "400 frames\n")

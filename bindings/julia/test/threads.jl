@@ -1,7 +1,7 @@
-# For a process with two threads, which must then exit in spite of all that it leaves pending.
+# For a process with two threads.
 
 using Ferrule
-using Ferrule: Kernel, Stream, UserEvent, on, oncomplete, submit
+using Ferrule: Kernel, UserEvent
 using Test
 
 "Each signal's handler, which is the first field of glibc's `struct sigaction`."
@@ -63,14 +63,3 @@ end
     notify(gate)
     @test fetch(blocked) == Ferrule.Raw.FR_OK
 end
-
-const GATE = UserEvent()
-const LEFT = map(("cpu", "opencl")) do device
-    x = on(() -> Ferrule.wrap([1, 2, 3]) .* 2, Stream(device))
-    oncomplete(_ -> println("ran"), submit(x; after=GATE))
-    Threads.@spawn Array(x)
-    x
-end
-atexit(() -> Ferrule.release!(LEFT[1]))
-sleep(0.2)
-println("leaving")
