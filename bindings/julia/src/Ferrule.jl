@@ -11,7 +11,6 @@ using Base.ScopedValues: ScopedValue, with
 using FileWatching: poll_fd
 using LinearAlgebra
 using Random: default_rng
-using Statistics: Statistics
 
 export FerruleArray, FerruleVector, FerruleMatrix, FerruleError
 

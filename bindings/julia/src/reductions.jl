@@ -56,13 +56,6 @@ function predicate(f, x::AbstractArray)
     return answers
 end
 
-function statistic(op, f, x::AbstractArray, dims, options...)
-    return record(x) do r
-        terms = float(elements(r, f, x))
-        finished(r, op(r, terms.array, options..., reduced_axes(x, dims), true), dims)
-    end
-end
-
 function find_extreme(op, locate, f, x::AbstractArray, dims)
     terms, axes = f === identity ? x : mapped(f, x), reduced_axes(x, dims)
     extremes = reduction(identity, op, terms, dims)
@@ -118,16 +111,6 @@ Base.findmax(x::OnDevice; dims=:) = findmax(identity, x; dims)
 Base.findmin(x::OnDevice; dims=:) = findmin(identity, x; dims)
 Base.findmax(f, x::OnDevice; dims=:) = find_extreme(max, fr_argmax, f, x, dims)
 Base.findmin(f, x::OnDevice; dims=:) = find_extreme(min, fr_argmin, f, x, dims)
-
-Statistics.mean(x::OnDevice; dims=:) = statistic(fr_mean, identity, x, dims)
-Statistics.mean(f, x::OnDevice; dims=:) = statistic(fr_mean, f, x, dims)
-
-function Statistics.var(x::OnDevice; corrected::Bool=true, mean=nothing, dims=:)
-    isnothing(mean) && return statistic(fr_var, identity, x, dims, corrected)
-    count = prod(axis -> size(x, -axis), reduced_axes(x, dims); init=1)
-    return sum(abs2, x .- mean; dims) / (count - corrected)
-end
-Statistics.std(x::OnDevice; options...) = sqrt.(Statistics.var(x; options...))
 
 only_dim(x::AbstractArray) = ndims(x) == 1 ? 1 : throw(UndefKeywordError(:dims))
 

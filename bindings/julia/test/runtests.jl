@@ -1,7 +1,8 @@
 # Needs libferrule.so.0 on the loader's path, and an OpenCL driver such as PoCL.
 
-# So that this file runs without --project too.
+# The package, for a run without --project; and Statistics, which Pkg.test leaves out.
 pushfirst!(LOAD_PATH, dirname(@__DIR__))
+push!(LOAD_PATH, "@stdlib")
 
 include("helpers.jl")
 include("processes.jl")
