@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "cpu_kernel.h"
 #include "ir_reference.h"
+#include "support/start.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -259,6 +260,7 @@ TEST(the_librarys_threads_take_no_signals_even_after_a_fork)
 {
     if (!has_library()) return;
     CHECK(only_this_thread_takes_signals());
+    if (test_defeats_emulator(THREADS_AFTER_FORK)) return;
     pid_t child = fork();
     if (child == 0) _exit(!only_this_thread_takes_signals());
     int status = -1;
