@@ -41,11 +41,6 @@ bool fr__wait_for(fr_condition *condition, fr_mutex *mutex, int milliseconds);
 
 void fr__sleep_briefly(void);
 
-static inline void fr__wake_one(fr_condition *condition)
-{
-    pthread_cond_signal(condition);
-}
-
 static inline void fr__wake_all(fr_condition *condition)
 {
     pthread_cond_broadcast(condition);

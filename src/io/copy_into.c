@@ -10,7 +10,7 @@
 #include "runtime/loan.h"
 #include "runtime/marker.h"
 #include "runtime/watch.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <ferrule/array.h>
 #include <ferrule/event.h>

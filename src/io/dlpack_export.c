@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "graph/node.h"
 #include "runtime/loan.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <ferrule/array.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "ops/call.h"
 #include "ops/scope.h"
 #include "runtime/loan.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <inttypes.h>
 

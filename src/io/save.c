@@ -6,7 +6,7 @@
 #include "io/formats.h"
 #include "ops/array.h"
 #include "ops/transfer.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <ferrule/ferrule.h>
 #include <inttypes.h>

@@ -8,7 +8,6 @@
 #include "base/dtype.h"
 
 enum {
-    FR_ON_BOOL = FR_KIND_BOOL,
     FR_ON_INT = FR_KIND_INTEGER,
     FR_ON_FLOAT = FR_KIND_FLOAT,
     FR_ON_REAL = FR_KIND_REAL,

@@ -5,7 +5,7 @@
 #include "base/sized.h"
 #include "ops/call.h"
 #include "runtime/stream.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 fr_status fr_array_release(fr_array array)
 {

@@ -2,7 +2,7 @@
 
 #include "base/handle.h"
 #include "ops/scope.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 fr_builder *fr__call_begin(fr_call *call, fr_scope handle, const char *operation)
 {

@@ -4,7 +4,7 @@
 #include "base/output.h"
 #include "ops/call.h"
 #include "ops/kernel.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <ferrule/array.h>
 

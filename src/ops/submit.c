@@ -2,7 +2,7 @@
 #include "base/handle.h"
 #include "base/memory.h"
 #include "runtime/watch.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <ferrule/event.h>
 

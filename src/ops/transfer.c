@@ -8,7 +8,7 @@
 #include "ops/promotion.h"
 #include "ops/scope.h"
 #include "runtime/storage.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 #include <ferrule/array.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "schedule/custom.h"
 
 #include "graph/launch.h"
+#include "schedule/lower/writer.h"
 #include "schedule/rewrite.h"
-#include "schedule/writer.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* A plan in words. */
 #include "graph/builder.h"
-#include "schedule/attempt.h"
 #include "schedule/custom.h"
+#include "schedule/run/attempt.h"
 
 #include <inttypes.h>
 

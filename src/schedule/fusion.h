@@ -7,8 +7,8 @@
 #ifndef FR_SCHEDULE_FUSION_H
 #define FR_SCHEDULE_FUSION_H
 
-#include "schedule/element.h"
 #include "schedule/form.h"
+#include "schedule/lower/element.h"
 
 enum { FR_MAX_VARIABLES = 64, FR_MAX_SPACES = 6, FR_MAX_OUTPUTS = 8 };
 

@@ -1,9 +1,9 @@
 /* Runs the scheduler's passes, and packs what they decide into a plan. */
 #include "base/memory.h"
 #include "schedule/custom.h"
-#include "schedule/replay.h"
-#include "schedule/report.h"
-#include "schedule/writer.h"
+#include "schedule/lower/writer.h"
+#include "schedule/run/replay.h"
+#include "schedule/run/report.h"
 
 enum { USUAL_SCRATCH = 48 << 10 };
 

@@ -2,7 +2,7 @@
 #ifndef FR_SCHEDULE_PRODUCT_H
 #define FR_SCHEDULE_PRODUCT_H
 
-#include "schedule/lower.h"
+#include "schedule/lower/lower.h"
 
 /* Items read local memory in runs of this many neighbours. */
 enum { FR_PRODUCT_RUN = 4, FR_LARGEST_PATCH = 2 * FR_PRODUCT_RUN };

@@ -3,7 +3,7 @@
 #include "ops/call.h"
 #include "base/handle.h"
 #include "base/memory.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 #include "transform/variant.h"
 
 enum { FEW_INPUTS = 32 };

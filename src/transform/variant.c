@@ -3,7 +3,7 @@
 #include "transform/variant.h"
 
 #include "base/memory.h"
-#include "schedule/evaluate.h"
+#include "schedule/run/evaluate.h"
 
 enum { MAX_VARIANTS = 8 };
 

@@ -3,7 +3,7 @@
 #ifndef FR_TRANSFORM_VARIANT_H
 #define FR_TRANSFORM_VARIANT_H
 
-#include "schedule/attempt.h"
+#include "schedule/run/attempt.h"
 #include "transform/function.h"
 
 /* One input of a call. */

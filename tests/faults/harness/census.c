@@ -8,7 +8,7 @@
 #include "inject.h"
 #include "runtime/kernel.h"
 #include "runtime/pool.h"
-#include "schedule/replay.h"
+#include "schedule/run/replay.h"
 #include "support/buffers.h"
 #include "support/scratch.h"
 #include "support/test.h"
