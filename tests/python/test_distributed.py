@@ -13,10 +13,12 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import scipy.special
-from support import cpu_or_full, run_apart
+from support import cpu_or_full, cpu_or_normal, run_apart
 
 import ferrule as fr
 from ferrule import distributed
+
+pytestmark = cpu_or_normal
 
 BUILD = Path(fr._core.__file__).parents[2]
 DATA = Path(__file__).parents[2] / "examples" / "data"

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from support import IS_CPU, IS_FULL
+from support import IS_CPU, IS_FULL, cpu_or_normal
 
 import ferrule as fr
+
+pytestmark = cpu_or_normal
 
 HALVES = pytest.mark.parametrize("dtype", [fr.float16, fr.bfloat16], ids=str)
 

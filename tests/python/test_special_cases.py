@@ -12,11 +12,11 @@ import math
 import numpy as np
 import pytest
 from elementwise import TESTED_DTYPES, apply_all
-from support import COMPLEXES, FLOATS, cpu_or_full
+from support import COMPLEXES, FLOATS, cpu_or_full, cpu_or_normal
 
 import ferrule as fr
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [cpu_or_normal, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 CLASSES = {
     "any": lambda x: np.full(x.shape, True),
