@@ -335,3 +335,45 @@ TEST(forking_and_unloading_are_safe_while_compiling)
     use_script("while [ ! -e \"$H/go\" ]; do sleep 0.01; done\nexec cc \"$@\"");
     CHECK(scratch_in_child(forks_and_unloads_while_compiling, false));
 }
+
+#ifdef __x86_64__
+static int dirty_halves;
+
+static void count_dirty_halves(void)
+{
+    uint64_t halves[16][2] = {{0}};
+    __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+            "vextractf128 $1, %%ymm\\n, 16*\\n(%1)\n"
+            ".endr"
+            : "+m"(halves)
+            : "r"(halves));
+    for (size_t i = 0; i < FR_COUNT(halves); i++)
+        dirty_halves += halves[i][0] || halves[i][1];
+}
+
+static bool clears_upper_halves(void)
+{
+    static const char source[] = "typedef int wide __attribute__((vector_size(32), aligned(1)));\n"
+                                 "void " FR_KERNEL_NAME "(wide *x, void (*call)(void))\n"
+                                 "{ *x += 1; call(); *x += 1; }\n";
+    fr_code code = {0};
+    if (!fr__has_compiler() || !succeeds(fr__compile_and_load(FR_ISA_AVX2, source, &code)))
+        return false;
+    void (*kernel)(int *, void (*)(void));
+    memcpy(&kernel, &code.entry, sizeof kernel);
+    int x[8] = {0};
+    kernel(x, count_dirty_halves);
+    count_dirty_halves();
+    fr__code_free(&code);
+    return x[7] == 2 && dirty_halves == 0;
+}
+
+/* Otherwise the SSE code that runs next, the host's too, is several times slower. */
+TEST(kernels_clear_the_upper_halves_of_registers_before_calls_and_returns)
+{
+    if (!__builtin_cpu_supports("avx2"))
+        test_skip("the processor has no AVX2");
+    else if (start_case())
+        CHECK(scratch_in_child(clears_upper_halves, false));
+}
+#endif

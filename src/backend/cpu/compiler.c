@@ -37,9 +37,10 @@ static const char *const common_options[] = {
     NULL,
 };
 
-#define AVX2_OPTIONS "-mavx2", "-mfma", "-mf16c", "-mvzeroupper"
+/* Without vzeroupper, the SSE code that runs next is slow. GCC 12 emits none without the last. */
+#define AVX2_OPTIONS "-mavx2", "-mfma", "-mf16c", "-mvzeroupper", "-fexpensive-optimizations"
 
-static const char *const isa_options[][10] = {
+static const char *const isa_options[][11] = {
     [FR_ISA_AVX2] = {AVX2_OPTIONS},
     [FR_ISA_AVX512] = {AVX2_OPTIONS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl",
                        "-mprefer-vector-width=512"},
